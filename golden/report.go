@@ -1,0 +1,173 @@
+package golden
+
+// SchemaVersion is the value of [Report.Schema] that this release writes.
+const SchemaVersion = 1
+
+// Report is the result of a run over one or more setups. Its JSON form is
+// described by report.schema.json.
+type Report struct {
+	Schema int `json:"schema"`
+	// Command is the command that made the report: migrate, verify, test or lint.
+	Command string  `json:"command,omitempty"`
+	Setups  []Setup `json:"setups"`
+}
+
+// Setup is the result for the files that OpenCode reads when started in one folder.
+// Every path in it is relative to Root, or begins with "~/" or "/" if outside it.
+type Setup struct {
+	Root    string  `json:"root"`
+	Verdict Verdict `json:"verdict"`
+	// Scope names the programs compared and where they start.
+	Scope string `json:"scope,omitempty"`
+	// Blocked is set when the verdict kept a migration from being written.
+	Blocked bool `json:"blocked,omitempty"`
+	// DryRun is set when Files tells what would be written, and nothing was.
+	DryRun          bool         `json:"dry_run,omitempty"`
+	Files           []File       `json:"files"`
+	Differences     []Difference `json:"differences"`
+	OpenCodeChanges []Change     `json:"opencode_changes"`
+	Findings        []Finding    `json:"findings"`
+	// Results has one entry for each query of the user's suite and each agent asked.
+	Results []Result `json:"results,omitempty"`
+	// Checked says how much was compared.
+	Checked *Checked `json:"checked,omitempty"`
+}
+
+// Verdict says how the decisions after compare with those before.
+type Verdict string
+
+// The verdicts, from best to worst.
+const (
+	Equivalent Verdict = "equivalent"
+	Stricter   Verdict = "stricter"
+	Undecided  Verdict = "undecided"
+	Looser     Verdict = "looser"
+	Error      Verdict = "error"
+)
+
+// File is one file of a setup and what became of it.
+type File struct {
+	Path   string `json:"path"`
+	Status Status `json:"status"`
+	// From is the path that a moved file had.
+	From string `json:"from,omitempty"`
+}
+
+// Status is what a migration did with a file.
+type Status string
+
+// The statuses of a file.
+const (
+	Migrated  Status = "migrated"
+	Created   Status = "created"
+	Moved     Status = "moved"
+	Unchanged Status = "unchanged"
+	Skipped   Status = "skipped"
+)
+
+// Difference is one thing that is decided differently, for one agent.
+type Difference struct {
+	Kind Kind `json:"kind"`
+	// Direction is Looser or Stricter.
+	Direction Verdict `json:"direction"`
+	Agent     string  `json:"agent"`
+	// Action and Resource are an example call, in OpenCode 2's names.
+	Action   string `json:"action,omitempty"`
+	Resource string `json:"resource,omitempty"`
+	// Cwd is the start folder, if not the setup's root.
+	Cwd    string  `json:"cwd,omitempty"`
+	Before Outcome `json:"before"`
+	After  Outcome `json:"after"`
+	// Code names the kind of cause, the same in every setup.
+	Code string `json:"code,omitempty"`
+	// Cause says why, in words that are the same for all differences with one cause.
+	Cause string `json:"cause,omitempty"`
+	// Fix says what to do about it.
+	Fix string `json:"fix,omitempty"`
+	// Accepted is set when the team's file of accepted differences covers this
+	// one, which then does not count towards the verdict. Reason is theirs.
+	Accepted bool   `json:"accepted,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Kind is what a Difference is about.
+type Kind string
+
+// The kinds of difference: a call's decision, an agent's existence, its mode.
+const (
+	KindCall  Kind = "call"
+	KindAgent Kind = "agent"
+	KindMode  Kind = "mode"
+)
+
+// Outcome is one side of a Difference, or the decision on a query.
+type Outcome struct {
+	// Effect is allow, ask or deny. It is empty unless a call was decided.
+	Effect string `json:"effect,omitempty"`
+	// Mode is primary, subagent or all, or absent where there is no such agent.
+	Mode string `json:"mode,omitempty"`
+	// Source is file:line, or "built-in".
+	Source string `json:"source,omitempty"`
+	// Rule is the deciding rule, such as: shell "git push *" deny.
+	Rule string `json:"rule,omitempty"`
+}
+
+// Change is a difference that OpenCode itself makes, whatever the config says.
+// It does not alter the verdict.
+type Change struct {
+	Code string `json:"code"`
+	// Direction is Looser or Stricter.
+	Direction Verdict  `json:"direction"`
+	Message   string   `json:"message"`
+	Agents    []string `json:"agents,omitempty"`
+}
+
+// Finding is something the user should know about a file.
+type Finding struct {
+	Code     string   `json:"code"`
+	Severity Severity `json:"severity,omitempty"`
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Column   int      `json:"column,omitempty"`
+	Message  string   `json:"message"`
+	// Example is a call that shows the problem, such as: shell "sudo rm x".
+	Example string `json:"example,omitempty"`
+	// Fix says what to do about it.
+	Fix string `json:"fix,omitempty"`
+}
+
+// Severity is how much a Finding matters.
+type Severity string
+
+// The severities. An error is input that cannot be used.
+const (
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+	SeverityAdvice  Severity = "advice"
+)
+
+// Result is the answer to one query of a suite, for one agent.
+type Result struct {
+	// File and Line say where the query stands. File is as the user named it.
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	Agent    string `json:"agent"`
+	Action   string `json:"action"`
+	Resource string `json:"resource"`
+	// Every is set when Resource is a pattern and the query covers all it matches.
+	Every  bool   `json:"every,omitempty"`
+	Expect string `json:"expect"`
+	Passed bool   `json:"passed"`
+	// Got is the decision; for a failed Every query, that on Counterexample.
+	Got            Outcome `json:"got"`
+	Counterexample string  `json:"counterexample,omitempty"`
+	// Message says why a query could not be settled.
+	Message string `json:"message,omitempty"`
+}
+
+// Checked counts the work behind a verdict.
+type Checked struct {
+	Agents int `json:"agents"`
+	// Queries is the number of golden queries evaluated on both sides.
+	Queries int `json:"queries"`
+}

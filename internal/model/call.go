@@ -1,0 +1,55 @@
+// Package model holds the terms in which every program's model answers:
+// agents with their rules, calls, and the checks that a call raises.
+package model
+
+// Call is what an agent attempts, in OpenCode 2's names whichever program
+// receives it.
+type Call struct {
+	// Action is shell, read, edit, glob, grep, webfetch, websearch, skill,
+	// subagent, question, external_directory or any other tool's name.
+	Action string
+	// Resource is the command line, the path as the agent typed it, the search
+	// pattern, the URL or the name.
+	Resource string
+	// Dir is a command's working folder or the folder searched, if one is given.
+	Dir string
+	// More are the other files of a patch, and MoveTo its move targets.
+	More, MoveTo []string
+}
+
+// Check is one question that a call puts to the rules, in the asking program's
+// own names. The strictest answer over all resources decides it.
+type Check struct {
+	Action    string
+	Resources []string
+}
+
+// Raised is what a program makes of a call before it consults any rule.
+type Raised struct {
+	// Tool is the action under which the program hides the tool.
+	Tool string
+	// Checks are in the order in which the program asks them.
+	Checks []Check
+	// Refused says why the program runs nothing whatever the rules: it has no
+	// such tool, or cannot parse the command.
+	Refused string
+	// Unknown says why the model cannot tell which checks are raised.
+	Unknown string
+}
+
+// Place is where a program is started. Paths are absolute, clean and use "/".
+type Place struct {
+	Home string
+	// Root is the git root with symlinks resolved. With NoGit it equals Dir.
+	Root string
+	// Dir is the start folder as it was typed, and RealDir the same with
+	// symlinks resolved, or "" if that makes no difference.
+	Dir, RealDir string
+	// NoGit models a start outside any repository.
+	NoGit bool
+	// Config, Data and Temp are OpenCode's own folders: normally
+	// ~/.config/opencode, ~/.local/share/opencode and /tmp/opencode.
+	Config, Data, Temp string
+	// IsDir reports whether a path is an existing folder. Nil means none is.
+	IsDir func(path string) bool
+}
