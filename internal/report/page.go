@@ -1,0 +1,148 @@
+package report
+
+import (
+	"math"
+
+	"github.com/permshift/permshift/golden"
+)
+
+// A page is a report for people, before it becomes text or Markdown. It holds
+// users' text raw: making that safe is the printer's job, so no layout can forget to.
+type page struct {
+	lines   []line
+	gap     bool
+	verbose bool
+}
+
+type line struct {
+	role role
+	// gap asks for an empty line before this one.
+	gap bool
+	// label introduces a detail.
+	label string
+	spans []span
+}
+
+type role int
+
+const (
+	title     role = iota // the verdict
+	entry                 // a cause, a finding, or the head of a list
+	detail                // belongs to the entry above
+	subdetail             // belongs to the detail above
+)
+
+type span struct {
+	text  string
+	style style
+}
+
+type style int
+
+const (
+	prose   style = iota
+	literal       // a path, a call or a rule
+	strong
+	good
+	warn
+	bad
+	dim
+)
+
+// paragraph sets the next line, if there is one, apart from the last.
+func (p *page) paragraph() { p.gap = true }
+
+func (p *page) add(r role, label string, spans ...span) {
+	p.lines = append(p.lines, line{role: r, gap: p.gap, label: label, spans: spans})
+	p.gap = false
+}
+
+func (p *page) entry(spans ...span) { p.add(entry, "", spans...) }
+
+func (p *page) item(spans ...span) { p.add(detail, "", spans...) }
+
+// detail adds a labelled line, unless there is nothing to say.
+func (p *page) detail(label, text string, st style) {
+	if text != "" {
+		p.add(detail, label, span{text, st})
+	}
+}
+
+// limit is how many items of a list to show.
+func (p *page) limit(n int) int {
+	if p.verbose {
+		return math.MaxInt
+	}
+	return n
+}
+
+// each shows the first items of a list, and counts the rest.
+func each[T any](p *page, items []T, limit int, show func(T)) {
+	limit = p.limit(limit)
+	if len(items)-1 <= limit {
+		limit = len(items)
+	}
+	for _, item := range items[:limit] {
+		show(item)
+	}
+	p.more(len(items) - limit)
+}
+
+func (p *page) more(n int) {
+	if n > 0 {
+		p.item(span{"and " + number(n) + " more (--verbose lists all)", dim})
+	}
+}
+
+func verdictStyle(v golden.Verdict) style {
+	switch v {
+	case golden.Equivalent:
+		return good
+	case golden.Stricter:
+		return warn
+	}
+	return bad
+}
+
+func severityStyle(s golden.Severity) style {
+	switch s {
+	case golden.SeverityError:
+		return bad
+	case golden.SeverityWarning:
+		return warn
+	}
+	return strong
+}
+
+// A printer gives pages their final form.
+type printer interface {
+	// print writes one page. failing says whether it holds a failure.
+	print(p *page, failing bool)
+	end()
+}
+
+// pages renders a page for each setup, or one that sums them up.
+type pages struct {
+	o       Options
+	printer printer
+	summary *summary
+}
+
+func newPages(o Options, p printer) *pages { return &pages{o: o, printer: p, summary: newSummary(o)} }
+
+func (p *pages) add(s *golden.Setup) error {
+	if p.o.Bulk {
+		p.summary.add(s)
+	} else {
+		p.printer.print(setupPage(s, p.o), ExitCode(*s, p.o) != 0)
+	}
+	return nil
+}
+
+func (p *pages) finish() error {
+	if p.o.Bulk {
+		p.printer.print(p.summary.page(), false)
+	}
+	p.printer.end()
+	return nil
+}

@@ -1,0 +1,99 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	barWidth = 24
+	// How long to wait before the first update, and between two.
+	barInterval  = 100 * time.Millisecond
+	lineInterval = 5 * time.Second
+)
+
+// Progress tells how far a bulk run has come: as a bar that redraws itself on a
+// terminal, and as a plain line every few seconds elsewhere. A short run prints
+// nothing. It is safe for concurrent use, and a nil *Progress does nothing.
+type Progress struct {
+	mu       sync.Mutex
+	w        io.Writer
+	terminal bool
+	now      func() time.Time
+	last     time.Time
+	done     int
+	total    int // 0 while unknown
+	drawn    int // the width of the bar on the screen
+	closed   bool
+}
+
+// NewProgress returns a Progress whose total is not known yet.
+func NewProgress(w io.Writer, terminal bool) *Progress {
+	return &Progress{w: w, terminal: terminal, now: time.Now, last: time.Now()}
+}
+
+// SetTotal says how many setups there are, once the walk has found them all.
+func (p *Progress) SetTotal(n int) {
+	p.locked(func() { p.total = n; p.update() })
+}
+
+// Step counts one setup as done.
+func (p *Progress) Step() {
+	p.locked(func() { p.done++; p.update() })
+}
+
+// Clear erases the bar, to make way for other output. A later Step redraws it.
+func (p *Progress) Clear() { p.locked(p.erase) }
+
+// Close erases the bar for good. Call it before the summary is printed.
+func (p *Progress) Close() {
+	p.locked(func() { p.erase(); p.closed = true })
+}
+
+func (p *Progress) locked(do func()) {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.closed {
+		do()
+	}
+}
+
+// erase uses spaces, which work on consoles that know no escape sequences.
+func (p *Progress) erase() {
+	if p.drawn > 0 {
+		fmt.Fprintf(p.w, "\r%*s\r", p.drawn, "")
+		p.drawn = 0
+	}
+}
+
+func (p *Progress) update() {
+	interval := lineInterval
+	if p.terminal {
+		interval = barInterval
+	}
+	now := p.now()
+	if now.Sub(p.last) < interval {
+		return
+	}
+	p.last = now
+	text := count(p.done, "setup") + " done, looking for more"
+	total := max(p.total, p.done)
+	if p.total > 0 {
+		text = fmt.Sprintf("%s of %s done (%d%%)", number(p.done), count(total, "setup"), 100*p.done/total)
+	}
+	if !p.terminal {
+		fmt.Fprintln(p.w, text)
+		return
+	}
+	if p.total > 0 {
+		text = fmt.Sprintf("[%-*s] %s", barWidth, strings.Repeat("=", barWidth*p.done/total), text)
+	}
+	p.drawn = max(p.drawn, len(text))
+	fmt.Fprintf(p.w, "\r%-*s", p.drawn, text)
+}

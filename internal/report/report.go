@@ -1,0 +1,152 @@
+// Package report renders the results of migrate, verify, test and lint.
+//
+// Output depends on the setups and their order alone. Patterns, names and paths
+// come from untrusted repositories, and stay text in every format.
+package report
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+)
+
+// Format is a form of output.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+	SARIF    Format = "sarif"
+	JUnit    Format = "junit"
+	GitHub   Format = "github"
+)
+
+// Formats lists every format, the default first.
+var Formats = []Format{Text, JSON, Markdown, SARIF, JUnit, GitHub}
+
+// ParseFormat returns the format of that name.
+func ParseFormat(name string) (Format, error) {
+	if slices.Contains(Formats, Format(name)) {
+		return Format(name), nil
+	}
+	names := make([]string, len(Formats))
+	for i, f := range Formats {
+		names[i] = string(f)
+	}
+	return "", fmt.Errorf("unknown format %q: use one of %s", name, strings.Join(names, ", "))
+}
+
+// Options says what to render and how. The zero value gives plain text.
+type Options struct {
+	Format Format
+	// Command is migrate, verify, test or lint.
+	Command string
+	// Color turns on terminal colours in text.
+	Color bool
+	// Bulk makes text and Markdown one summary of all setups.
+	Bulk bool
+	// Verbose lifts the caps on lists.
+	Verbose bool
+	// FailOn is looser (the default), any or never. It says what is a failure
+	// in JUnit, and an error in SARIF and GitHub annotations.
+	FailOn string
+	// Version is permshift's own, for SARIF.
+	Version string
+	// Base is the git root, to which paths in SARIF and annotations are relative.
+	// It defaults to Dir.
+	Base string
+	// Dir is the working folder, to which each Setup.Root is relative.
+	Dir string
+}
+
+// A renderer writes to a bufio.Writer, which keeps the first write error.
+type renderer interface {
+	add(s *golden.Setup) error
+	finish() error
+}
+
+// Writer renders one report, setup by setup. It is not safe for concurrent use.
+type Writer struct {
+	out    *bufio.Writer
+	r      renderer
+	err    error
+	closed bool
+}
+
+// New returns a Writer that writes nothing until Add or Close is called.
+func New(w io.Writer, o Options) *Writer {
+	out := bufio.NewWriter(w)
+	wr := &Writer{out: out}
+	switch o.Format {
+	case Text, "":
+		wr.r = newPages(o, &textPrinter{out: out, color: o.Color})
+	case JSON:
+		wr.r = &jsonReport{array: jsonArray{out: out, indent: "    "}, command: o.Command}
+	//MORE
+	default:
+		_, wr.err = ParseFormat(string(o.Format))
+	}
+	return wr
+}
+
+// Add renders one setup, or counts it towards the summary. It does not change s.
+func (w *Writer) Add(s golden.Setup) error {
+	if w.closed {
+		return errors.New("report: Add after Close")
+	}
+	if w.err == nil {
+		w.err = errors.Join(w.r.add(&s), w.out.Flush())
+	}
+	return w.err
+}
+
+// Close ends the report, and leaves the underlying writer open.
+// A second call only repeats the result of the first.
+func (w *Writer) Close() error {
+	if w.err == nil && !w.closed {
+		w.err = errors.Join(w.r.finish(), w.out.Flush())
+	}
+	w.closed = true
+	return w.err
+}
+
+// ExitCode is the exit status that a setup calls for when its report is replayed:
+// 2 for bad input, 1 for a failure under o.Command and o.FailOn, else 0.
+func ExitCode(s golden.Setup, o Options) int {
+	switch {
+	case s.Verdict == golden.Error:
+		return 2
+	case o.FailOn == "never":
+		return 0
+	case s.Blocked, failed(&s) > 0:
+		return 1
+	case o.Command == "lint":
+		if slices.ContainsFunc(s.Findings, func(f golden.Finding) bool { return severity(f) != golden.SeverityAdvice }) {
+			return 1
+		}
+	case o.Command != "test" && o.fails(s.Verdict):
+		return 1
+	}
+	return 0
+}
+
+// fails reports whether a verdict, or the direction of a difference, meets FailOn.
+func (o Options) fails(v golden.Verdict) bool {
+	switch {
+	case o.FailOn == "never", v == golden.Equivalent:
+		return false
+	case v == golden.Stricter:
+		return o.FailOn == "any"
+	}
+	return true
+}
+
+// compares reports whether the command's verdict means anything.
+func (o Options) compares() bool { return o.Command != "lint" && o.Command != "test" }

@@ -1,0 +1,62 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+)
+
+// maxSpan keeps a pattern of several kilobytes from filling the screen.
+const maxSpan = 600
+
+var colors = map[style]string{strong: "1", good: "1;32", warn: "1;33", bad: "1;31", dim: "2"}
+
+type textPrinter struct {
+	out     *bufio.Writer
+	color   bool
+	started bool
+}
+
+func (t *textPrinter) print(p *page, _ bool) {
+	if t.started {
+		fmt.Fprintln(t.out)
+	}
+	t.started = true
+	for _, l := range p.lines {
+		if l.gap {
+			fmt.Fprintln(t.out)
+		}
+		var b strings.Builder
+		switch l.role {
+		case detail:
+			b.WriteString("  ")
+		case subdetail:
+			b.WriteString("    ")
+		}
+		if l.label != "" {
+			b.WriteString(t.paint(fmt.Sprintf("%-9s", l.label), dim))
+		}
+		for _, s := range l.spans {
+			b.WriteString(t.paint(Clean(clip(s.text, p.limit(maxSpan))), s.style))
+		}
+		fmt.Fprintln(t.out, defuse(b.String()))
+	}
+}
+
+func (t *textPrinter) end() {}
+
+func (t *textPrinter) paint(text string, st style) string {
+	if !t.color || text == "" || colors[st] == "" {
+		return text
+	}
+	return "\x1b[" + colors[st] + "m" + text + "\x1b[0m"
+}
+
+// plain joins spans without their styles. The result is not cleaned.
+func plain(spans []span) string {
+	var b strings.Builder
+	for _, s := range spans {
+		b.WriteString(s.text)
+	}
+	return b.String()
+}
