@@ -89,7 +89,14 @@ func New(w io.Writer, o Options) *Writer {
 		wr.r = newPages(o, &textPrinter{out: out, color: o.Color})
 	case JSON:
 		wr.r = &jsonReport{array: jsonArray{out: out, indent: "    "}, command: o.Command}
-	//MORE
+	case Markdown:
+		wr.r = newPages(o, &markdownPrinter{out: out})
+	case SARIF:
+		wr.r = &sarifReport{array: jsonArray{out: out, indent: "        "}, o: o, rules: map[string]string{}}
+	case JUnit:
+		wr.r = &junitReport{out: out, o: o}
+	case GitHub:
+		wr.r = &githubReport{out: out, o: o}
 	default:
 		_, wr.err = ParseFormat(string(o.Format))
 	}

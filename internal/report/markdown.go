@@ -1,0 +1,134 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// markdownBudget is GitHub's limit for a comment, less room for the note on what
+// was cut and for a line or two that a workflow adds. It is spent in bytes, which
+// are never fewer than characters.
+const markdownBudget = 65536 - 1536
+
+// maxMarkdownSpan holds even when verbose, so that no one line takes the budget.
+const maxMarkdownSpan = 4000
+
+// markdownPrinter uses lists and no tables: a code span is safe in a list,
+// whatever it holds, and renderers disagree on pipes and backslashes in a cell.
+type markdownPrinter struct {
+	out  *bufio.Writer
+	used int
+	last role
+
+	cutLines, cutSetups, cutFailing int
+}
+
+func (m *markdownPrinter) print(p *page, failing bool) {
+	for _, l := range p.lines {
+		if m.cutLines == 0 {
+			if text := m.line(l, min(p.limit(maxSpan), maxMarkdownSpan)); m.used+len(text) <= markdownBudget {
+				m.used += len(text)
+				m.last = l.role
+				fmt.Fprint(m.out, text)
+				continue
+			}
+		}
+		m.cutLines++
+		if l.role == title {
+			m.cutSetups++
+			if failing {
+				m.cutFailing++
+			}
+		}
+	}
+}
+
+func (m *markdownPrinter) end() {
+	if m.cutLines == 0 {
+		return
+	}
+	what := count(m.cutLines, "more line")
+	if m.cutSetups > 0 {
+		what += fmt.Sprintf(", with all of %s (%s failing)", count(m.cutSetups, "setup"), number(m.cutFailing))
+	}
+	fmt.Fprintf(m.out, "\n**Cut to fit a comment:** %s. `--format json` has everything.\n", what)
+}
+
+func (m *markdownPrinter) line(l line, limit int) string {
+	var b strings.Builder
+	for _, s := range l.spans {
+		text := Clean(clip(s.text, limit))
+		switch {
+		case text == "":
+		case s.style == literal:
+			b.WriteString(codeSpan(text))
+		case s.style == prose, s.style == dim, l.role == title:
+			b.WriteString(markdownProse(text))
+		default:
+			b.WriteString("**" + markdownProse(strings.TrimSpace(text)) + "**")
+		}
+	}
+	text := strings.TrimSpace(b.String())
+	if l.label != "" {
+		text = l.label + ": " + text
+	}
+	text = defuse(listMarker.ReplaceAllString(text, `$1\$2`))
+	switch l.role {
+	case title:
+		text = "### " + text
+	case detail:
+		text = "- " + text
+	case subdetail:
+		text = "  - " + text
+	}
+	if m.used > 0 && (l.role < detail || m.last < detail) {
+		text = "\n" + text
+	}
+	return text + "\n"
+}
+
+var (
+	listMarker = regexp.MustCompile(`^(\d+)([.)])`)
+	// A token is a quoted string, kept whole, or a word.
+	token = regexp.MustCompile(`\(?"(?:[^"\\]|\\.)*"\S*|\S+`)
+	// A plain word is made of letters or is a short number. Words that mix the two
+	// are not, as GitHub makes links of GH-12 and of anything like a commit hash.
+	plainWord = regexp.MustCompile(`^(?:[\pL\pM]+(?:['-][\pL\pM]+)*|v?\d{1,3}(?:[.,]\d{1,3})*)?$`)
+)
+
+// markdownProse leaves plain words as they are and puts all else in code spans.
+// Backslashes would not do: GitHub finds mentions and references after it has
+// removed them, everywhere but in code.
+func markdownProse(text string) string {
+	return token.ReplaceAllStringFunc(text, func(tok string) string {
+		rest := strings.TrimLeft(tok, "([")
+		open := tok[:len(tok)-len(rest)]
+		word := strings.TrimRight(rest, ".,;:)]")
+		if word == "" && len(tok) > 1 && tok != ")." {
+			return codeSpan(tok)
+		}
+		end := rest[len(word):]
+		if !plainWord.MatchString(word) {
+			word = codeSpan(word)
+		}
+		return brackets.Replace(open) + word + brackets.Replace(end)
+	})
+}
+
+var brackets = strings.NewReplacer("[", `\[`, "]", `\]`)
+
+// codeSpan fences text with more backticks than it has in a row.
+func codeSpan(text string) string {
+	// Renderers stop looking for the closing fence past some length.
+	text = strings.ReplaceAll(text, "````````", "```````\\x60")
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if strings.Trim(text, "` ") != text {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}

@@ -1,0 +1,191 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+)
+
+// A notice is one thing for a CI system to show. SARIF, JUnit and GitHub
+// annotations are made from the same notices, so that they agree.
+type notice struct {
+	rule string
+	// about describes the rule, in words that hold for every notice of it.
+	about string
+	level level
+	place place
+	// lines are raw. The first says what is the matter, and the rest give details.
+	lines []string
+	// identity tells this notice from others of its rule and file.
+	identity string
+	// accepted is set, with the team's reason, for an accepted difference.
+	accepted bool
+	reason   string
+}
+
+type level int
+
+const (
+	levelError level = iota
+	levelWarning
+	levelNote
+)
+
+func (n notice) text() string {
+	lines := make([]string, len(n.lines))
+	for i, l := range n.lines {
+		lines[i] = Clean(l)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// with adds a detail, unless there is nothing to say.
+func (n *notice) with(label, text string) {
+	if text != "" {
+		n.lines = append(n.lines, label+": "+text)
+	}
+}
+
+// notices lists all that there is to say about a setup, errors first.
+func (o Options) notices(s *golden.Setup) []notice {
+	all := o.differenceNotices(s)
+	for _, r := range s.Results {
+		if !r.Passed {
+			all = append(all, o.resultNotice(s, r))
+		}
+	}
+	for _, f := range findingsBySeverity(s) {
+		all = append(all, o.findingNotice(s, f))
+	}
+	// A failure is never silent, even with no difference or finding to blame.
+	verdict := o.verdictNotice(s)
+	explained := slices.ContainsFunc(all, func(n notice) bool { return n.level <= verdict.level })
+	if (verdict.level < levelNote && !explained) || (o.compares() && s.Verdict == golden.Undecided) {
+		all = append(all, verdict)
+	}
+	all = append(all, o.changeNotices(s)...)
+	slices.SortStableFunc(all, func(a, b notice) int { return cmp.Compare(a.level, b.level) })
+	return all
+}
+
+// levelOf gives the level of a verdict, or of a difference with that direction.
+func (o Options) levelOf(v golden.Verdict) level {
+	switch {
+	case v == golden.Error, o.fails(v):
+		return levelError
+	case v == golden.Equivalent, v == golden.Stricter:
+		return levelNote
+	}
+	return levelWarning
+}
+
+func (o Options) verdictNotice(s *golden.Setup) notice {
+	n := notice{
+		rule:  "verdict/" + string(s.Verdict),
+		about: "The verdict on a setup is " + string(s.Verdict) + ".",
+		level: levelNote,
+		place: o.home(s),
+		lines: []string{setupName(s) + ": " + plain(headline(s, o))},
+	}
+	if o.compares() || s.Verdict == golden.Error {
+		n.level = o.levelOf(s.Verdict)
+	}
+	if s.Blocked && o.FailOn != "never" {
+		n.level = levelError
+	}
+	n.with("scope", s.Scope)
+	return n
+}
+
+func (o Options) differenceNotices(s *golden.Setup) []notice {
+	open, accepted := causes(s)
+	var all []notice
+	for _, c := range slices.Concat(open, accepted) {
+		d := c[0]
+		n := notice{
+			rule:     string(d.Direction) + "/" + cmp.Or(d.Code, string(d.Kind)),
+			about:    "A call, an agent or a mode is " + string(d.Direction) + " than before.",
+			level:    o.levelOf(d.Direction),
+			place:    o.locate(s, d),
+			lines:    []string{string(d.Direction) + ": " + why(d)},
+			identity: cmp.Or(d.Cause, d.Before.Rule+"\x00"+d.After.Rule),
+			accepted: d.Accepted,
+			reason:   d.Reason,
+		}
+		limit := (&page{verbose: o.Verbose}).limit
+		n.with("agents", list(c.agents(), limit(maxAgents)))
+		n.with("example", example(d))
+		n.with("before", decidedBy(s.Root, d.Before))
+		n.with("after", decidedBy(s.Root, d.After))
+		if d.Action != "" {
+			n.with("also", list(distinct(c, subject)[1:], limit(maxCalls)))
+		}
+		if d.Accepted {
+			n.level = levelNote
+			n.with("accepted", cmp.Or(d.Reason, "no reason given"))
+		} else {
+			n.with("fix", d.Fix)
+		}
+		all = append(all, n)
+	}
+	return all
+}
+
+func (o Options) resultNotice(s *golden.Setup, r golden.Result) notice {
+	n := notice{
+		rule:     "failed-query",
+		about:    "A query of the suite is not decided as expected.",
+		level:    o.levelOf(golden.Looser),
+		place:    place{path: o.resolve(r.File), line: r.Line},
+		lines:    []string{query(r) + " for " + r.Agent + ": " + mismatch(r)},
+		identity: join("\x00", r.Agent, query(r), r.Expect),
+	}
+	if n.place.path == "" {
+		n.place = o.home(s)
+	}
+	if r.Counterexample != "" {
+		n.with("example", call(r.Action, r.Counterexample))
+	}
+	n.with("rule", decidedBy(s.Root, r.Got))
+	n.with("why", r.Message)
+	return n
+}
+
+func (o Options) findingNotice(s *golden.Setup, f golden.Finding) notice {
+	n := notice{
+		rule:     cmp.Or(f.Code, "finding"),
+		about:    join(" ", "A finding about the config:", strings.ReplaceAll(f.Code, "-", " ")) + ".",
+		level:    level(slices.Index(severities, severity(f))),
+		place:    place{o.resolve(under(s.Root, f.File)), f.Line, f.Column},
+		lines:    []string{f.Message},
+		identity: f.Message,
+	}
+	if n.place.path == "" {
+		n.place = o.home(s)
+	}
+	n.with("example", f.Example)
+	n.with("fix", f.Fix)
+	return n
+}
+
+// changeNotices gives one notice for all that OpenCode itself loosens: it is on
+// every run, and must not crowd out what the team can do something about.
+func (o Options) changeNotices(s *golden.Setup) []notice {
+	loosen, _ := changes(s)
+	if len(loosen) == 0 {
+		return nil
+	}
+	n := notice{
+		rule:  "opencode-change",
+		about: "OpenCode 2 itself allows more than OpenCode 1, whatever the config says.",
+		level: levelNote,
+		place: o.home(s),
+		lines: []string{loosens(len(loosen))},
+	}
+	for _, c := range loosen {
+		n.lines = append(n.lines, join(": ", c.Code, c.Message))
+	}
+	return []notice{n}
+}
