@@ -1,0 +1,121 @@
+package oc2
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/shell"
+)
+
+// callGate is the action that guards everything outside the project.
+const callGate = "external_directory"
+
+// callAbsent lists the actions for which OpenCode 2 has no tool by default.
+var callAbsent = map[string]bool{
+	"list": true, "lsp": true, "todowrite": true, "doom_loop": true, "plan_enter": true, "plan_exit": true,
+}
+
+// callUnchecked lists the tools that raise no check, so that only hiding stops them.
+var callUnchecked = map[string]bool{
+	"execute": true, "opencode_session_move": true, "opencode_session_rename": true, "opencode_models": true,
+	"opencode_worktree_create": true, "opencode_worktree_list": true,
+	"opencode_artifact_create": true, "opencode_artifact_read": true, "opencode_artifact_update": true,
+	"opencode_artifact_delete": true, "opencode_schedule_list": true, "opencode_schedule_pause": true,
+	"opencode_schedule_resume": true, "opencode_schedule_delete": true,
+}
+
+// Raise returns the checks that OpenCode 2.2.5 makes for a call.
+func Raise(p model.Place, c model.Call) model.Raised {
+	switch c.Action {
+	case "shell":
+		return shellRaise(p, c)
+	case "read":
+		file := callResolve(p, c.Resource)
+		return callAsk(callGateAt(p, c.Resource, file), "read", FileResource(p, file))
+	case "edit":
+		return callEdit(p, c)
+	case "glob":
+		return callAsk(callGateAt(p, c.Dir+"/", callResolve(p, c.Dir)), "glob", c.Resource)
+	case "grep":
+		return callAsk(callGateAt(p, c.Dir, callResolve(p, c.Dir)), "grep", c.Resource)
+	case "webfetch", "websearch", "skill", "subagent", "opencode_read_mcp_resource", "opencode_list_mcp_resources":
+		return callAsk(nil, c.Action, c.Resource)
+	case "opencode_worktree_remove":
+		return callAsk(nil, "edit", FileResource(p, callResolve(p, c.Resource)))
+	case callGate:
+		return model.Raised{Checks: callGateOn(nil, callResolve(p, strings.TrimSuffix(c.Resource, "/*")+"/"))}
+	}
+	switch {
+	case callAbsent[c.Action]:
+		return model.Raised{Tool: c.Action, Refused: "OpenCode 2 has no " + c.Action + " tool"}
+	case callUnchecked[c.Action]:
+		return model.Raised{Tool: c.Action}
+	}
+	return callAsk(nil, c.Action, "*")
+}
+
+// FileResource returns what read and edit rules are matched against for a file:
+// the way to it from the start folder if it is in the project, else its path.
+func FileResource(p model.Place, absPath string) string {
+	if callInside(p, absPath) {
+		if absPath = shell.Relative(p.Dir, absPath); absPath == "" {
+			return "."
+		}
+	}
+	return callSlashes(absPath)
+}
+
+// callEdit covers edit, write and patch. Each file passes the gate on its own.
+func callEdit(p model.Place, c model.Call) model.Raised {
+	var gates []model.Check
+	resources := make([]string, 0, 1+len(c.More)+len(c.MoveTo))
+	add := func(typed string) {
+		file := callResolve(p, typed)
+		if !callInside(p, file) {
+			gates = callGateOn(gates, path.Dir(file))
+		}
+		if r := FileResource(p, file); !slices.Contains(resources, r) {
+			resources = append(resources, r)
+		}
+	}
+	add(c.Resource)
+	for i := range max(len(c.More), len(c.MoveTo)) {
+		if i < len(c.MoveTo) {
+			add(c.MoveTo[i])
+		}
+		if i < len(c.More) {
+			add(c.More[i])
+		}
+	}
+	return callAsk(gates, "edit", resources...)
+}
+
+// callAsk ends a call with its tool's own check.
+func callAsk(before []model.Check, action string, resources ...string) model.Raised {
+	return model.Raised{Tool: action, Checks: append(before, model.Check{Action: action, Resources: resources})}
+}
+
+// callResolve starts from the folder as it was typed, symlinks and all.
+func callResolve(p model.Place, typed string) string {
+	return shell.Resolve(p.Dir, shell.ExpandHome(p.Home, typed))
+}
+
+func callInside(p model.Place, abs string) bool {
+	return shell.Within(p.Dir, abs) || !p.NoGit && p.Root != "/" && shell.Within(p.Root, abs)
+}
+
+// callGateAt returns the gate for a path that may be a file or a folder.
+func callGateAt(p model.Place, typed, abs string) []model.Check {
+	if callInside(p, abs) {
+		return nil
+	}
+	return callGateOn(make([]model.Check, 0, 2), shell.Folder(p, typed, abs))
+}
+
+func callGateOn(checks []model.Check, dir string) []model.Check {
+	return append(checks, model.Check{Action: callGate, Resources: []string{callSlashes(shell.Contents(dir))}})
+}
+
+func callSlashes(s string) string { return strings.ReplaceAll(s, `\`, "/") }
