@@ -1,0 +1,120 @@
+package write
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+// PastRun is a run that still has something to undo.
+type PastRun struct {
+	ID    string
+	Time  time.Time
+	Roots []string // of all its setups, sorted
+	// Interrupted is set if one of its setups is half-written, or being written.
+	Interrupted bool
+	// Err is the first reason that one of its entries could not be read.
+	Err error
+}
+
+// List returns the runs that touched anything at, below or around dir, or all
+// runs if dir is "", newest first.
+func List(stateDir, dir string) ([]PastRun, error) {
+	j := journal{dir: stateDir}
+	p, err := placeOf(cmp.Or(dir, stateDir))
+	if err != nil {
+		return nil, err
+	}
+	var list []PastRun
+	err = j.eachRun(func(id string, refs []ref) bool {
+		run := PastRun{ID: id}
+		run.Time, _ = startOf(id)
+		wanted := false
+		for _, r := range refs {
+			e, err := j.read(r)
+			if absent(err) {
+				continue
+			}
+			wanted = wanted || dir == "" || p.concerns(r, e)
+			run.Interrupted = run.Interrupted || r.state != done
+			run.Err = cmp.Or(run.Err, err)
+			if e.Root != "" {
+				run.Roots = append(run.Roots, string(e.Root))
+			}
+		}
+		if wanted {
+			slices.Sort(run.Roots)
+			run.Roots = slices.Compact(run.Roots)
+			list = append(list, run)
+		}
+		return true
+	})
+	return list, err
+}
+
+// eachRun visits the runs, newest first, until visit returns false.
+func (j journal) eachRun(visit func(id string, refs []ref) bool) error {
+	ids, err := j.runs()
+	if err != nil {
+		return err
+	}
+	pending, err := refsIn(j.pendingDir(), applying, undoing)
+	if err != nil {
+		return err
+	}
+	byRun := map[string][]ref{}
+	for _, id := range ids {
+		byRun[id] = nil
+	}
+	for _, r := range pending {
+		byRun[r.run] = append(byRun[r.run], r)
+	}
+	for _, id := range slices.Backward(slices.Sorted(maps.Keys(byRun))) {
+		refs, err := refsIn(j.runDir(id), done)
+		if err != nil {
+			return err
+		}
+		if !visit(id, append(refs, byRun[id]...)) {
+			break
+		}
+	}
+	return nil
+}
+
+func (j journal) lastRun(p place) (last string, err error) {
+	err = j.eachRun(func(id string, refs []ref) bool {
+		for _, r := range refs {
+			if e, _ := j.read(r); p.concerns(r, e) {
+				last = id
+				return false
+			}
+		}
+		return true
+	})
+	return last, err
+}
+
+// lastEntry goes by each entry's own time, as a long run can reach a setup
+// after a run that started later.
+func (j journal) lastEntry(p place) (last ref, found bool, err error) {
+	var latest time.Time
+	err = j.eachRun(func(id string, refs []ref) bool {
+		for _, r := range slices.Backward(refs) {
+			if r.state != done || !p.around[r.key] {
+				continue
+			}
+			e, _ := j.read(r)
+			if e.Time.IsZero() {
+				// An unreadable entry must stop the undo, not be passed over.
+				start, _ := startOf(id)
+				e.Time = start.Add(time.Second)
+			}
+			if !found || e.Time.After(latest) {
+				last, latest, found = r, e.Time, true
+			}
+		}
+		return true
+	})
+	return last, found && err == nil, err
+}

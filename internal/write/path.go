@@ -1,0 +1,108 @@
+package write
+
+import (
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// resolve makes path absolute and follows its symlinks as far as it exists.
+func resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if !absent(err) || filepath.Dir(path) == path {
+		return resolved, err
+	}
+	return resolveParent(path)
+}
+
+// resolveParent is like resolve, but does not follow a link at path itself.
+func resolveParent(path string) (string, error) {
+	dir, err := resolve(filepath.Dir(path))
+	return filepath.Join(dir, filepath.Base(path)), err
+}
+
+// within reports whether path is dir or lies below it.
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(filepath.Separator))
+}
+
+// upward yields path and then each folder above it.
+func upward(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for p := path; yield(p) && filepath.Dir(p) != p; {
+			p = filepath.Dir(p)
+		}
+	}
+}
+
+// twins is a set of paths that differ from another only in case. Many file
+// systems answer for either spelling, so only a listing tells which is there.
+type twins map[string]bool
+
+func twinsAmong(paths []string) twins {
+	t := twins{}
+	first := map[string]string{}
+	for _, path := range paths {
+		for p := range upward(path) {
+			folded := strings.ToLower(p)
+			other, seen := first[folded]
+			if other == p {
+				break
+			}
+			if seen {
+				t[p], t[other] = true, true
+			} else {
+				first[folded] = p
+			}
+		}
+	}
+	return t
+}
+
+func (t twins) lstat(path string) (fs.FileInfo, error) {
+	for p := range upward(path) {
+		if !t[p] {
+			continue
+		}
+		list, err := os.ReadDir(filepath.Dir(p))
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(list, func(e fs.DirEntry) bool { return e.Name() == filepath.Base(p) }) {
+			return nil, &fs.PathError{Op: "lstat", Path: path, Err: fs.ErrNotExist}
+		}
+	}
+	return os.Lstat(path)
+}
+
+// look returns the file or symlink at path, or nil if there is none.
+func (t twins) look(path string) (*node, error) {
+	info, err := t.lstat(path)
+	switch {
+	case err != nil:
+		return nil, ignoreAbsent(err)
+	case info.Mode()&fs.ModeSymlink != 0:
+		link, err := os.Readlink(path)
+		return &node{Link: text(link), attrs: attrs{Owner: ownerOf(info)}}, err
+	case !info.Mode().IsRegular():
+		return nil, &FileError{Path: path, Err: ErrNotRegular}
+	}
+	data, err := os.ReadFile(path)
+	return &node{Data: text(data), attrs: attrsOf(info)}, err
+}
+
+// redirected reports whether a folder above path, all of which were once real
+// folders, has since become a symlink.
+func redirected(path string) (bool, error) {
+	now, err := resolveParent(path)
+	// Windows resolves a folder to its present spelling.
+	return !strings.EqualFold(now, path), err
+}

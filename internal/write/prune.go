@@ -1,0 +1,56 @@
+package write
+
+import (
+	"errors"
+	"os"
+	"time"
+)
+
+// A run is pruned once it is older than keepFor and not among the last keepRuns.
+const (
+	keepFor  = 30 * 24 * time.Hour
+	keepRuns = 10
+)
+
+func (j journal) prune(now time.Time) error {
+	runs, err := j.runs()
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, run := range runs[:max(0, len(runs)-keepRuns)] {
+		if start, _ := startOf(run); now.Sub(start) <= keepFor {
+			break
+		}
+		errs = append(errs, j.pruneRun(run))
+	}
+	return errors.Join(errs...)
+}
+
+// pruneRun deletes a run, unless it holds anything that this release does not
+// understand.
+func (j journal) pruneRun(run string) error {
+	list, err := os.ReadDir(j.runDir(run))
+	if err != nil {
+		return ignoreAbsent(err)
+	}
+	var refs []ref
+	for _, item := range list {
+		r, ok := parseRef(item.Name())
+		if !ok || r.run != run || (r.state != done && r.state != kept) || !j.readable(r) {
+			return nil
+		}
+		refs = append(refs, r)
+	}
+	for _, r := range refs {
+		if err := j.disk.remove(j.path(r)); err != nil {
+			return err
+		}
+	}
+	return j.disk.removeIfEmpty(j.runDir(run))
+}
+
+func (j journal) readable(r ref) bool {
+	_, err := j.read(r)
+	return err == nil
+}

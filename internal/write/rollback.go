@@ -1,0 +1,100 @@
+package write
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// reversal is the way from what is on disk now back to an entry's originals.
+type reversal struct {
+	transition
+	edited []string // files that hold neither their old nor their new contents
+}
+
+// reverse plans the way back. If only is not nil, no other file was touched.
+func (e *entry) reverse(r ref, only map[int]bool) (reversal, error) {
+	var rev reversal
+	t := twinsAmong(e.paths())
+	moveEdited := false
+	for i, f := range slices.Backward(e.Files) {
+		if (f.Shared && r.state == applying) || (only != nil && !only[i]) {
+			continue
+		}
+		now, edited, err := f.inspect(t)
+		if now == nil && f.Before != nil && !exists(filepath.Dir(e.temp(r, i))) {
+			edited = true // its folder was deleted
+		}
+		switch {
+		case err != nil:
+			return reversal{}, err
+		case edited:
+			rev.edited = append(rev.edited, string(f.Path))
+			moveEdited = moveEdited || f.Moved
+		case !now.same(f.Before) || (f.Moved && now != nil && now.Mode != f.Before.Mode):
+			rev.steps = append(rev.steps, step{i, now, f.Before})
+		}
+	}
+	if moveEdited {
+		// With one link of a chain stuck, any other may hold a file's only copy.
+		rev.steps = slices.DeleteFunc(rev.steps, func(s step) bool { return e.Files[s.index].Moved && s.from != nil })
+	}
+	rev.remove = inPlace(e.Made)
+	for _, f := range inPlace(e.Removed) {
+		needs := func(s step) bool { return within(string(f.Path), string(e.Files[s.index].Path)) }
+		if slices.ContainsFunc(rev.steps, needs) {
+			rev.make = append(rev.make, f)
+		}
+	}
+	return rev, nil
+}
+
+// inspect returns what is at f's path, and whether someone else put it there.
+func (f file) inspect(t twins) (now *node, edited bool, err error) {
+	if moved, err := redirected(string(f.Path)); moved || err != nil {
+		return nil, true, err
+	}
+	now, err = t.look(string(f.Path))
+	if errors.Is(err, ErrNotRegular) {
+		return nil, true, nil
+	}
+	return now, !now.same(f.Before) && !now.same(f.After), err
+}
+
+// inPlace drops the folders that a symlink now leads elsewhere.
+func inPlace(folders []folder) []folder {
+	return slices.DeleteFunc(slices.Clone(folders), func(f folder) bool {
+		moved, err := redirected(filepath.Join(string(f.Path), "x"))
+		return moved || err != nil
+	})
+}
+
+// rollBack restores a pending entry's originals and retires it. Edited files
+// stay as they are, and then the entry is kept for their originals.
+func (j journal) rollBack(r ref, e *entry, only map[int]bool) (reversal, error) {
+	for i := range e.Files {
+		if err := j.disk.remove(e.temp(r, i)); err != nil {
+			return reversal{}, err
+		}
+	}
+	rev, err := e.reverse(r, only)
+	if err != nil {
+		return rev, err
+	}
+	if _, err := j.disk.perform(e, r, rev.transition); err != nil {
+		for _, s := range rev.steps {
+			_ = j.disk.remove(e.temp(r, s.index)) // the next attempt tries again
+		}
+		return rev, err
+	}
+	if len(rev.edited) > 0 {
+		return rev, j.file(r, kept)
+	}
+	return rev, j.disk.remove(j.path(r))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !absent(err)
+}
