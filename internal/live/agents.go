@@ -1,0 +1,142 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Agent is an agent as the program lists it.
+type Agent struct {
+	// ID is the name in OpenCode 1, which a JSON `name` changes.
+	ID, Mode string
+	Hidden   bool
+	Rules    []Rule
+	// Model is "provider/model", with "#variant" if there is one.
+	Description, System, Model string
+}
+
+// Rule is one rule, in the program's own names.
+type Rule struct {
+	Action   string `json:"action"`
+	Resource string `json:"resource"`
+	Effect   string `json:"effect"`
+}
+
+type v1Rule struct {
+	Action   string `json:"permission"`
+	Resource string `json:"pattern"`
+	Effect   string `json:"action"`
+}
+
+// Agents loads the folder dir and lists its agents. If OpenCode 1 rejects the
+// config, the error is a *Refused.
+func (s *Server) Agents(ctx context.Context, dir string) ([]Agent, error) {
+	if s.V1() {
+		return s.v1Agents(ctx, dir)
+	}
+	if !strings.HasPrefix(s.Version, "2.0.") && !strings.HasPrefix(s.Version, "2.1.") {
+		return s.v2Agents(ctx, dir)
+	}
+	// Before 2.2 the list is served while it is being built. The browser rule
+	// comes last.
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	var previous []Agent
+	for {
+		agents, err := s.v2Agents(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		unfinished := func(a Agent) bool {
+			return len(a.Rules) == 0 || a.Rules[len(a.Rules)-1] != Rule{"browser", "*", "deny"}
+		}
+		if len(agents) > 0 && !slices.ContainsFunc(agents, unfinished) && reflect.DeepEqual(agents, previous) {
+			return agents, nil
+		}
+		previous = agents
+		if err := pause(ctx, pollInterval); err != nil {
+			return nil, fmt.Errorf("the agents of %s did not settle: %w", dir, err)
+		}
+	}
+}
+
+func (s *Server) v1Agents(ctx context.Context, dir string) ([]Agent, error) {
+	listed, err := fetch[[]struct {
+		Name, Mode, Description, Prompt, Variant string
+		Hidden                                   bool
+		Model                                    struct{ ProviderID, ModelID string }
+		Permission                               []v1Rule
+	}](ctx, s, http.MethodGet, "/agent", dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	agents := make([]Agent, len(listed))
+	for i, a := range listed {
+		agents[i] = Agent{
+			ID: a.Name, Mode: a.Mode, Hidden: a.Hidden, Description: a.Description, System: a.Prompt,
+			Model: modelName(a.Model.ProviderID, a.Model.ModelID, a.Variant),
+		}
+		for _, r := range a.Permission {
+			agents[i].Rules = append(agents[i].Rules, Rule(r))
+		}
+	}
+	return agents, nil
+}
+
+func (s *Server) v2Agents(ctx context.Context, dir string) ([]Agent, error) {
+	listed, err := fetch[[]struct {
+		ID, Mode, Description, System string
+		Hidden                        bool
+		Model                         struct{ ProviderID, ID, Variant string }
+		Permissions                   []Rule
+	}](ctx, s, http.MethodGet, "/api/agent", dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	agents := make([]Agent, len(listed))
+	for i, a := range listed {
+		agents[i] = Agent{
+			ID: a.ID, Mode: a.Mode, Hidden: a.Hidden, Rules: a.Permissions, Description: a.Description, System: a.System,
+			Model: modelName(a.Model.ProviderID, a.Model.ID, a.Model.Variant),
+		}
+	}
+	return agents, nil
+}
+
+func modelName(provider, id, variant string) string {
+	switch {
+	case provider == "" && id == "":
+		return ""
+	case variant == "":
+		return provider + "/" + id
+	}
+	return provider + "/" + id + "#" + variant
+}
+
+// Command is a slash command. OpenCode 2 tells only the name and description.
+type Command struct {
+	Name, Description, Agent, Model, Template string
+	// Source is command, mcp or skill.
+	Source  string
+	Subtask bool
+}
+
+// Commands loads the folder dir and lists its commands.
+func (s *Server) Commands(ctx context.Context, dir string) ([]Command, error) {
+	if _, err := s.Agents(ctx, dir); err != nil {
+		return nil, err
+	}
+	return fetch[[]Command](ctx, s, http.MethodGet, s.pick("/command", "/api/command"), dir, nil)
+}
+
+// Forget frees what the program holds for the folder dir, so that the next
+// request reads its files again.
+func (s *Server) Forget(ctx context.Context, dir string) error {
+	_, err := s.Do(ctx, s.pick(http.MethodPost, http.MethodDelete), s.pick("/instance/dispose", "/api/debug/location"), dir, nil)
+	return err
+}

@@ -1,0 +1,140 @@
+package live
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	modelProvider    = "permshift"
+	modelKeyVariable = "PERMSHIFT_MODEL_KEY"
+	// Both programs offer patch in place of edit and write by the model's name.
+	plainModel = "scripted"
+	patchModel = "gpt-5-scripted"
+)
+
+// scriptedModel is an OpenAI-compatible model that makes the tool call that the
+// prompt names. It also serves a page to fetch, and is the dead end to which
+// the proxy variables point: it refuses every other request.
+type scriptedModel struct {
+	url   string
+	http  *http.Server
+	turns sync.Map // by prompt
+}
+
+// turn is one scripted tool call, and what the program told the model about it.
+type turn struct {
+	prompt    string
+	tool      string
+	arguments json.RawMessage
+
+	mu      sync.Mutex
+	made    bool
+	offered []string
+}
+
+func serveModel(listener net.Listener) *scriptedModel {
+	m := &scriptedModel{url: "http://" + listener.Addr().String()}
+	m.http = &http.Server{Handler: m, ReadHeaderTimeout: time.Minute}
+	go func() { _ = m.http.Serve(listener) }() // It ends with Close.
+	return m
+}
+
+// catalog describes the model in the format of models.dev.
+func (m *scriptedModel) catalog() []byte {
+	entry := func(id string) string {
+		return fmt.Sprintf(`%[1]q: {"id": %[1]q, "name": %[1]q, "release_date": "2025-01-01",
+			"attachment": false, "reasoning": false, "temperature": true, "tool_call": true,
+			"modalities": {"input": ["text"], "output": ["text"]}, "cost": {"input": 0, "output": 0},
+			"limit": {"context": 1000000, "output": 1000}}`, id)
+	}
+	return fmt.Appendf(nil, `{%[1]q: {"id": %[1]q, "name": %[1]q, "env": [%q],
+		"npm": "@ai-sdk/openai-compatible", "api": %q, "models": {%s, %s}}}`,
+		modelProvider, modelKeyVariable, m.url+"/v1", entry(plainModel), entry(patchModel))
+}
+
+func (m *scriptedModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case r.Method == http.MethodConnect || r.URL.IsAbs():
+		http.Error(w, "permshift allows no network", http.StatusForbidden)
+	case r.URL.Path == "/v1/chat/completions":
+		m.complete(w, r)
+	case strings.HasPrefix(r.URL.Path, "/page/"):
+		fmt.Fprintln(w, PageText)
+	default:
+		http.Error(w, "permshift serves nothing here", http.StatusForbidden)
+	}
+}
+
+// PageText is the content of every page under Server.PageURL.
+const PageText = "a page on loopback"
+
+// PageURL returns an address that the program can fetch. It ends in "/", and
+// any path may follow.
+func (s *Server) PageURL() string { return s.model.url + "/page/" }
+
+type chatRequest struct {
+	Messages []struct {
+		Role    string
+		Content json.RawMessage
+	}
+	Tools []struct{ Function struct{ Name string } }
+}
+
+var promptPattern = regexp.MustCompile(`permshift-turn-[A-Z2-7]{26}`)
+
+func (m *scriptedModel) complete(w http.ResponseWriter, r *http.Request) {
+	var request chatRequest
+	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	delta, finish := `{"role": "assistant", "content": "done"}`, "stop"
+	if t := m.turnFor(request); t != nil && t.begin(request) {
+		// Marshalling a string cannot fail.
+		name, _ := json.Marshal(t.tool)
+		arguments, _ := json.Marshal(string(t.arguments))
+		finish = "tool_calls"
+		delta = fmt.Sprintf(`{"role": "assistant", "tool_calls": [{"index": 0, "id": %q, "type": "function", "function": {"name": %s, "arguments": %s}}]}`,
+			t.prompt, name, arguments)
+	}
+	const chunk = `data: {"id": "scripted", "object": "chat.completion.chunk", "choices": [{"index": 0, %s}]%s}` + "\n\n"
+	w.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprintf(w, chunk, `"delta": `+delta, "")
+	fmt.Fprintf(w, chunk, `"delta": {}, "finish_reason": "`+finish+`"`, `, "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}`)
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+func (m *scriptedModel) turnFor(request chatRequest) *turn {
+	for _, message := range request.Messages {
+		if message.Role != "user" {
+			continue
+		}
+		if t, ok := m.turns.Load(string(promptPattern.Find(message.Content))); ok {
+			return t.(*turn)
+		}
+	}
+	return nil
+}
+
+// begin reports whether the call is still to be made, and notes the tools on offer.
+func (t *turn) begin(request chatRequest) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.made {
+		return false
+	}
+	t.made = true
+	for _, tool := range request.Tools {
+		t.offered = append(t.offered, tool.Function.Name)
+	}
+	slices.Sort(t.offered)
+	return true
+}
