@@ -1,0 +1,123 @@
+package matter
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// Rewrite returns the file with root as its front matter. It copies the text
+// of the parsed entries and values that root reuses, and keeps every comment.
+// It reads its own output back, and fails rather than change anything else.
+func (d *Doc) Rewrite(root *tree.Node) ([]byte, error) {
+	switch {
+	case root == d.Root:
+		return []byte(d.src), nil
+	case !root.Is(tree.Object):
+		return nil, errors.New("front matter must be an object")
+	case len(d.Root.Entries) == 0 && len(root.Entries) == 0 && d.Root.Is(tree.Object):
+		return []byte(d.src), nil
+	case d.json != nil:
+		block, err := d.json.Rewrite(root, false)
+		if err != nil {
+			return nil, err
+		}
+		out := slices.Concat([]byte(d.src[:d.start]), block[d.start:], []byte(d.src[d.end:]))
+		if err := d.check(out, root); err != nil {
+			return nil, err
+		}
+		return out, nil
+	}
+	var err error
+	for _, reuse := range []reuse{reuseAll, reuseUnrescued, reuseOneLine, reuseNone} {
+		out := []byte(d.print(root, reuse))
+		if err = d.check(out, root); err == nil {
+			return out, nil
+		}
+	}
+	return nil, err
+}
+
+// reuse says which parsed values keep their text. Text can change its meaning
+// with its neighbours, so Rewrite gives up as little as it must to read back right.
+type reuse uint8
+
+const (
+	reuseAll reuse = iota
+	// reuseUnrescued quotes the values that need the colon fallback.
+	reuseUnrescued
+	// reuseOneLine also quotes text that spans lines, which can swallow a comment.
+	reuseOneLine
+	reuseNone
+)
+
+// check returns an error unless out holds root, and d's body and comments.
+func (d *Doc) check(out []byte, root *tree.Node) error {
+	again, err := Parse(out)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the new front matter would not load: %w", &err.Error)
+	case !tree.Equal(again.Root, root) || again.Fallback && !d.Fallback:
+		return errors.New("the new front matter would not read back as intended")
+	case again.Body != d.Body:
+		return errors.New("the new front matter would change the text below it")
+	}
+	have := map[string]int{}
+	for _, c := range again.comments {
+		have[again.text(c)]++
+	}
+	var missing []extent
+	for _, c := range d.comments {
+		if have[d.text(c)] == 0 {
+			missing = append(missing, c)
+		} else {
+			have[d.text(c)]--
+		}
+	}
+	// The comment of an entry that was turned off now ends a longer one.
+	for _, c := range missing {
+		if !takeSuffix(have, d.text(c)) {
+			return fmt.Errorf("the comment on line %d would be lost", d.lines.line(c.start))
+		}
+	}
+	return nil
+}
+
+// takeSuffix uses up one of the counted comments that ends in suffix.
+func takeSuffix(counts map[string]int, suffix string) bool {
+	best := ""
+	for comment, n := range counts {
+		if n > 0 && strings.HasSuffix(comment, suffix) && (best == "" || len(comment) < len(best) || len(comment) == len(best) && comment < best) {
+			best = comment
+		}
+	}
+	counts[best]--
+	return best != ""
+}
+
+func (d *Doc) text(e extent) string { return d.src[e.start:e.end] }
+
+// print returns the whole file.
+func (d *Doc) print(root *tree.Node, reuse reuse) string {
+	p := newPrinter(d, reuse)
+	top := p.plan(root)
+	if !d.Present {
+		p.root(top)
+		head := strings.TrimSuffix(d.src, d.Body)
+		return head + delimiter + p.eol + p.out.String() + delimiter + p.eol + d.Body
+	}
+	if top.spliced {
+		return d.src[:spanOf(d.Root).start] + p.inline(root, false) + d.src[spanOf(d.Root).end:]
+	}
+	p.out.WriteString(d.src[:p.region.start])
+	p.endLine()
+	p.root(top)
+	out := p.out.String()
+	if d.end == len(d.src) && !strings.HasSuffix(d.src, "\n") {
+		return strings.TrimSuffix(out, p.eol)
+	}
+	return out + d.src[p.region.end:]
+}
