@@ -56,6 +56,10 @@ func tooLarge() *tree.Error {
 	return limitAt(nil, 0, fmt.Sprintf("the file is larger than %d MiB", tree.MaxBytes>>20), "move long prompts into files of their own")
 }
 
+func unclosedPlaceholder(src []byte, i int) *tree.Error {
+	return errorAt(src, i, "this placeholder is not closed on its line, so OpenCode would replace all the text up to the next }", "close it with }")
+}
+
 func strayCharacter(src []byte, i int) *tree.Error {
 	r, n := utf8.DecodeRune(src[i:])
 	cause, remedy := fmt.Sprintf("the character %U cannot stand outside a string", r), "remove it, or put the text in double quotes"

@@ -20,12 +20,13 @@ func opensPlaceholder(b []byte) bool {
 
 // placeholder returns the length of the {env:X} or {file:X} that b starts with,
 // or 0. OpenCode replaces these before it parses, so X may hold anything but "}".
+// A line break is taken for a brace that was forgotten.
 func placeholder(b []byte) int {
 	if !opensPlaceholder(b) {
 		return 0
 	}
-	end := bytes.IndexByte(b, '}')
-	if end <= bytes.IndexByte(b, ':')+1 {
+	end := bytes.IndexAny(b, "}\r\n")
+	if end <= bytes.IndexByte(b, ':')+1 || b[end] != '}' {
 		return 0
 	}
 	return end + 1

@@ -22,8 +22,6 @@ type Doc struct {
 
 	src      []byte
 	comments []extent
-	// empty is set for a file with no text, whose Root stands nowhere.
-	empty bool
 }
 
 // extent is a range of bytes in the source.
@@ -31,7 +29,8 @@ type extent struct{ start, end int }
 
 // nodeSpan is the Span of a parsed node.
 type nodeSpan struct {
-	doc *Doc
+	doc  *Doc
+	node *tree.Node
 	extent
 	// written are the entries in the order of the text, shadowed ones too.
 	written []*tree.Entry
@@ -40,6 +39,8 @@ type nodeSpan struct {
 // entrySpan is the Span of a parsed entry.
 type entrySpan struct {
 	parent *nodeSpan
+	// index is the entry's place in parent.written.
+	index int
 	// key is empty, at the value's start, for an element.
 	key extent
 	// comma is the offset of the comma that follows, or 0 if none does.
@@ -54,8 +55,8 @@ func Parse(src []byte) (*Doc, *tree.Error) {
 	}
 	d := &Doc{src: src}
 	if len(bytes.TrimPrefix(src, []byte(bom))) == 0 {
-		d.empty = true
-		d.Root = &tree.Node{Kind: tree.Object, Pos: tree.Pos{Line: 1, Column: 1}, Span: &nodeSpan{doc: d}}
+		d.Root = &tree.Node{Kind: tree.Object, Pos: tree.Pos{Line: 1, Column: 1}}
+		d.Root.Span = &nodeSpan{doc: d, node: d.Root, extent: extent{len(src), len(src)}}
 		return d, nil
 	}
 	s := scanner{src: src, plain: bytes.Clone(src)}
@@ -82,13 +83,14 @@ type builder struct {
 func (b *builder) node(v *hujson.Value) *tree.Node {
 	span := &nodeSpan{doc: b.doc, extent: extent{v.StartOffset, v.EndOffset}}
 	n := &tree.Node{Pos: b.cursor.advance(v.StartOffset), Span: span}
+	span.node = n
 	switch syntax := v.Value.(type) {
 	case *hujson.Object:
 		n.Kind = tree.Object
 		span.written = make([]*tree.Entry, len(syntax.Members))
 		for i := range syntax.Members {
 			m := &syntax.Members[i]
-			span.written[i] = b.entry(span, extent{m.Name.StartOffset, m.Name.EndOffset}, &m.Value)
+			span.written[i] = b.entry(span, i, extent{m.Name.StartOffset, m.Name.EndOffset}, &m.Value)
 		}
 		n.Entries, n.Shadowed = visible(span.written)
 	case *hujson.Array:
@@ -96,7 +98,7 @@ func (b *builder) node(v *hujson.Value) *tree.Node {
 		span.written = make([]*tree.Entry, len(syntax.Elements))
 		for i := range syntax.Elements {
 			el := &syntax.Elements[i]
-			span.written[i] = b.entry(span, extent{el.StartOffset, el.StartOffset}, el)
+			span.written[i] = b.entry(span, i, extent{el.StartOffset, el.StartOffset}, el)
 		}
 		n.Entries = slices.Clone(span.written)
 	default:
@@ -105,8 +107,8 @@ func (b *builder) node(v *hujson.Value) *tree.Node {
 	return n
 }
 
-func (b *builder) entry(parent *nodeSpan, key extent, v *hujson.Value) *tree.Entry {
-	span := &entrySpan{parent: parent, key: key}
+func (b *builder) entry(parent *nodeSpan, index int, key extent, v *hujson.Value) *tree.Entry {
+	span := &entrySpan{parent: parent, index: index, key: key}
 	e := &tree.Entry{Pos: b.cursor.advance(key.start), Span: span}
 	if key.end > key.start {
 		e.Key = unquote(b.doc.text(key))

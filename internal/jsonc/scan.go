@@ -42,6 +42,9 @@ func (s *scanner) scan() *tree.Error {
 			return err
 		}
 	}
+	if err := s.runaway(); err != nil {
+		return err
+	}
 	if s.values == 0 && len(bytes.TrimSpace(s.plain)) == 0 {
 		if len(s.comments) > 0 {
 			return errorAt(s.src, 0, "the file holds only comments", "add {} below them, or delete the file")
@@ -88,9 +91,9 @@ func (s *scanner) token(i int) (int, *tree.Error) {
 func (s *scanner) value(i int) (int, *tree.Error) {
 	s.values++
 	s.afterValue = true
-	if n := s.placeholder(i); n > 0 {
+	if n, err := s.placeholder(i); n > 0 || err != nil {
 		s.fill(i, i+n, '1')
-		return i + n, nil
+		return i + n, err
 	}
 	switch s.src[i] {
 	case '{', '[':
@@ -116,11 +119,34 @@ func isWordByte(c byte) bool {
 	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '-' || c == '+' || c == '.'
 }
 
-func (s *scanner) placeholder(i int) int {
-	if s.src[i] != '{' || i > s.lastBrace {
-		return 0
+func (s *scanner) placeholder(i int) (int, *tree.Error) {
+	rest := s.src[i:]
+	if i > s.lastBrace || !opensPlaceholder(rest) || rest[bytes.IndexByte(rest, ':')+1] == '}' {
+		return 0, nil
 	}
-	return placeholder(s.src[i:])
+	if n := placeholder(rest); n > 0 {
+		return n, nil
+	}
+	return 0, unclosedPlaceholder(s.src, i)
+}
+
+// runaway finds an {env: in a comment that would take live text with it.
+func (s *scanner) runaway() *tree.Error {
+	checked := 0
+	for _, c := range s.comments {
+		text := s.src[c.start:c.end]
+		closed := bytes.LastIndexByte(text, '}') + 1
+		n := bytes.Index(text[closed:], []byte("{env:"))
+		start := c.start + closed + n
+		if n < 0 || start < checked || start > s.lastBrace {
+			continue
+		}
+		checked = start + bytes.IndexByte(s.src[start:], '}') + 1
+		if len(bytes.TrimSpace(s.plain[start:checked])) > 0 {
+			return unclosedPlaceholder(s.src, start)
+		}
+	}
+	return nil
 }
 
 func (s *scanner) comment(i int) (int, *tree.Error) {
@@ -149,7 +175,11 @@ func (s *scanner) string(start int) (int, *tree.Error) {
 			s.fill(start+1, i, ' ')
 			return i + 1, nil
 		case c == '{':
-			i += max(s.placeholder(i)-1, 0)
+			n, err := s.placeholder(i)
+			if err != nil {
+				return 0, err
+			}
+			i += max(n-1, 0)
 		case c == '\\':
 			n := escape(s.src[i:])
 			if n == 0 {
