@@ -114,13 +114,12 @@ func (o Options) differenceNotices(s *golden.Setup) []notice {
 			accepted: d.Accepted,
 			reason:   d.Reason,
 		}
-		limit := (&page{verbose: o.Verbose}).limit
-		n.with("agents", list(c.agents(), limit(maxAgents)))
+		n.with("agents", list(c.agents(), capped(maxAgents, o.Verbose)))
 		n.with("example", example(d))
 		n.with("before", decidedBy(s.Root, d.Before))
 		n.with("after", decidedBy(s.Root, d.After))
 		if d.Action != "" {
-			n.with("also", list(distinct(c, subject)[1:], limit(maxCalls)))
+			n.with("also", list(distinct(c, subject)[1:], capped(maxCalls, o.Verbose)))
 		}
 		if d.Accepted {
 			n.level = levelNote

@@ -69,8 +69,10 @@ func (p *page) detail(label, text string, st style) {
 }
 
 // limit is how many items of a list to show.
-func (p *page) limit(n int) int {
-	if p.verbose {
+func (p *page) limit(n int) int { return capped(n, p.verbose) }
+
+func capped(n int, verbose bool) int {
+	if verbose {
 		return math.MaxInt
 	}
 	return n

@@ -22,7 +22,6 @@ type Progress struct {
 	mu       sync.Mutex
 	w        io.Writer
 	terminal bool
-	now      func() time.Time
 	last     time.Time
 	done     int
 	total    int // 0 while unknown
@@ -32,7 +31,7 @@ type Progress struct {
 
 // NewProgress returns a Progress whose total is not known yet.
 func NewProgress(w io.Writer, terminal bool) *Progress {
-	return &Progress{w: w, terminal: terminal, now: time.Now, last: time.Now()}
+	return &Progress{w: w, terminal: terminal, last: time.Now()}
 }
 
 // SetTotal says how many setups there are, once the walk has found them all.
@@ -77,7 +76,7 @@ func (p *Progress) update() {
 	if p.terminal {
 		interval = barInterval
 	}
-	now := p.now()
+	now := time.Now()
 	if now.Sub(p.last) < interval {
 		return
 	}

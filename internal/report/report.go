@@ -157,3 +157,7 @@ func (o Options) fails(v golden.Verdict) bool {
 
 // compares reports whether the command's verdict means anything.
 func (o Options) compares() bool { return o.Command != "lint" && o.Command != "test" }
+
+// writes reports whether the statuses of files can tell of writes. A merged
+// report may have no command.
+func (o Options) writes() bool { return o.Command == "migrate" || o.Command == "" }

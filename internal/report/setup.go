@@ -34,7 +34,7 @@ func setupPage(s *golden.Setup, o Options) *page {
 	v.failures()
 	v.findings()
 	v.changes()
-	v.files(o.Command)
+	v.files(o)
 	v.footer()
 	return v.page
 }
@@ -54,6 +54,8 @@ func headline(s *golden.Setup, o Options) []span {
 		clause("would be blocked, nothing was written", bad)
 	case s.Blocked:
 		clause("blocked, nothing was written", bad)
+	case s.DryRun && o.writes():
+		clause("dry run, nothing was written", prose)
 	}
 	if _, accepted := causes(s); len(accepted) > 0 {
 		clause(count(len(accepted), "accepted difference"), prose)
@@ -177,7 +179,7 @@ func (v setupView) changes() {
 	}
 }
 
-func (v setupView) files(command string) {
+func (v setupView) files(o Options) {
 	v.paragraph()
 	files := edited(v.s)
 	unchanged := ""
@@ -185,12 +187,12 @@ func (v setupView) files(command string) {
 		unchanged = " (" + count(n, "file") + " unchanged)"
 	}
 	switch {
-	case v.s.Blocked, v.s.Verdict == golden.Error:
+	case !o.writes(), v.s.Blocked, v.s.Verdict == golden.Error:
 		// The statuses tell of a migration that did not take place.
 	case len(files) > 0:
 		v.entry(span{wrote(v.s.DryRun) + " " + count(len(files), "file"), strong}, span{unchanged + ":", prose})
 		each(v.page, files, maxFiles, v.file)
-	case command == "migrate":
+	case o.Command == "migrate":
 		v.entry(span{"Nothing to write", strong}, span{unchanged + ".", prose})
 	}
 	if skipped := filesWith(v.s, golden.Skipped); len(skipped) > 0 {

@@ -10,9 +10,10 @@ import (
 
 // What keeps a summary on one screen, unless it is verbose.
 const (
-	maxKinds  = 4
-	maxSetups = 3
-	maxWidth  = 100
+	maxKinds   = 6 // shared between differences and findings
+	maxChanges = 4
+	maxSetups  = 3
+	maxWidth   = 100
 )
 
 // summary sums up any number of setups. Unless it is verbose, it grows with the
@@ -87,7 +88,7 @@ func (m *summary) add(s *golden.Setup) {
 	m.failures += failed(s)
 	m.skipped += len(filesWith(s, golden.Skipped))
 	m.dryRun = m.dryRun || s.DryRun
-	if n := len(edited(s)); n > 0 && !s.Blocked && s.Verdict != golden.Error {
+	if n := len(edited(s)); n > 0 && m.o.writes() && !s.Blocked && s.Verdict != golden.Error {
 		total := &m.written
 		if s.DryRun {
 			total = &m.planned
@@ -194,15 +195,19 @@ func (m *summary) page() *page {
 	if m.accepted > 0 {
 		p.entry(span{"Accepted differences in " + count(m.accepted, "setup") + ".", prose})
 	}
-	m.differences.show(p, "Differences:")
-	m.findings.show(p, "Findings:")
+	limit := maxKinds
+	if len(m.differences) > 0 && len(m.findings) > 0 {
+		limit /= 2
+	}
+	m.differences.show(p, "Differences:", limit)
+	m.findings.show(p, "Findings:", limit)
 	p.paragraph()
 	if m.dryRun {
 		m.blocked.show(p, "Would be blocked")
 	} else {
 		m.blocked.show(p, "Blocked, nothing was written")
 	}
-	m.failing.show(p, "To look at")
+	m.failing.show(p, "Needs attention")
 	m.broken.show(p, "Broken")
 	p.paragraph()
 	if loosened := m.loosened.sorted(); m.o.Verbose && len(loosened) > 0 {
@@ -211,7 +216,7 @@ func (m *summary) page() *page {
 			p.item(append(k.example, span{" (" + count(k.setups, "setup") + ")", dim})...)
 		}
 	} else if len(loosened) > 0 {
-		p.entry(span{"OpenCode 2 itself loosens: " + list(distinct(loosened, func(k *kind) string { return k.code }), maxKinds), prose})
+		p.entry(span{"OpenCode 2 itself loosens: " + list(distinct(loosened, func(k *kind) string { return k.code }), maxChanges), prose})
 	}
 	if m.scope != nil {
 		p.entry(span{cmp.Or(*m.scope, "The scope differs between setups; --format json gives each."), dim})
@@ -249,13 +254,13 @@ func (m *summary) headline() []span {
 	return spans
 }
 
-func (ks kinds) show(p *page, head string) {
+func (ks kinds) show(p *page, head string, limit int) {
 	if len(ks) == 0 {
 		return
 	}
 	p.paragraph()
 	p.entry(span{head, strong})
-	each(p, ks.sorted(), maxKinds, func(k *kind) {
+	each(p, ks.sorted(), limit, func(k *kind) {
 		p.item(span{k.level, k.style}, span{" ", prose}, span{k.code, literal}, span{" in " + count(k.setups, "setup") + ", such as", prose})
 		p.add(subdetail, "", k.example...)
 	})
