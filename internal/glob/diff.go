@@ -1,0 +1,166 @@
+package glob
+
+import (
+	"slices"
+	"strings"
+)
+
+// List is an ordered list of rules in which the last one that matches decides.
+// Its first set must be All, so that some rule decides every string.
+type List struct {
+	Sets []Set
+	// Levels holds each rule's decision.
+	Levels []int
+}
+
+// Add appends a rule.
+func (l *List) Add(s Set, level int) {
+	l.Sets, l.Levels = append(l.Sets, s), append(l.Levels, level)
+}
+
+// Winner returns the index of the rule that decides value.
+func (l List) Winner(value string) int {
+	v := encode(value)
+	i := len(l.Sets) - 1
+	for i > 0 && !l.Sets[i].has(v) {
+		i--
+	}
+	return i
+}
+
+func (l List) same(i int, m List, j int) bool {
+	return l.Levels[i] == m.Levels[j] && slices.Equal(l.Sets[i], m.Sets[j])
+}
+
+// Cell is the strings that rule A of one list and rule B of another decide.
+type Cell struct {
+	A, B    int
+	Region  Region
+	Example string
+}
+
+// Diff returns a Cell for each pair of rules that decide some string in r differently.
+func (p *Prover) Diff(a, b List, r Region) []Cell {
+	// A string that the common tail matches gets the same answer from both.
+	endA, endB := len(a.Sets), len(b.Sets)
+	for endA > 0 && endB > 0 && a.same(endA-1, b, endB-1) {
+		endA, endB = endA-1, endB-1
+		if a.Sets[endA].IsAll() {
+			return nil
+		}
+	}
+	// So does one that the common head decides in both.
+	head := 0
+	for head < endA && head < endB && a.same(head, b, head) {
+		head++
+	}
+	aInB, bInA := lastPlaces(a.Sets[:endA], b.Sets[:endB]), lastPlaces(b.Sets[:endB], a.Sets[:endA])
+	firstB := lastCatchAll(b.Sets)
+
+	var cells []Cell
+	for i := lastCatchAll(a.Sets); i < endA && !p.Spent(); i++ {
+		// Rule i cannot win against a rule of b that its own pattern follows there.
+		from := max(firstB, aInB[i])
+		if i < head {
+			from = max(from, head)
+		}
+		var own Set
+		for j := from; j < endB && p.spend(1); j++ {
+			if a.Levels[i] == b.Levels[j] || bInA[j] > i {
+				continue
+			}
+			if own == nil {
+				if own = p.Intersect(r.In, a.Sets[i]); len(own) == 0 {
+					break
+				}
+			}
+			both := p.Intersect(own, b.Sets[j])
+			if len(both) == 0 {
+				continue
+			}
+			if region, v, ok := p.findPast(both, r.Not, a.Sets[i+1:], b.Sets[j+1:]); ok {
+				cells = append(cells, Cell{A: i, B: j, Region: region, Example: v})
+			}
+		}
+	}
+	return cells
+}
+
+// Part is the strings of a region that one rule of a list decides.
+type Part struct {
+	Rule    int
+	Region  Region
+	Example string
+}
+
+// Split returns a Part for each rule of l that decides some string in r.
+func (p *Prover) Split(l List, r Region) []Part {
+	var parts []Part
+	for i := lastCatchAll(l.Sets); i < len(l.Sets) && !p.Spent(); i++ {
+		if in := p.Intersect(r.In, l.Sets[i]); len(in) > 0 {
+			if region, v, ok := p.findPast(in, r.Not, l.Sets[i+1:]); ok {
+				parts = append(parts, Part{Rule: i, Region: region, Example: v})
+			}
+		}
+	}
+	return parts
+}
+
+// findPast is Find for a region whose exclusions come in pieces. It joins them
+// only for a region that is not plainly empty, as most are.
+func (p *Prover) findPast(in Set, not ...[]Set) (Region, string, bool) {
+	open := slices.ContainsFunc(in, func(q pattern) bool {
+		return !slices.ContainsFunc(not, func(sets []Set) bool { return p.covered(q, sets) })
+	})
+	if !open {
+		return Region{}, "", false
+	}
+	r := Region{In: in, Not: slices.Concat(not...)}
+	// A kept region holds memory.
+	p.spend(64 * len(r.Not))
+	v, ok := p.Find(r)
+	return r, v, ok
+}
+
+// covered reports whether one pattern without ? matches all that q does.
+func (p *Prover) covered(q pattern, sets []Set) bool {
+	general := fill(q, nil)
+	for i, s := range sets {
+		for _, n := range s {
+			if match(string(n), general, star, one) && strings.IndexByte(string(n), one) < 0 {
+				p.spend(i * (1 + len(general)/4))
+				return true
+			}
+		}
+	}
+	p.spend(len(sets) * (1 + len(general)/4))
+	return false
+}
+
+// lastPlaces returns, for each set of from, its last index in other, or -1.
+func lastPlaces(from, other []Set) []int {
+	places := make([]int, len(from))
+	last := make(map[pattern]int, len(other))
+	for j, s := range other {
+		if len(s) > 0 {
+			last[s[0]] = j
+		}
+	}
+	for i, s := range from {
+		places[i] = -1
+		if len(s) > 0 {
+			if j, ok := last[s[0]]; ok && slices.Equal(s, other[j]) {
+				places[i] = j
+			}
+		}
+	}
+	return places
+}
+
+func lastCatchAll(sets []Set) int {
+	i := len(sets) - 1
+	for i > 0 && !sets[i].IsAll() {
+		i--
+	}
+	return i
+}

@@ -1,0 +1,170 @@
+package glob
+
+// DefaultBudget is a few seconds of work, thousands of times what real rules need.
+const DefaultBudget = 400_000_000
+
+// Prover does the searches that can take long, within one budget. Once that is
+// spent, every answer is incomplete, and callers must check Spent before they
+// take "none found" for "there is none".
+type Prover struct {
+	left  int
+	table []bool
+}
+
+// NewProver returns a Prover that may do about budget steps.
+func NewProver(budget int) *Prover { return &Prover{left: budget} }
+
+// Spent reports whether the budget ran out.
+func (p *Prover) Spent() bool { return p.left < 0 }
+
+func (p *Prover) spend(n int) bool {
+	p.left -= n
+	return p.left >= 0
+}
+
+// Intersect returns the strings that are in both sets.
+func (p *Prover) Intersect(a, b Set) Set {
+	if a.IsAll() {
+		return b
+	}
+	if b.IsAll() {
+		return a
+	}
+	var out Set
+	for _, x := range a {
+		for _, y := range b {
+			p.merge(x, y, func(m pattern) {
+				p.spend(len(out))
+				out = out.add(m)
+			})
+		}
+	}
+	return out
+}
+
+// merge yields patterns whose union is the intersection of x and y.
+func (p *Prover) merge(x, y pattern, yield func(pattern)) {
+	switch {
+	case !p.spend(1) || endsDiffer(x, y):
+		return
+	case x == y:
+		yield(x)
+		return
+	case y.literal():
+		x, y = y, x
+		fallthrough
+	case x.literal():
+		if p.spend(len(x)) && match(string(y), string(x), star, one) {
+			yield(x)
+		}
+		return
+	case !p.spend((len(x) + 1) * (len(y) + 1)):
+		return
+	}
+	m := merger{p: p, x: x, y: y, yield: yield}
+	m.fill()
+	m.walk(0, 0, make([]byte, 0, len(x)+len(y)))
+}
+
+// endsDiffer reports whether the literal starts or the literal ends rule out a common string.
+func endsDiffer(x, y pattern) bool {
+	for i := 0; i < len(x) && i < len(y) && x[i] < fresh && y[i] < fresh; i++ {
+		if x[i] != y[i] {
+			return true
+		}
+	}
+	for i, j := len(x)-1, len(y)-1; i >= 0 && j >= 0 && x[i] < fresh && y[j] < fresh; i, j = i-1, j-1 {
+		if x[i] != y[j] {
+			return true
+		}
+	}
+	return false
+}
+
+// merger walks two patterns side by side. A table of the positions from which
+// both can still reach their ends keeps it out of dead ends.
+type merger struct {
+	p     *Prover
+	x, y  pattern
+	yield func(pattern)
+}
+
+func (m *merger) open(i, j int) bool { return m.p.table[i*(len(m.y)+1)+j] }
+
+func (m *merger) fill() {
+	x, y, width := m.x, m.y, len(m.y)+1
+	if n := (len(x) + 1) * width; n > len(m.p.table) {
+		m.p.table = make([]bool, n)
+	}
+	table := m.p.table
+	for i := len(x); i >= 0; i-- {
+		for j := len(y); j >= 0; j-- {
+			var ok bool
+			switch {
+			case i < len(x) && x[i] == star:
+				ok = m.open(i+1, j) || j < len(y) && m.open(i, j+unitLen(y[j]))
+			case j < len(y) && y[j] == star:
+				ok = m.open(i, j+1) || i < len(x) && m.open(i+unitLen(x[i]), j)
+			case i == len(x) || j == len(y):
+				ok = i == len(x) && j == len(y)
+			default:
+				ok = m.common(i, j) != "" && m.open(i+unitLen(x[i]), j+unitLen(y[j]))
+			}
+			table[i*width+j] = ok
+		}
+	}
+}
+
+// common returns the unit that both patterns accept at these places, or "".
+func (m *merger) common(i, j int) pattern {
+	a, b := m.x[i:i+unitLen(m.x[i])], m.y[j:j+unitLen(m.y[j])]
+	switch {
+	case a[0] == one:
+		return b
+	case b[0] == one || a == b:
+		return a
+	}
+	return ""
+}
+
+func (m *merger) walk(i, j int, out []byte) {
+	if !m.open(i, j) || !m.p.spend(4) {
+		return
+	}
+	x, y := m.x[i:], m.y[j:]
+	xStar, yStar := x != "" && x[0] == star, y != "" && y[0] == star
+	switch {
+	case x == stars || x == y:
+		m.finish(out, y)
+	case y == stars:
+		m.finish(out, x)
+	case xStar && yStar:
+		out = appendStar(out)
+		m.walk(i+1, j, out)
+		m.walk(i, j+1, out)
+	case xStar:
+		m.walk(i+1, j, out)
+		if y != "" {
+			n := unitLen(y[0])
+			m.walk(i, j+n, append(out, y[:n]...))
+		}
+	case yStar:
+		m.walk(i, j+1, out)
+		if x != "" {
+			n := unitLen(x[0])
+			m.walk(i+n, j, append(out, x[:n]...))
+		}
+	default:
+		m.walk(i+unitLen(x[0]), j+unitLen(y[0]), append(out, m.common(i, j)...))
+	}
+}
+
+func (m *merger) finish(out []byte, rest pattern) {
+	if rest != "" && rest[0] == star {
+		out, rest = appendStar(out), rest[1:]
+	}
+	// Kept patterns cost memory as well as time.
+	if m.p.spend(8 * (len(out) + len(rest))) {
+		m.yield(pattern(out) + rest)
+	}
+}
