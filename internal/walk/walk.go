@@ -1,0 +1,194 @@
+// Package walk finds the setups below a folder. It only lists folders and
+// reads git's ignore files; nothing in a repository is run.
+package walk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// Found is one unit of work. Its paths are absolute, with symlinks resolved.
+type Found struct {
+	// Dir is the root of a repository that holds config anywhere, or the given
+	// root if that is inside one. Outside a repository it is a topmost folder
+	// that holds config.
+	Dir string
+	// Repo is the enclosing git root, or "" if there is none.
+	Repo string
+	// Nested lists the other folders below Dir that hold config, in order.
+	Nested []string
+	// Err is set if Dir could not be read, and is then no setup.
+	Err error
+}
+
+// Setups calls visit for each setup at or below roots, once, in lexical order
+// of path elements. It skips .git, node_modules, folders that git ignores and
+// symlinked folders. A root is walked even so; if it lies in a skipped part of
+// another root, it comes after that one.
+//
+// The walk stops only when ctx is done or visit fails, and returns that error.
+func Setups(ctx context.Context, roots []string, visit func(Found) error) error {
+	w := newWalker(ctx)
+	w.visit = visit
+	var starts []Found
+	for _, root := range roots {
+		dir, err := resolve(root)
+		starts = append(starts, Found{Dir: dir, Err: err})
+		w.roots[dir] = new(atomic.Bool)
+	}
+	slices.SortFunc(starts, byDir)
+	for _, start := range starts {
+		if w.roots[start.Dir].Swap(true) {
+			continue
+		}
+		var err error
+		if start.Err != nil {
+			err = visit(start)
+		} else {
+			err = w.walk(start.Dir, true)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// Nested returns the folders strictly below dir that hold config and belong to
+// the same repository, each joined to dir as it was given. The list is good
+// even with an error, which names the folders that could not be read.
+func Nested(dir string) ([]string, error) {
+	resolved, err := resolve(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := newWalker(context.Background())
+	l, err := list(resolved)
+	if err != nil {
+		return nil, err
+	}
+	_, rules := w.repoOf(resolved, l, true)
+	s := w.scan(resolved, l, rules)
+
+	var nested []string
+	for _, path := range s.holders {
+		nested = append(nested, filepath.Join(dir, path[len(resolved):]))
+	}
+	var errs []error
+	for _, f := range s.apart {
+		errs = append(errs, f.Err)
+	}
+	return nested, errors.Join(errs...)
+}
+
+type walker struct {
+	ctx   context.Context
+	visit func(Found) error
+	// roots tells which of the given roots the walk has reached.
+	roots map[string]*atomic.Bool
+	user  func() userConfig
+}
+
+func newWalker(ctx context.Context) *walker {
+	return &walker{ctx: ctx, roots: map[string]*atomic.Bool{}, user: sync.OnceValue(loadUserConfig)}
+}
+
+// walk visits the setups at and below dir, which is part of no setup so far.
+func (w *walker) walk(dir string, isRoot bool) error {
+	if err := w.ctx.Err(); err != nil {
+		return err
+	}
+	l, err := w.list(dir)
+	if err != nil {
+		return w.visit(Found{Dir: dir, Err: err})
+	}
+	repo, rules := w.repoOf(dir, l, isRoot)
+	holds := l.config || filepath.Base(dir) == configFolder ||
+		(repo == "" && l.agents && filepath.Base(dir) == "opencode")
+	if repo == "" && !holds {
+		for _, name := range l.folders {
+			if err := w.walk(join(dir, name), false); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+
+	s := w.scan(dir, l, rules)
+	if err := w.ctx.Err(); err != nil {
+		return err
+	}
+	if holds || len(s.holders) > 0 {
+		if err := w.visit(Found{Dir: dir, Repo: repo, Nested: s.holders}); err != nil {
+			return err
+		}
+	}
+	for _, f := range s.apart {
+		if f.Err != nil {
+			f.Repo = repo
+			err = w.visit(f)
+		} else {
+			err = w.walk(f.Dir, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) list(dir string) (listing, error) {
+	if reached, ok := w.roots[dir]; ok {
+		reached.Store(true)
+	}
+	return list(dir)
+}
+
+// repoOf returns the repository that dir is in, and the ignore rules that
+// reach dir from outside it. Only for a root is it unknown what lies above.
+func (w *walker) repoOf(dir string, l listing, isRoot bool) (string, *ignorer) {
+	if l.git {
+		return dir, repoIgnorer(dir, w.user)
+	}
+	for repo := dir; isRoot && repo != filepath.Dir(repo); {
+		repo = filepath.Dir(repo)
+		if _, err := os.Lstat(join(repo, ".git")); err == nil {
+			return repo, repoIgnorer(repo, w.user).descend(dir)
+		}
+	}
+	return "", nil
+}
+
+// resolve returns a path to report even when it fails.
+func resolve(path string) (string, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return path, err
+	}
+	resolved, err := filepath.EvalSymlinks(abs)
+	return cmp.Or(resolved, abs), err
+}
+
+func byDir(a, b Found) int { return comparePaths(a.Dir, b.Dir) }
+
+// comparePaths orders element by element, which puts a/b before a-b.
+func comparePaths(a, b string) int {
+	rank := func(c byte) int {
+		if c == filepath.Separator {
+			return -1
+		}
+		return int(c)
+	}
+	for i := range min(len(a), len(b)) {
+		if a[i] != b[i] {
+			return rank(a[i]) - rank(b[i])
+		}
+	}
+	return len(a) - len(b)
+}
