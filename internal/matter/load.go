@@ -145,6 +145,10 @@ func (b *builder) alias(n *tree.Node, name string) *fault {
 	if target == nil || spanOf(target).weight == 0 {
 		return unsupportedAt(span.start, "an alias inside its own anchor", "write the value out")
 	}
+	if spanOf(target).style == styleEmpty {
+		// js-yaml makes it null or an empty list, depending on the next line.
+		return unsupportedAt(span.start, "an alias of an empty value", "write the value out")
+	}
 	n.Kind, n.Text, n.Entries = target.Kind, target.Text, target.Entries
 	span.weight, span.height = spanOf(target).weight, spanOf(target).height
 	b.references = append(b.references, reference{name, span.start, spanOf(target).start})
@@ -214,7 +218,7 @@ func (b *builder) key(e *tree.Entry, y *yaml.Node, inFlow bool) (bool, *fault) {
 	}
 	text, ok := keyText(key)
 	if !ok {
-		return false, unsupportedAt(spanOf(key).start, "a date or a list as a key", "put the key in quotes")
+		return false, unsupportedAt(spanOf(key).start, "a time or a list as a key", "put the key in quotes")
 	}
 	e.Key, e.Pos, e.Span.(*entrySpan).key = text, key.Pos, spanOf(key).extent
 	p, _ := b.piece(y)

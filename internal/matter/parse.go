@@ -35,8 +35,8 @@ const (
 
 // Doc is a parsed Markdown file.
 type Doc struct {
-	// Root is never nil. It is an empty object if the front matter is missing
-	// or empty, and need not be an object otherwise.
+	// Root is never nil. It is an empty object if the front matter is missing,
+	// empty or null, and need not be an object otherwise.
 	Root *tree.Node
 	// Present reports whether the file has front matter.
 	Present bool
@@ -98,6 +98,9 @@ func Parse(src []byte) (*Doc, *Error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if d.Root.Is(tree.Null) {
+		d.Root.Kind = tree.Object
 	}
 	return d, nil
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func (p *printer) root(top *item) {
-	start, indent := p.out.Len(), 0
+	indent := 0
 	if old := spanOf(p.Root); old != nil && old.style == styleMap {
 		indent = old.indent
 	}
@@ -15,7 +15,9 @@ func (p *printer) root(top *item) {
 	for _, it := range top.children {
 		p.item(it, indent)
 	}
-	if old := spanOf(p.Root); old == nil || old.style == styleMap {
+	// Empty front matter may hold spaces, such as U+00A0, that YAML takes for text.
+	oddSpace := func(r rune) bool { return isJSSpace(r) && !strings.ContainsRune(" \t\r\n", r) }
+	if old := spanOf(p.Root); old != nil && old.style == styleMap || old == nil && !strings.ContainsFunc(p.text(p.region), oddSpace) {
 		p.out.WriteString(p.src[p.tail:p.region.end])
 	} else {
 		for i, end := p.commentsIn(extent{p.tail, p.region.end}); i < end; i++ {
@@ -23,9 +25,6 @@ func (p *printer) root(top *item) {
 		}
 	}
 	p.endLine()
-	if !hasLive(top.Value) && !isEmpty(p.out.String()[start:]) {
-		p.line(indent, "{}")
-	}
 }
 
 func (p *printer) endLine() {

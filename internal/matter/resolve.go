@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -92,8 +93,8 @@ func formatNumber(n float64) string {
 	return strconv.FormatFloat(n, 'f', -1, 64)
 }
 
-// keyText returns the string that JavaScript makes of a key. It fails on dates,
-// whose text depends on the time zone, and on lists, where releases differ.
+// keyText returns the string that JavaScript makes of a key. A day reads as it
+// does in UTC. It fails on times of day, and on lists, where releases differ.
 func keyText(n *tree.Node) (string, bool) {
 	switch n.Kind {
 	case tree.Null:
@@ -103,6 +104,9 @@ func keyText(n *tree.Node) (string, bool) {
 	case tree.Array:
 		return "", false
 	case tree.Other:
+		if day, err := time.Parse(time.DateOnly, n.Text); err == nil && day.Year() >= 100 {
+			return day.Format("Mon Jan 02 2006") + " 00:00:00 GMT+0000 (Coordinated Universal Time)", true
+		}
 		value, ok := number(n.Text)
 		return formatNumber(value), ok
 	}

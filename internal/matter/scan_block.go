@@ -69,7 +69,7 @@ func (s *scanner) blockValue() (opened bool, f *fault) {
 		return false, nil
 	case s.peek(0) == '|' || s.peek(0) == '>':
 		return false, s.literal(props, parent.indent+1)
-	case mayOpen && s.atMark('?'):
+	case s.atMark('?'):
 		return false, s.explicitKey()
 	case !mayOpen:
 		return false, s.value(props, parent.indent+1, false)

@@ -1,0 +1,53 @@
+package frontmatter
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// appendJSON writes n with its keys in order, which decides between rules.
+func appendJSON(out []byte, n *tree.Node) []byte {
+	switch n.Kind {
+	case tree.Null:
+		return append(out, "null"...)
+	case tree.Bool, tree.Number:
+		return append(out, n.Text...)
+	case tree.Array:
+		return append(appendEntries(append(out, '['), n), ']')
+	case tree.Object:
+		return append(appendEntries(append(out, '{'), n), '}')
+	}
+	return appendString(out, n.Text)
+}
+
+func appendEntries(out []byte, n *tree.Node) []byte {
+	for i, e := range n.Entries {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if n.Is(tree.Object) {
+			out = append(appendString(out, e.Key), ':')
+		}
+		out = appendJSON(out, e.Value)
+	}
+	return out
+}
+
+func appendString(out []byte, s string) []byte {
+	text, _ := json.Marshal(s) // Every string has a JSON form.
+	return append(out, text...)
+}
+
+// detach returns a copy of n that belongs to no file. A list item that holds
+// only scalars, such as a rule, takes one line.
+func detach(n *tree.Node) *tree.Node {
+	out := &tree.Node{Kind: n.Kind, Text: n.Text}
+	for _, e := range n.Entries {
+		value := detach(e.Value)
+		value.Inline = n.Is(tree.Array) && !slices.ContainsFunc(value.Entries, func(e *tree.Entry) bool { return len(e.Value.Entries) > 0 })
+		out.Entries = append(out.Entries, tree.Member(e.Key, value))
+	}
+	return out
+}
