@@ -146,3 +146,25 @@ func TestEscapesOfEachFormat(t *testing.T) {
 		}
 	}
 }
+
+// Markdown's traps are short runs of punctuation, so try them all.
+func TestMarkdownShortStrings(t *testing.T) {
+	alphabet := strings.Split("a1 `*\\\"([]).:-<", "")
+	for _, a := range alphabet {
+		for _, b := range alphabet {
+			for _, c := range append(alphabet, "") {
+				x := a + b + c
+				if strings.TrimSpace(x) == "" {
+					continue
+				}
+				s := golden.Setup{
+					Root: ".", Scope: x, Findings: []golden.Finding{{Code: x, File: x, Message: x, Example: x}, {Code: x, Message: x + " " + x}},
+					OpenCodeChanges: []golden.Change{{Message: x, Agents: []string{x}}},
+				}
+				if checkMarkdown(t, render(t, Options{Format: Markdown, Command: "lint"}, s)); t.Failed() {
+					t.Fatalf("with %q", x)
+				}
+			}
+		}
+	}
+}
