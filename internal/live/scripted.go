@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/permshift/permshift/internal/model"
 )
 
 const (
@@ -21,7 +23,7 @@ const (
 )
 
 // scriptedModel is an OpenAI-compatible model that makes the tool call that the
-// prompt names. It also serves a page to fetch, and is the dead end to which
+// prompt names. It also serves a page and an MCP server, and is the dead end to which
 // the proxy variables point: it refuses every other request.
 type scriptedModel struct {
 	url   string
@@ -29,15 +31,25 @@ type scriptedModel struct {
 	turns sync.Map // by prompt
 }
 
-// turn is one scripted tool call, and what the program told the model about it.
+// turn is one scripted tool call, and what was seen of it.
 type turn struct {
-	prompt    string
-	tool      string
-	arguments json.RawMessage
+	// prompt is unique, and is also the ID of the tool call.
+	prompt  string
+	tool    Tool
+	approve bool
 
-	mu      sync.Mutex
+	asked  []model.Check
+	result *result
+
+	mu      sync.Mutex // the model writes these while the events are read
 	made    bool
 	offered []string
+}
+
+// result is how a tool call ended.
+type result struct {
+	ran, denied bool
+	output      string
 }
 
 func serveModel(listener net.Listener) *scriptedModel {
@@ -66,6 +78,8 @@ func (m *scriptedModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "permshift allows no network", http.StatusForbidden)
 	case r.URL.Path == "/v1/chat/completions":
 		m.complete(w, r)
+	case r.URL.Path == "/mcp":
+		serveMCP(w, r)
 	case strings.HasPrefix(r.URL.Path, "/page/"):
 		fmt.Fprintln(w, PageText)
 	default:
@@ -88,7 +102,9 @@ type chatRequest struct {
 	Tools []struct{ Function struct{ Name string } }
 }
 
-var promptPattern = regexp.MustCompile(`permshift-turn-[A-Z2-7]{26}`)
+const promptPrefix = "turn_"
+
+var promptPattern = regexp.MustCompile(promptPrefix + `[A-Z2-7]+`)
 
 func (m *scriptedModel) complete(w http.ResponseWriter, r *http.Request) {
 	var request chatRequest
@@ -99,8 +115,8 @@ func (m *scriptedModel) complete(w http.ResponseWriter, r *http.Request) {
 	delta, finish := `{"role": "assistant", "content": "done"}`, "stop"
 	if t := m.turnFor(request); t != nil && t.begin(request) {
 		// Marshalling a string cannot fail.
-		name, _ := json.Marshal(t.tool)
-		arguments, _ := json.Marshal(string(t.arguments))
+		name, _ := json.Marshal(t.tool.Name)
+		arguments, _ := json.Marshal(string(t.tool.Arguments))
 		finish = "tool_calls"
 		delta = fmt.Sprintf(`{"role": "assistant", "tool_calls": [{"index": 0, "id": %q, "type": "function", "function": {"name": %s, "arguments": %s}}]}`,
 			t.prompt, name, arguments)
