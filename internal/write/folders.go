@@ -127,3 +127,7 @@ func sortedFolders(set map[string]attrs) []folder {
 	}
 	return list
 }
+
+func hasFolder(list []folder, dir string) bool {
+	return slices.ContainsFunc(list, func(f folder) bool { return string(f.Path) == dir })
+}

@@ -107,8 +107,7 @@ func (j journal) lastEntry(p place) (last ref, found bool, err error) {
 			e, _ := j.read(r)
 			if e.Time.IsZero() {
 				// An unreadable entry must stop the undo, not be passed over.
-				start, _ := startOf(id)
-				e.Time = start.Add(time.Second)
+				e.Time, _ = startOf(id)
 			}
 			if !found || e.Time.After(latest) {
 				last, latest, found = r, e.Time, true

@@ -68,15 +68,20 @@ func keyOf(root string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-const runTime = "20060102-150405"
+const runTime = "20060102-150405.000000"
 
-// newRunID returns an id that sorts by time.
+// newRunID returns an id that sorts by time. It has no dot, as that starts the
+// ending of an entry's name.
 func newRunID(t time.Time) string {
-	return fmt.Sprintf("%s-%06d%s", t.UTC().Format(runTime), t.Nanosecond()/1000, strings.ToLower(rand.Text()[:4]))
+	return strings.Replace(t.UTC().Format(runTime), ".", "-", 1) + strings.ToLower(rand.Text()[:4])
 }
 
 func startOf(run string) (time.Time, bool) {
-	t, err := time.Parse(runTime, run[:min(len(run), len(runTime))])
+	if len(run) < len(runTime) {
+		return time.Time{}, false
+	}
+	dot := strings.IndexByte(runTime, '.')
+	t, err := time.Parse(runTime, run[:dot]+"."+run[dot+1:len(runTime)])
 	return t, err == nil
 }
 

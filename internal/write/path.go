@@ -106,3 +106,8 @@ func redirected(path string) (bool, error) {
 	// Windows resolves a folder to its present spelling.
 	return !strings.EqualFold(now, path), err
 }
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !absent(err)
+}

@@ -34,8 +34,7 @@ func (e *entry) forward() transition {
 func (e *entry) temp(r ref, i int) string {
 	var dir string
 	for dir = range upward(filepath.Dir(string(e.Files[i].Path))) {
-		is := func(f folder) bool { return string(f.Path) == dir }
-		if !slices.ContainsFunc(e.Made, is) && !slices.ContainsFunc(e.Removed, is) {
+		if !hasFolder(e.Made, dir) && !hasFolder(e.Removed, dir) {
 			break
 		}
 	}

@@ -14,17 +14,17 @@ type reversal struct {
 }
 
 // reverse plans the way back. If only is not nil, no other file was touched.
-func (e *entry) reverse(r ref, only map[int]bool) (reversal, error) {
+func (e *entry) reverse(s state, only map[int]bool) (reversal, error) {
 	var rev reversal
 	t := twinsAmong(e.paths())
 	moveEdited := false
 	for i, f := range slices.Backward(e.Files) {
-		if (f.Shared && r.state == applying) || (only != nil && !only[i]) {
+		if (f.Shared && s == applying) || (only != nil && !only[i]) {
 			continue
 		}
 		now, edited, err := f.inspect(t)
-		if now == nil && f.Before != nil && !exists(filepath.Dir(e.temp(r, i))) {
-			edited = true // its folder was deleted
+		if now == nil && f.Before != nil && !e.canReturn(f) {
+			edited = true
 		}
 		switch {
 		case err != nil:
@@ -62,6 +62,20 @@ func (f file) inspect(t twins) (now *node, edited bool, err error) {
 	return now, !now.same(f.Before) && !now.same(f.After), err
 }
 
+// canReturn reports whether f's folder is there, or was removed by the
+// migration and can be made again.
+func (e *entry) canReturn(f file) bool {
+	for dir := range upward(filepath.Dir(string(f.Path))) {
+		if info, err := os.Lstat(dir); err == nil {
+			return info.IsDir()
+		}
+		if !hasFolder(e.Removed, dir) {
+			break
+		}
+	}
+	return false
+}
+
 // inPlace drops the folders that a symlink now leads elsewhere.
 func inPlace(folders []folder) []folder {
 	return slices.DeleteFunc(slices.Clone(folders), func(f folder) bool {
@@ -78,7 +92,7 @@ func (j journal) rollBack(r ref, e *entry, only map[int]bool) (reversal, error) 
 			return reversal{}, err
 		}
 	}
-	rev, err := e.reverse(r, only)
+	rev, err := e.reverse(r.state, only)
 	if err != nil {
 		return rev, err
 	}
@@ -92,9 +106,4 @@ func (j journal) rollBack(r ref, e *entry, only map[int]bool) (reversal, error) 
 		return rev, j.file(r, kept)
 	}
 	return rev, j.disk.remove(j.path(r))
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !absent(err)
 }

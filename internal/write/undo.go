@@ -108,7 +108,7 @@ func (j journal) takeBack(r ref, dryRun bool) (Setup, bool) {
 		return Setup{}, false
 	}
 
-	rev, err := e.reverse(r, nil)
+	rev, err := e.reverse(r.state, nil)
 	if err == nil && r.state == done {
 		err = e.refusal(rev, s.Journal)
 	}
