@@ -65,37 +65,31 @@ func (d *Doc) check(out []byte, root *tree.Node) error {
 	case again.Body != d.Body:
 		return errors.New("the new front matter would change the text below it")
 	}
-	have := map[string]int{}
-	for _, c := range again.comments {
-		have[again.text(c)]++
-	}
-	var missing []extent
+	return d.checkComments(again)
+}
+
+// checkComments returns an error unless each of d's comments is one of again's,
+// or ends one, as the comment of an entry that was turned off does.
+func (d *Doc) checkComments(again *Doc) error {
+	wanted, lengths := map[string]int{}, map[int]bool{}
 	for _, c := range d.comments {
-		if have[d.text(c)] == 0 {
-			missing = append(missing, c)
-		} else {
-			have[d.text(c)]--
+		wanted[d.text(c)]++
+		lengths[c.end-c.start] = true
+	}
+	for _, c := range again.comments {
+		for rest := again.text(c); rest != ""; rest = rest[1:] {
+			if rest[0] == '#' && lengths[len(rest)] && wanted[rest] > 0 {
+				wanted[rest]--
+				break
+			}
 		}
 	}
-	// The comment of an entry that was turned off now ends a longer one.
-	for _, c := range missing {
-		if !takeSuffix(have, d.text(c)) {
+	for _, c := range slices.Backward(d.comments) {
+		if wanted[d.text(c)] > 0 {
 			return fmt.Errorf("the comment on line %d would be lost", d.lines.line(c.start))
 		}
 	}
 	return nil
-}
-
-// takeSuffix uses up one of the counted comments that ends in suffix.
-func takeSuffix(counts map[string]int, suffix string) bool {
-	best := ""
-	for comment, n := range counts {
-		if n > 0 && strings.HasSuffix(comment, suffix) && (best == "" || len(comment) < len(best) || len(comment) == len(best) && comment < best) {
-			best = comment
-		}
-	}
-	counts[best]--
-	return best != ""
 }
 
 func (d *Doc) text(e extent) string { return d.src[e.start:e.end] }

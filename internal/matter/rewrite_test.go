@@ -195,7 +195,7 @@ func FuzzRewrite(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, src string) {
 		d, err := Parse([]byte(src))
-		if err != nil || !d.Root.Is(tree.Object) || d.json != nil || d.Present && !strings.HasPrefix(src, "---\n") && !strings.HasPrefix(src, "---\r\n") {
+		if err != nil || !d.Root.Is(tree.Object) || d.Present && strings.TrimSpace(src[:d.lineEnd(0)]) != delimiter {
 			return
 		}
 		edits := []edit{migrate, set("mode", "all")}

@@ -220,9 +220,9 @@ func (s *scanner) value(props properties, indent int, inFlow bool) *fault {
 		}
 	case s.atDocumentEnd():
 		return invalidAt(s.pos, "... ends the YAML too early", "remove the line")
-	case isFlowMark(c) || strings.IndexByte("|>%@`", c) >= 0 || (c == '-' || c == '?') && s.endsPlain(1, inFlow):
+	case isFlowMark(c) || strings.IndexByte("|>%@`", c) >= 0 || (c == '-' || c == '?') && s.endsPlain(inFlow):
 		return invalidAt(s.pos, "unquoted text cannot start with "+string(c), quoteIt)
-	case c == ':' && s.endsPlain(1, inFlow):
+	case c == ':' && s.endsPlain(inFlow):
 		return invalidAt(s.pos, "this colon has no key, or stands in unquoted text", "put text that holds a colon in quotes")
 	default:
 		p.style = stylePlain

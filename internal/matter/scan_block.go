@@ -1,6 +1,9 @@
 package matter
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // scan reads the whole text, which ends in a line feed.
 func (s *scanner) scan() *fault {
@@ -37,14 +40,22 @@ func (s *scanner) finish() *fault {
 func (s *scanner) innermost() *piece { return &s.pieces[s.open[len(s.open)-1]] }
 
 // blockValue reads what follows a key, a dash or the start of the text. If
-// that opens a collection, it stops before the first value and reports so.
-func (s *scanner) blockValue() (opened bool, f *fault) {
+// that is another key or dash, it stops there and reports a value pending.
+func (s *scanner) blockValue() (pending bool, f *fault) {
 	after := s.pos
 	newLine := s.skipSpace(true) > 0
 	root := len(s.open) == 0
 	parent := piece{indent: s.indent - 1}
 	if !root {
 		parent = *s.innermost()
+	} else if s.indent == 0 && strings.HasPrefix(s.text[s.pos:], delimiter) {
+		return false, unsupportedAt(s.pos, "a second --- before the first key", "remove it")
+	}
+	if newLine && parent.style == styleList && s.indent <= parent.indent && s.atMark('-') {
+		// After an empty item, js-yaml keeps the next in the same list however far left it stands.
+		s.addEmpty(after, properties{})
+		s.dash()
+		return true, nil
 	}
 	mayOpen := newLine || parent.style != styleMap
 	deeper := func() bool { return !s.done() && (!newLine || s.indent > parent.indent) }
@@ -80,8 +91,9 @@ func (s *scanner) blockValue() (opened bool, f *fault) {
 		return false, f
 	}
 	if s.skipBlanks(); s.lineStart != line || s.peek(0) != ':' {
-		if props.present() && s.pieces[first].style == styleFlow {
-			return false, unsupportedAt(props.written.start, "an anchor on the line above a [ or {", "put them on one line")
+		if props.present() {
+			// js-yaml gives such an anchor an empty map in place of the value.
+			return false, unsupportedAt(props.written.start, "an anchor or tag on the line above its value", "put them on one line")
 		}
 		return false, nil
 	}

@@ -33,7 +33,7 @@ func (s *scanner) flow(props properties, indent int) *fault {
 			}
 		}
 		c := s.peek(0)
-		colon := c == ':' && (top.filled || s.endsPlain(1, true))
+		colon := c == ':' && (top.filled || s.endsPlain(true))
 		if (colon || c == ',' || c == top.closer) && !top.filled && (c != top.closer || top.started || props.present()) {
 			s.addEmpty(after, props)
 		}

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// endsPlain reports whether the byte n ahead turns the one before it into punctuation.
-func (s *scanner) endsPlain(n int, inFlow bool) bool {
-	return isSpace(s.peek(n)) || inFlow && isFlowMark(s.peek(n))
+// endsPlain reports whether the next byte turns this one into punctuation.
+func (s *scanner) endsPlain(inFlow bool) bool {
+	return isSpace(s.peek(1)) || inFlow && isFlowMark(s.peek(1))
 }
 
 // folded returns what a run of line breaks stands for inside a value.
@@ -58,7 +58,7 @@ func (s *scanner) plainLine(inFlow bool) string {
 	start, end := s.pos, s.pos
 	for ; ; s.pos++ {
 		c := s.text[s.pos]
-		if isBreak(c) || c == ':' && s.endsPlain(1, inFlow) || c == '#' && isSpace(s.text[s.pos-1]) || inFlow && isFlowMark(c) {
+		if isBreak(c) || c == ':' && s.endsPlain(inFlow) || c == '#' && isSpace(s.text[s.pos-1]) || inFlow && isFlowMark(c) {
 			s.pos = end
 			return s.text[start:end]
 		}
