@@ -1,6 +1,7 @@
 package oc1
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,9 @@ var shellRoles = map[string]shellRole{
 	"copy-item": shellScanned, "move-item": shellScanned, "new-item": shellScanned,
 	"remove-item": shellScanned, "rename-item": shellScanned,
 }
+
+// shellUnsure are the traits on which tree-sitter-bash may part from bash.
+const shellUnsure = ^(shell.SymbolicFunction | shell.StoredCode | shell.Evaluation)
 
 // shellScan gathers the resources of one command line, each once.
 type shellScan struct {
@@ -72,8 +76,8 @@ func (s *shellScan) line(line string) (doubt string) {
 		// Tree-sitter recovers from errors, and whatever fragments it finds are checked.
 		return err.Error()
 	}
-	if doubt := shellDoubt(script); doubt != "" {
-		return doubt
+	if t := script.Traits & shellUnsure; t != 0 {
+		return "it has " + t.String()
 	}
 	for _, c := range script.Commands {
 		if len(c.Words) == 0 || !c.Prefixed && (c.Words[0] == "[" || shell.IsDeclaration(c.Words[0])) {
@@ -84,10 +88,16 @@ func (s *shellScan) line(line string) (doubt string) {
 	return ""
 }
 
+// shellEatsDash matches the redirects whose token takes in a lone - before them,
+// as in "cd x && python3 - <<EOF".
+var shellEatsDash = regexp.MustCompile(`^\s+(\d|<<)`)
+
 // shellText is the text that rules see. Tree-sitter hangs the redirects of a
 // chained command on the whole chain, where they are lost.
 func shellText(c shell.Command) string {
 	switch {
+	case c.Chained && c.Words[c.HeadWords-1] == "-" && shellEatsDash.MatchString(c.Text[len(c.Head):]):
+		return strings.TrimSpace(strings.TrimSuffix(c.Head, "-"))
 	case c.Chained:
 		return c.Head
 	case c.Full != "":

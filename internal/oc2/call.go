@@ -1,6 +1,7 @@
 package oc2
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -102,8 +103,14 @@ func callResolve(p model.Place, typed string) string {
 	return shell.Resolve(p.Dir, shell.ExpandHome(p.Home, typed))
 }
 
+// callInside reports whether a path is in the start folder or the project. With no
+// repository the project is the start folder with its symlinks resolved.
 func callInside(p model.Place, abs string) bool {
-	return shell.Within(p.Dir, abs) || !p.NoGit && p.Root != "/" && shell.Within(p.Root, abs)
+	project := p.Root
+	if p.NoGit {
+		project = cmp.Or(p.RealDir, p.Dir)
+	}
+	return shell.Within(p.Dir, abs) || project != "/" && shell.Within(project, abs)
 }
 
 // callGateAt returns the gate for a path that may be a file or a folder.

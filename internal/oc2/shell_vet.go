@@ -10,7 +10,7 @@ import (
 
 // shellUnsure are the traits on which OpenCode 2's scanner may part from bash.
 const shellUnsure = shell.OddHeredoc | shell.OddRedirect | shell.OddContinuation | shell.OddExpansion |
-	shell.OddArithmetic | shell.OddCompound | shell.ExtendedGlob
+	shell.OddArithmetic | shell.OddCompound | shell.ClosingBrace | shell.ExtendedGlob
 
 // shellVetted lists the builtins that get a line refused even with bare words.
 var shellVetted = map[string]bool{"alias": true, "set": true, "compgen": true}
@@ -34,6 +34,9 @@ var (
 func shellVet(line string, script shell.Script) (refused, doubt string) {
 	if t := script.Traits & shellUnsure; t != 0 {
 		return "", "it has " + t.String()
+	}
+	if script.Traits&shell.SymbolicFunction != 0 {
+		return "it has " + shell.SymbolicFunction.String(), ""
 	}
 	stores := script.Traits&shell.StoredCode != 0
 	evaluates := script.Traits&shell.Evaluation != 0 || strings.Contains(line, "PS4")

@@ -7,6 +7,7 @@ package shell
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -122,6 +123,7 @@ func (w *walker) parse(src string, base int) {
 // maskPrefixes misspells the keywords that can also be read as a command's name,
 // so that "time make" is one command. Offsets stay the same.
 func maskPrefixes(src string) string {
+	var masked []byte
 	for _, keyword := range [...]string{"time", "coproc", "let", "nameref"} {
 		for from := 0; ; {
 			i := strings.Index(src[from:], keyword)
@@ -129,12 +131,19 @@ func maskPrefixes(src string) string {
 				break
 			}
 			from += i + len(keyword)
-			if !opensCompound(src[from:]) {
-				src = src[:from-1] + "_" + src[from:]
+			if opensCompound(src[from:]) {
+				continue
 			}
+			if masked == nil {
+				masked = []byte(src)
+			}
+			masked[from-1] = '_'
 		}
 	}
-	return src
+	if masked == nil {
+		return src
+	}
+	return string(masked)
 }
 
 func opensCompound(rest string) bool {
@@ -150,10 +159,14 @@ func opensCompound(rest string) bool {
 // hasOwnGrammar reports whether src may use one of bash's inner languages, which
 // this parser checks more strictly than a scanner that only looks for their end.
 func hasOwnGrammar(src string) bool {
-	return slices.ContainsFunc(innerGrammars, func(s string) bool { return strings.Contains(src, s) })
+	return redirectedKeyword.MatchString(src) ||
+		slices.ContainsFunc(innerGrammars, func(s string) bool { return strings.Contains(src, s) })
 }
 
+// redirectedKeyword finds a keyword that a redirect before it makes a plain word.
+var redirectedKeyword = regexp.MustCompile(`[<>][&|]?\s*\S+\s+(if|while|until|then|elif|else|fi|do|done|esac)\b`)
+
 var innerGrammars = []string{
-	"((", "${", "[", "=(", "()", "!", "@(", "?(", "*(", "+(", "`", "<<", "\\\n", "\ufffd",
+	"((", "{", "[", "]]", "=(", "()", "!", "@(", "?(", "*(", "+(", "`", "<<", "\\\n", "\ufffd", ";&",
 	"time", "coproc", "function", "for", "select", "case", "declare", "typeset", "export", "readonly", "local",
 }

@@ -2,28 +2,32 @@ package shell
 
 import (
 	"math/bits"
-	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // Trait is a set of constructs. A model names those for which it cannot vouch
 // that its program's parser agrees with this one.
 type Trait uint32
 
-// The traits. traitNames describes each.
+// The traits, which traitNames describes. Even a scanner that follows bash closely
+// may stumble on the Odd ones. The Rare ones trip only a looser grammar.
 const (
 	TimedGroup Trait = 1 << iota
 	OddHeredoc
 	NearDelimiter
 	BusyHeredoc
 	OddRedirect
+	RareRedirect
 	OddContinuation
 	OddExpansion
+	RareExpansion
 	OddArithmetic
-	OddTest
+	RareArithmetic
+	RareTest
 	OddCompound
-	OddWord
+	RareCompound
+	SymbolicFunction
+	ClosingBrace
+	RareWord
 	ExtendedGlob
 	StoredCode
 	Evaluation
@@ -31,15 +35,21 @@ const (
 
 var traitNames = [...]string{
 	"time or coproc before a compound command",
-	"an unusual here-document",
+	"a here-document whose end is in doubt",
 	"a here-document with a line that starts like its delimiter",
-	"a here-document with substitutions or with more on its first line",
-	"an unusual redirect",
-	"a backslash that joins two words or ends the line",
+	"a here-document with unusual expansions or an unusual first line",
+	"a redirect to an unusual target",
+	"a rare kind or order of redirects",
+	"a backslash that joins two words or ends the command",
 	"an unusual ${…} expansion",
+	"a rare form of expansion",
 	"unusual arithmetic",
-	"an unusual [[ … ]] test",
-	"an unusual form of a compound command",
+	"arithmetic that could be read as a command",
+	"a rare form of test",
+	"an unusual form of compound command or declaration",
+	"a rare form of compound command or assignment",
+	"a function whose name starts with no letter",
+	"a word that starts with }",
 	"a word with unusual punctuation",
 	"an extended glob",
 	"quoted shell code in a variable",
@@ -59,53 +69,4 @@ func when(condition bool, t Trait) Trait {
 		return t
 	}
 	return 0
-}
-
-// textTraits finds the traits that leave no mark in the tree.
-func textTraits(src string) Trait {
-	for i := 0; i < len(src); i++ {
-		if src[i] != '\\' {
-			continue
-		}
-		if i++; i == len(src) || src[i] == '\n' && (i < 2 || src[i-2] != ' ' && src[i-2] != '\t') {
-			return OddContinuation
-		}
-	}
-	return 0
-}
-
-func (w *walker) nodeTraits(node syntax.Node) Trait {
-	switch n := node.(type) {
-	case *syntax.TimeClause, *syntax.CoprocClause:
-		return TimedGroup
-	case *syntax.ExtGlob:
-		return ExtendedGlob
-	case *syntax.LetClause:
-		return OddArithmetic
-	case *syntax.ArithmCmd, *syntax.ArithmExp, *syntax.CStyleLoop:
-		return Evaluation | when(strings.ContainsAny(w.text(n), "'\"\\#[`"), OddArithmetic)
-	case *syntax.TestClause:
-		return Evaluation | storedCode(n)
-	case *syntax.ParamExp:
-		return when(n.Excl || n.Index != nil || n.Slice != nil, Evaluation)
-	case *syntax.Assign:
-		return storedCode(n) | when(n.Index != nil || n.Array != nil, Evaluation)
-	case *syntax.WordIter:
-		return storedCode(n)
-	}
-	return 0
-}
-
-// storedCode looks for text that would be an expansion if it were read again.
-func storedCode(node syntax.Node) (t Trait) {
-	syntax.Walk(node, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.Lit:
-			t |= when(strings.ContainsAny(n.Value, "$`\\"), StoredCode)
-		case *syntax.SglQuoted:
-			t |= when(strings.ContainsAny(n.Value, "$`\\"), StoredCode)
-		}
-		return t == 0
-	})
-	return t
 }

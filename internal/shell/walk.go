@@ -58,6 +58,9 @@ func (w *walker) statement(s *syntax.Stmt) {
 		if chained || s.Negated {
 			w.chained = list.X
 		}
+		w.Traits |= when(s.Negated && !negatable(list), RareCompound)
+		_, piped := list.X.Cmd.(*syntax.CaseClause)
+		w.Traits |= when(piped, RareCompound)
 		w.walk(list.X)
 		w.chained = list.Y
 		w.walk(list.Y)
@@ -66,21 +69,23 @@ func (w *walker) statement(s *syntax.Stmt) {
 	if w.depth++; w.depth > maxDepth {
 		w.err = &Error{Reason: "it is nested too deeply"}
 	}
+	w.Traits |= when(s.Negated && !negatable(s.Cmd), RareCompound)
+	w.Traits |= when(s.Negated && abutsRedirect(strings.TrimPrefix(w.src[w.span(s).start:], "!")), OddRedirect)
 	wasQuoted := w.quoted
 	w.quoted = false
 	if c, ok := w.command(s); ok {
 		c.Chained = chained || s.Negated
 		w.Commands = append(w.Commands, c)
+		w.Traits |= w.commandTraits(s, c)
 	}
 	if s.Cmd != nil {
 		w.walk(s.Cmd)
 	}
 	for _, r := range s.Redirs {
-		w.Traits |= w.nodeTraits(r)
 		w.walk(r.Word)
 		if r.Hdoc != nil {
 			w.quoted = true
-			w.walk(r.Hdoc)
+			w.heredocBody(r)
 			w.quoted = false
 		}
 	}
@@ -93,12 +98,7 @@ type span struct{ start, end int }
 
 func (w *walker) span(n syntax.Node) span {
 	end := min(int(n.End().Offset()), len(w.src))
-	s := span{min(int(n.Pos().Offset()), end), end}
-	// The parser counts a line continuation as part of the word before it.
-	for strings.HasSuffix(w.src[s.start:s.end], "\\\n") {
-		s.end -= 2
-	}
-	return s
+	return span{min(int(n.Pos().Offset()), end), end}
 }
 
 func (w *walker) text(n syntax.Node) string {
@@ -126,6 +126,9 @@ func (w *walker) command(s *syntax.Stmt) (Command, bool) {
 			words = append(words, w.span(a))
 		}
 	case *syntax.DeclClause:
+		for _, a := range n.Assigns {
+			whole.include(w.span(a))
+		}
 		words = append(words, w.span(n.Variant))
 		for _, a := range n.Args {
 			words = append(words, w.span(a))
@@ -207,6 +210,15 @@ func (w *walker) heredocEnd(r *syntax.Redirect, from int) int {
 	return from
 }
 
+// heredocBody walks the expansions in a here-document. The rest is not words.
+func (w *walker) heredocBody(r *syntax.Redirect) {
+	for _, part := range r.Hdoc.Parts {
+		if _, ok := part.(*syntax.Lit); !ok {
+			w.walk(part)
+		}
+	}
+}
+
 // backquoted parses the text between backticks afresh, since offsets into it
 // mean little once backslashes are removed.
 func (w *walker) backquoted(n *syntax.CmdSubst) {
@@ -216,6 +228,10 @@ func (w *walker) backquoted(n *syntax.CmdSubst) {
 		return
 	}
 	body := w.src[start:end]
+	if strings.Count(body, "`") != strings.Count(body, "\\`") {
+		w.err = &Error{Reason: "it has a quoted backtick between backticks"}
+		return
+	}
 	if w.backticks == Unescaped {
 		body = unescapeBackticks(body, w.quoted)
 	}

@@ -75,6 +75,8 @@ func startsExpansion(c byte) bool {
 	return isNameByte(c) || strings.IndexByte("@*#?$!({[-", c) >= 0
 }
 
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
 func isNameByte(c byte) bool {
-	return c == '_' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+	return c == '_' || isDigit(c) || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 }
