@@ -29,7 +29,7 @@ func (w *walker) commandTraits(s *syntax.Stmt, c Command) Trait {
 		return t
 	case len(c.Words) == 0:
 		call, _ := s.Cmd.(*syntax.CallExpr)
-		return t | when(call != nil && (c.Redirected || len(call.Assigns) > 1 || strings.HasSuffix(c.Text, "=")), RareCompound)
+		return t | when(w.base > 0 || call != nil && (c.Redirected || len(call.Assigns) > 1 || strings.HasSuffix(c.Text, "=")), RareCompound)
 	case c.Words[0] == "[":
 		return t | when(!usualTest.MatchString(c.Head) || slices.ContainsFunc(c.Words[1:], startsLikeKeyword.MatchString), RareTest)
 	case IsDeclaration(c.Words[0]):
@@ -42,6 +42,7 @@ func (w *walker) commandTraits(s *syntax.Stmt, c Command) Trait {
 	t |= when(!usualName.MatchString(c.Words[0]), RareWord)
 	t |= when(c.Words[0][0] == '{', OddCompound)
 	timed := c.Words[0] == "time" || c.Words[0] == "coproc"
+	t |= when(timed && strings.Contains(c.Text, " {"), OddCompound)
 	for _, word := range c.Words[1:] {
 		t |= when(word == "==" || strings.HasPrefix(word, "=~") || strings.HasPrefix(word, "==") && !usualRule.MatchString(word), RareWord)
 		t |= when(timed && (word[0] == '{' || word[0] == '!' || startsLikeKeyword.MatchString(word)), OddCompound)
@@ -62,7 +63,7 @@ func (w *walker) redirectTraits(s *syntax.Stmt, c Command) (t Trait) {
 		case syntax.RdrInOut:
 			t |= RareRedirect
 		case syntax.DplIn, syntax.DplOut:
-			t |= when(strings.HasSuffix(w.text(r.Word), "-"), RareRedirect)
+			t |= when(strings.Contains(w.text(r.Word), "-"), RareRedirect)
 		case syntax.WordHdoc:
 			t |= storedCode(r.Word) | when(i > 0 || r.N != nil || len(c.Words) == 0, RareRedirect)
 		case syntax.Hdoc, syntax.DashHdoc:
@@ -88,6 +89,7 @@ func (w *walker) heredocTraits(r *syntax.Redirect) Trait {
 	line, _, _ := strings.Cut(w.src[r.OpPos.Offset():], "\n")
 	t := when(!usualHeredocLine.MatchString(line), BusyHeredoc)
 	t |= when(strings.Count(line, "<<") > 1 || strings.ContainsAny(line, "()`}") || strings.HasSuffix(line, `\`), OddHeredoc)
+	t |= when(strings.Contains(w.text(r.Word), "$"), OddHeredoc)
 	t |= when(r.Hdoc != nil && strings.HasPrefix(strings.TrimSpace(w.text(r.Hdoc)), `\`), BusyHeredoc)
 	if r.Hdoc != nil && !strings.ContainsAny(w.text(r.Word), `'"\`) {
 		body := w.text(r.Hdoc)

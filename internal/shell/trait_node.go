@@ -23,7 +23,7 @@ func textTraits(src string) (t Trait) {
 func (w *walker) nodeTraits(node syntax.Node) Trait {
 	switch n := node.(type) {
 	case *syntax.TimeClause, *syntax.CoprocClause:
-		return TimedGroup
+		return TimedGroup | when(strings.HasPrefix(w.text(n), "time(") || strings.HasPrefix(w.text(n), "coproc("), OddCompound)
 	case *syntax.ExtGlob:
 		return ExtendedGlob
 	case *syntax.LetClause:
@@ -101,13 +101,15 @@ func (w *walker) functionTraits(n *syntax.FuncDecl) Trait {
 
 func (w *walker) assignTraits(n *syntax.Assign) Trait {
 	text := w.text(n)
-	t := storedCode(n) | when(n.Index != nil || strings.HasPrefix(text, "_="), RareCompound)
+	t := storedCode(n) | when(n.Index != nil || strings.HasPrefix(text, "_=") || strings.HasPrefix(text, "_+="), RareCompound)
+	// Between backticks, a value can swallow the closing one.
+	t |= when(w.base > 0, RareCompound)
 	// The parser misplaces the end of a += with no value, and lets a word adjoin an array.
 	rest := w.src[w.span(n).end:]
 	t |= when(n.Append && n.Value == nil && n.Array == nil, OddCompound)
 	t |= when(n.Array != nil && rest != "" && strings.IndexByte(" \t\n;&|)", rest[0]) < 0, OddCompound)
 	if n.Index != nil || n.Array != nil {
-		t |= Evaluation | when(strings.Contains(text, "[") && strings.ContainsAny(text, " \t\n"), OddCompound)
+		t |= Evaluation | when(strings.Contains(text, "[") && strings.ContainsAny(text, " \t\n;&|<>"), OddCompound)
 	}
 	return t
 }
@@ -124,9 +126,9 @@ func (w *walker) expansionTraits(n *syntax.ParamExp) Trait {
 // wordTraits looks at the punctuation that stands outside quotes.
 func (w *walker) wordTraits(n *syntax.Word) (t Trait) {
 	text := w.text(n)
-	t |= when(strings.HasPrefix(text, "}"), ClosingBrace) | when(strings.HasPrefix(text, `\ `) || strings.HasSuffix(text, `\ `), RareWord)
-	// Digits that end a word could be taken for the next redirect's descriptor.
-	t |= when(text != "" && isDigit(text[len(text)-1]) && abutsRedirect(w.src[w.span(n).end:]), RareRedirect)
+	t |= when(strings.HasPrefix(text, "}"), ClosingBrace) | when(strings.HasPrefix(text, `\ `) || strings.HasSuffix(strings.TrimSuffix(text, "\\\n"), `\ `), RareWord)
+	// The end of a word could be taken for the next redirect's descriptor.
+	t |= when(strings.TrimRight(text, "0123456789@*?-") != text && abutsRedirect(w.src[w.span(n).end:]), RareRedirect)
 	for i, part := range n.Parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
@@ -137,7 +139,7 @@ func (w *walker) wordTraits(n *syntax.Word) (t Trait) {
 			hash := strings.IndexByte(part.Value, '#')
 			t |= when(hash > 0 && isDigit(part.Value[hash-1]) || i > 0 && strings.IndexAny(part.Value, `#\`) == 0, RareWord)
 		case *syntax.DblQuoted:
-			t |= when(part.Dollar, RareWord)
+			t |= when(part.Dollar || strings.HasPrefix(w.text(part), `"((`), RareWord)
 		case *syntax.ProcSubst:
 			t |= when(len(n.Parts) > 1, RareWord)
 		}

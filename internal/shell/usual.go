@@ -10,7 +10,7 @@ var (
 	usualArithmetic   = regexp.MustCompile(`^\$\(\( ?\$?\w+( ?[-+*/%] ?\$?\w+)* ?\)\)$`)
 	usualCounter      = regexp.MustCompile(`^\(\((\w+(\+\+|--)|\d+\+\d+)\)\)$`)
 	usualLoopHead     = regexp.MustCompile(`^\(\( ?\w+ ?= ?\d+; ?\w+ ?[<>]=? ?\$?\w+; ?\w+(\+\+|--) ?\)\)$`)
-	usualBraces       = regexp.MustCompile(`^[\w./~@^=:-]*\{([\w./,-]*|\d+\.\.\d+)\}[\w./^~-]*$`)
+	usualBraces       = regexp.MustCompile(`^[\w./~@^=:-]*\{((\.?[\w/,-])*|\d+\.\.\d+)\}[\w./^~-]*$`)
 	usualPattern      = regexp.MustCompile(`^(\*|\*?\.?\w+\*?|"[\w ./-]*"|'[\w ./-]*')$`)
 	usualEscapes      = regexp.MustCompile(`^([^\\]|\\[abefnrtv\\'"]|\\x[[:xdigit:]]{2}|\\0[0-7]{2})*$`)
 	usualBrackets     = regexp.MustCompile(`^(\[|\]|[\w./*~-]*[\w./*](\[[\w.,-]+\][\w./*-]*)+)$`)

@@ -232,6 +232,8 @@ func (w *walker) backquoted(n *syntax.CmdSubst) {
 		w.err = &Error{Reason: "it has a quoted backtick between backticks"}
 		return
 	}
+	// A comment can swallow the closing backtick.
+	w.Traits |= when(strings.Contains(body, "#"), RareExpansion)
 	if w.backticks == Unescaped {
 		body = unescapeBackticks(body, w.quoted)
 	}
