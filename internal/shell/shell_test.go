@@ -96,7 +96,7 @@ var traitCases = map[Trait][]string{
 	RareCompound:     {"! { a; }", "A=1 > o", "A=1 B=2\na", "_=a", "_+=a", "a `2>&1`", "a `b && A=1`", "case a in a) b;; esac | c"},
 	SymbolicFunction: {":() { a; }"},
 	ClosingBrace:     {"a }"},
-	RareWord:         {"a ==", "a#b", "a 1#", `a "(("`, "a {..3}", "a b$", "a\n\\b"},
+	RareWord:         {"a ==", "a#b", "a 1#", `a "b$ $(c)"`, "a \\\n\n>b", `a "(("`, "a {..3}", "a b$", "a\n\\b"},
 	ExtendedGlob:     {"a !(b)"},
 	StoredCode:       {"A='$(b)'", "for i in '`'; do a; done"},
 	Evaluation:       {"a $((x))", "a ${!x}"},

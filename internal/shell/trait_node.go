@@ -16,6 +16,11 @@ func textTraits(src string) (t Trait) {
 		t |= when(i > 0 && src[i-1] == '\n', RareWord)
 		i++
 		t |= when(i == len(src) || src[i] == '\n' && (i < 2 || src[i-2] != ' ' && src[i-2] != '\t'), OddContinuation)
+		if i < len(src) && src[i] == '\n' {
+			// A continuation that leads to no further word.
+			rest := strings.TrimLeft(src[i+1:], " \t")
+			t |= when(strings.HasPrefix(rest, "\n") || strings.HasPrefix(rest, "#"), RareWord)
+		}
 	}
 	return t
 }
@@ -140,6 +145,11 @@ func (w *walker) wordTraits(n *syntax.Word) (t Trait) {
 			t |= when(hash > 0 && isDigit(part.Value[hash-1]) || i > 0 && strings.IndexAny(part.Value, `#\`) == 0, RareWord)
 		case *syntax.DblQuoted:
 			t |= when(part.Dollar || strings.HasPrefix(w.text(part), `"((`), RareWord)
+			for _, inner := range part.Parts {
+				// A lone $ can swallow the start of the expansion after it.
+				lit, ok := inner.(*syntax.Lit)
+				t |= when(ok && len(part.Parts) > 1 && strings.Contains(strings.ReplaceAll(lit.Value, `\$`, ""), "$"), RareWord)
+			}
 		case *syntax.ProcSubst:
 			t |= when(len(n.Parts) > 1, RareWord)
 		}
