@@ -133,10 +133,3 @@ func (s *Server) Commands(ctx context.Context, dir string) ([]Command, error) {
 	}
 	return fetch[[]Command](ctx, s, http.MethodGet, s.pick("/command", "/api/command"), dir, nil)
 }
-
-// Forget frees what the program holds for the folder dir, so that the next
-// request reads its files again.
-func (s *Server) Forget(ctx context.Context, dir string) error {
-	_, err := s.Do(ctx, s.pick(http.MethodPost, http.MethodDelete), s.pick("/instance/dispose", "/api/debug/location"), dir, nil)
-	return err
-}

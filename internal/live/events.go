@@ -5,50 +5,112 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
+	"sync"
+	"time"
 )
+
+// event is a link in the endless list of the program's events. Each watcher
+// follows the list at its own pace, and what all have passed is collected.
+type event struct {
+	ready chan struct{} // closed once the rest is set
+	data  []byte
+	next  *event
+	err   error // why the stream ended
+}
+
+// eventStream holds the event that is to come next.
+type eventStream struct {
+	mu     sync.Mutex
+	coming *event
+}
+
+func (q *eventStream) next() *event {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.coming
+}
+
+func (q *eventStream) read(body io.ReadCloser) {
+	defer func() { _ = body.Close() }()
+	for lines := bufio.NewReader(body); ; {
+		line, err := lines.ReadBytes('\n')
+		e := q.next()
+		if err != nil {
+			e.err = err
+			close(e.ready)
+			return
+		}
+		if data, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+			e.data, e.next = data, &event{ready: make(chan struct{})}
+			q.mu.Lock()
+			q.coming = e.next
+			q.mu.Unlock()
+			close(e.ready)
+		}
+	}
+}
+
+// subscribe opens the one stream of events, which ends with the program.
+func (s *Server) subscribe(ctx context.Context) error {
+	stream, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cancel)()
+	path := s.pick("/global/event", "/api/event")
+	response, err := s.send(stream, http.MethodGet, path, "", nil)
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
+		return &StatusError{Method: http.MethodGet, Path: path, Status: response.StatusCode}
+	}
+	greeting := &event{ready: make(chan struct{})}
+	s.events.coming = greeting
+	go s.events.read(response.Body)
+	<-greeting.ready
+	if greeting.err != nil || !s.V1() {
+		return greeting.err
+	}
+	// OpenCode 1 greets before it listens, so provoke events until one arrives.
+	for {
+		if _, err := s.Do(ctx, http.MethodPost, "/global/dispose", "", nil); err != nil {
+			return err
+		}
+		select {
+		case <-greeting.next.ready:
+			return greeting.next.err
+		case <-time.After(pollInterval):
+		}
+	}
+}
 
 // watch runs work, and meanwhile passes each of the program's events to handle
 // until that reports the last one.
 func (s *Server) watch(ctx context.Context, work func(context.Context) error, handle func(event []byte) (last bool, err error)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	path := s.pick("/global/event", "/api/event")
-	response, err := s.send(ctx, http.MethodGet, path, "", nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return &StatusError{Method: http.MethodGet, Path: path, Status: response.StatusCode}
-	}
-	var worked chan struct{}
-	for stream := bufio.NewReader(response.Body); ; {
-		line, err := stream.ReadBytes('\n')
-		if cause := context.Cause(ctx); cause != nil {
-			return cause
-		} else if err != nil {
-			return fmt.Errorf("read events: %w", err)
+	e, worked := s.events.next(), make(chan error, 1)
+	go func() {
+		err := work(ctx)
+		if err != nil {
+			cancel(err)
 		}
-		event, ok := bytes.CutPrefix(line, []byte("data:"))
-		if !ok {
-			continue
+		worked <- err
+	}()
+	for ; ; e = e.next {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-e.ready:
 		}
-		if worked == nil {
-			// The first event is a greeting, after which none is missed.
-			worked = make(chan struct{})
-			go func() {
-				defer close(worked)
-				if err := work(ctx); err != nil {
-					cancel(err)
-				}
-			}()
+		if e.err != nil {
+			return fmt.Errorf("read events: %w: %s", e.err, s.log.tail())
 		}
-		if last, err := handle(event); err != nil {
+		if last, err := handle(e.data); err != nil {
 			return err
 		} else if last {
-			<-worked
-			return context.Cause(ctx)
+			return <-worked
 		}
 	}
 }

@@ -8,6 +8,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -31,8 +32,6 @@ type Options struct {
 	// Env is added to the environment. It cannot replace the variables that
 	// keep the server to itself.
 	Env map[string]string
-	// SharedNetwork asks for no network namespace, as on a system without them.
-	SharedNetwork bool
 }
 
 // Server is one running program. It answers for any number of folders, and is
@@ -47,9 +46,11 @@ type Server struct {
 	Isolated bool
 
 	scratch  string
+	global   string // OpenCode 1's global config folder
 	password string
 	base     string
 	log      logBuffer
+	events   eventStream
 	box      *sandbox
 	proc     *process
 	client   *http.Client
@@ -84,7 +85,8 @@ func (s *Server) start(ctx context.Context, opts Options) error {
 	if err := s.makeFolders(opts); err != nil {
 		return err
 	}
-	if s.box, err = newSandbox(!opts.SharedNetwork); err != nil {
+	s.global = filepath.Join(cmp.Or(opts.Env["XDG_CONFIG_HOME"], filepath.Join(s.Home, ".config")), "opencode")
+	if s.box, err = newSandbox(true); err != nil {
 		return err
 	}
 	s.Isolated = s.box.isolated
@@ -124,7 +126,10 @@ func (s *Server) start(ctx context.Context, opts Options) error {
 	if s.proc, err = s.box.run(command{Path: binary, Args: args, Env: env, Dir: s.scratch}, &s.log); err != nil {
 		return err
 	}
-	return s.awaitReady(ctx)
+	if err := s.awaitReady(ctx); err != nil {
+		return err
+	}
+	return s.subscribe(ctx)
 }
 
 func (s *Server) makeFolders(opts Options) error {
@@ -161,7 +166,7 @@ func (s *Server) freePort() (int, error) {
 func (s *Server) awaitReady(ctx context.Context) error {
 	path := s.pick("/global/health", "/api/info")
 	for {
-		// A request that arrives while the server sets up its routes is never answered.
+		// Until it says so, whatever answers on the port may be another program.
 		if s.log.contains("listening on") {
 			attempt, cancel := context.WithTimeout(ctx, 5*time.Second)
 			_, err := s.Get(attempt, path, "")

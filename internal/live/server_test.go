@@ -68,22 +68,90 @@ func TestListing(t *testing.T) {
 	})
 }
 
+func wantRefused(t *testing.T, err error) {
+	t.Helper()
+	if refused, ok := errors.AsType[*live.Refused](err); !ok || !strings.Contains(refused.Message, "opencode.json") {
+		t.Errorf("got %v, want a refusal that names the file", err)
+	}
+}
+
 func TestRefused(t *testing.T) {
-	shared := livetest.Start(t, livetest.V1, live.Options{})
-	for name, config := range map[string]string{
-		"bad effect":  `{"permission": {"bash": "Allow"}}`,
-		"bad JSON":    `{"permission" {}}`,
-		"native key":  `{"permissions": []}`,
-		"absent file": `{"username": "{file:absent}"}`,
-	} {
-		t.Run(name, func(t *testing.T) {
-			setup := livetest.NewSetup(t, map[string]string{"project/opencode.json": config, "home/.config/opencode/opencode.json": config})
-			_, inProject := shared.Agents(t.Context(), setup.Project)
-			_, global := livetest.TryStart(t, livetest.V1, setup.Options())
-			for _, err := range []error{inProject, global} {
-				var refused *live.Refused
-				if !errors.As(err, &refused) || !strings.Contains(refused.Message, "opencode.json") {
-					t.Errorf("got %v, want a refusal that names the file", err)
+	const bad = `{"permission": {"bash": "Allow"}}`
+	setup := livetest.NewSetup(t, map[string]string{"home/.config/opencode/opencode.json": bad})
+	_, err := livetest.TryStart(t, livetest.V1, setup.Options())
+	wantRefused(t, err)
+
+	s := livetest.Start(t, livetest.V1, live.Options{})
+	for _, config := range []string{bad, `{"permission" {}}`, `{"permissions": []}`, `{"username": "{file:absent}"}`} {
+		dir := livetest.Project(t, map[string]string{"opencode.json": config})
+		_, err := s.Agents(t.Context(), dir)
+		wantRefused(t, err)
+		if err := s.Forget(t.Context(), dir); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	livetest.SwapHome(t, s, func(home string) { livetest.Write(t, home, map[string]string{".config/opencode/opencode.json": bad}) })
+	_, err = s.Agents(t.Context(), setup.Project)
+	wantRefused(t, err)
+	livetest.SwapHome(t, s, func(string) {})
+	agent(t, s, livetest.Project(t, nil), "build")
+}
+
+func TestSwapHome(t *testing.T) {
+	livetest.Each(t, func(t *testing.T, s *live.Server) {
+		dir := livetest.Project(t, nil)
+		plain := agent(t, s, dir, "build")
+		for _, key := range []string{"first", "second"} {
+			livetest.SwapHome(t, s, func(home string) {
+				livetest.Write(t, home, map[string]string{
+					".config/opencode/opencode.json":  `{"permission": {"` + key + `": "deny"}}`,
+					".config/opencode/agent/build.md": "---\npermission:\n  " + key + ": ask\n---\n",
+				})
+			})
+			a := agent(t, s, dir, "build")
+			wantRule(t, a, key, "*", "deny")
+			wantRule(t, a, key, "*", "ask")
+			if len(a.Rules) != len(plain.Rules)+2 {
+				t.Errorf("rules of another home are left: %v", a.Rules)
+			}
+		}
+		livetest.SwapHome(t, s, func(string) {})
+		if a := agent(t, s, dir, "build"); !slices.Equal(a.Rules, plain.Rules) {
+			t.Errorf("got %v, want %v", a.Rules, plain.Rules)
+		}
+	})
+}
+
+// BenchmarkSetup compares the ways to load one more setup.
+func BenchmarkSetup(b *testing.B) {
+	load := func(b *testing.B, s *live.Server) {
+		dir := livetest.Project(b, map[string]string{".opencode/agent/a.md": "---\npermission:\n  edit: deny\n---\n"})
+		agent(b, s, dir, "a")
+		if err := s.Forget(b.Context(), dir); err != nil {
+			b.Fatal(err)
+		}
+	}
+	for _, version := range livetest.Versions {
+		s := livetest.Start(b, version, live.Options{})
+		load(b, s)
+		b.Run(version+"/new folder", func(b *testing.B) {
+			for b.Loop() {
+				load(b, s)
+			}
+		})
+		b.Run(version+"/new home", func(b *testing.B) {
+			for b.Loop() {
+				livetest.SwapHome(b, s, func(string) {})
+				load(b, s)
+			}
+		})
+		b.Run(version+"/new server", func(b *testing.B) {
+			for b.Loop() {
+				own := livetest.Start(b, version, live.Options{})
+				load(b, own)
+				if err := own.Close(); err != nil {
+					b.Fatal(err)
 				}
 			}
 		})

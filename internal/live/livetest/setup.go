@@ -57,6 +57,22 @@ func Folder(t testing.TB) string {
 	return dir
 }
 
+// SwapHome empties the server's HOME, calls fill to write to it, and makes the
+// server read it again. It is much cheaper than a new server. Nothing else may
+// use the server meanwhile. The program's own .local and .cache stay.
+func SwapHome(t testing.TB, s *live.Server, fill func(home string)) {
+	t.Helper()
+	entries, err := os.ReadDir(s.Home)
+	check(t, err)
+	for _, e := range entries {
+		if e.Name() != ".local" && e.Name() != ".cache" {
+			check(t, os.RemoveAll(filepath.Join(s.Home, e.Name())))
+		}
+	}
+	fill(s.Home)
+	check(t, s.Reload(t.Context()))
+}
+
 // Write writes files, named with "/", under dir.
 func Write(t testing.TB, dir string, files map[string]string) {
 	t.Helper()
