@@ -93,10 +93,8 @@ func (d disk) removeIfEmpty(dir string) error {
 	}
 	return d.do("rmdir", dir, func() error {
 		err := os.Remove(dir)
-		if err != nil {
-			if list, _ := os.ReadDir(dir); len(list) > 0 {
-				return nil
-			}
+		if errors.Is(err, fs.ErrExist) { // not empty
+			return nil
 		}
 		return ignoreAbsent(err)
 	})
@@ -105,10 +103,16 @@ func (d disk) removeIfEmpty(dir string) error {
 // mkdir gives dir its attributes even if it is there already, as an interrupted
 // attempt may have got only that far.
 func (d disk) mkdir(dir string, a attrs) error {
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
-		if err := d.do("mkdir", dir, func() error { return os.Mkdir(dir, 0o777) }); err != nil {
-			return err
+	// Looking first could find a cached name for a folder just removed under
+	// another spelling.
+	err := d.do("mkdir", dir, func() error { return os.Mkdir(dir, 0o777) })
+	if errors.Is(err, fs.ErrExist) {
+		if info, lerr := os.Lstat(dir); lerr == nil && info.IsDir() {
+			err = nil
 		}
+	}
+	if err != nil {
+		return err
 	}
 	return d.setAttrs(dir, a)
 }
