@@ -64,8 +64,8 @@ func (g *ignorer) ignores(path string) bool {
 		}
 		names, fold := elements(g.dir, path), g.fold()
 		for i := range slices.Backward(rules) {
-			if rules[i].matches(names, fold) {
-				return !rules[i].negated
+			if r := &rules[i]; r.mayEndIn(path[len(path)-1]) && r.matches(names, fold) {
+				return !r.negated
 			}
 		}
 	}

@@ -8,6 +8,7 @@ type rule struct {
 	negated  bool
 	anchored bool
 	globs    []string // one for each path element
+	last     byte     // the byte that every match ends in, or 0 if there is none
 }
 
 func parseRules(text string) []rule {
@@ -19,7 +20,9 @@ func parseRules(text string) []rule {
 		}
 		var r rule
 		line, r.negated = strings.CutPrefix(line, "!")
-		line = strings.TrimSuffix(line, "/")
+		if line = strings.TrimSuffix(line, "/"); line == "" {
+			continue
+		}
 		r.anchored = strings.Contains(line, "/")
 		if r.globs = splitGlobs(strings.TrimPrefix(line, "/")); r.globs == nil {
 			continue
@@ -27,6 +30,9 @@ func parseRules(text string) []rule {
 		// A trailing ** stands for one element or more, any other for none or more.
 		if r.anchored && isDeep(r.globs[len(r.globs)-1]) {
 			r.globs = append(r.globs, "*")
+		}
+		if end := line[len(line)-1:]; !strings.Contains("*?]", end) {
+			r.last = end[0]
 		}
 		rules = append(rules, r)
 	}
@@ -64,6 +70,9 @@ func splitGlobs(pattern string) []string {
 func isDeep(glob string) bool {
 	return len(glob) >= 2 && glob[0] == '*' && strings.Trim(glob, "*") == ""
 }
+
+// mayEndIn rules out most of a long ignore file at a glance, in either case.
+func (r *rule) mayEndIn(c byte) bool { return r.last == 0 || r.last|0x20 == c|0x20 }
 
 // matches and matchName go back only to the last wildcard, so no pattern can
 // make them take exponential time.
