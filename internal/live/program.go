@@ -41,7 +41,7 @@ func (s *Server) environment(extra map[string]string) ([]string, error) {
 	env := map[string]string{
 		"PATH":                os.Getenv("PATH"),
 		"GIT_CONFIG_NOSYSTEM": "1",
-		// Watchers cost time, and would reload a folder halfway through a change.
+		// Watchers would reload a folder halfway through a change.
 		"OPENCODE_DISABLE_FILEWATCHER":              "1",
 		"OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER": "1",
 		"OPENCODE_DISABLE_FFF":                      "1",

@@ -132,10 +132,10 @@ func refusal(answer []byte) *Refused {
 		Name string
 		Data json.RawMessage
 	}
-	if json.Unmarshal(answer, &failure) != nil || !strings.HasPrefix(failure.Name, "Config") {
-		return nil
+	if json.Unmarshal(answer, &failure) == nil && strings.HasPrefix(failure.Name, "Config") {
+		return &Refused{Message: failure.Name + ": " + string(failure.Data)}
 	}
-	return &Refused{Message: failure.Name + ": " + string(failure.Data)}
+	return nil
 }
 
 var configComplaint = regexp.MustCompile(`Configuration is invalid|Config file at|Config\w+Error|Failed to parse (?:YAML )?frontmatter`)

@@ -5,6 +5,7 @@
 package livetest
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"testing"
@@ -68,6 +69,10 @@ func Start(t testing.TB, version string, opts live.Options) *live.Server {
 func TryStart(t testing.TB, version string, opts live.Options) (*live.Server, error) {
 	t.Helper()
 	opts.Binary = Binary(t, version)
+	// In a short life, the optimising compiler costs more time than it saves.
+	env := map[string]string{"BUN_JSC_useDFGJIT": "0"}
+	maps.Copy(env, opts.Env)
+	opts.Env = env
 	s, err := live.Start(t.Context(), opts)
 	if err != nil {
 		return nil, err
