@@ -93,13 +93,14 @@ func (p *planner) carry(s *entrySpan, to claim) {
 		inner.last.below = append(inner.last.below, rest...)
 	}
 
-	last := first
+	last := first.heir(s)
 	if v.isContainer() {
 		last = to.last
 	}
+	crowded := len(last.below) > 0 || v.isContainer() && len(last.beside) > 0
 	for _, c := range p.take(s.trail()) {
 		// OpenCode leaves {file:X} alone only on a line that starts with //.
-		if len(last.below) > 0 || d.breaksBefore(c.start) > 0 {
+		if crowded = crowded || d.breaksBefore(c.start) > 0; crowded {
 			last.below = append(last.below, c)
 		} else {
 			last.beside = append(last.beside, c)

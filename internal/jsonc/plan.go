@@ -31,10 +31,26 @@ type item struct {
 	// box is nil when the value is copied whole, or is no container.
 	box      *box
 	off, gap bool
+	// keepsTrail is set when the text after the slot's value is copied.
+	keepsTrail bool
 	// Comments that move here.
 	above, beside, below []extent
 	// opens and closes number the item's start and end in the output.
 	opens, closes int
+}
+
+// heir returns the item that a comment beside the plain value of s describes:
+// the innermost one made from s, so that it is not left by a closing bracket.
+func (it *item) heir(s *entrySpan) *item {
+	if it.box == nil || it.box.node.Inline || s.value().isContainer() {
+		return it
+	}
+	for _, inner := range it.box.items {
+		if slices.Contains(inner.from, s) {
+			return inner.heir(s)
+		}
+	}
+	return it
 }
 
 // planner decides where each source entry and comment goes.
@@ -171,13 +187,14 @@ func (p *planner) claim(it *item) {
 	if s := it.slot; s != nil {
 		p.take(s.lead())
 		p.take(s.colon())
-		if !it.off {
-			p.take(s.trail())
-		}
 	} else if it.moved != nil {
 		p.take(it.moved.colon())
 	}
 	it.box = p.value(it.Value)
+	if s := it.slot; s != nil && !it.off && (it.heir(s) == it || len(p.doc.commentsIn(s.trail())) == 0) {
+		it.keepsTrail = true
+		p.take(s.trail())
+	}
 	p.clock++
 	it.closes = p.clock
 	for _, s := range it.from {

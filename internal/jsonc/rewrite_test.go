@@ -40,15 +40,15 @@ func migrate(root *tree.Node) *tree.Node {
 	return replace(root, "permission", tree.Member("permissions", tree.NewArray(rules(old.Value)...), old))
 }
 
-func migrateWithGuard(root *tree.Node) *tree.Node {
+func migrateWithGuard(root *tree.Node, folders ...string) *tree.Node {
 	old := root.Entry("permission")
-	list := []*tree.Entry{
-		rule("external_directory", "*", tree.NewString("ask")),
-		rule("external_directory", "/tmp/opencode/*", tree.NewString("allow")),
+	list := []*tree.Entry{rule("external_directory", "*", tree.NewString("ask"))}
+	list[0].Note = "Ask outside the project, as OpenCode 1 did, except in OpenCode's own folders."
+	for _, folder := range folders {
+		list = append(list, rule("external_directory", folder+"/*", tree.NewString("allow")))
 	}
-	list[0].Note = "Ask outside the project."
 	list = append(list, rules(old.Value)...)
-	list[2].Gap = true
+	list[1+len(folders)].Gap = true
 	return replace(root, "permission", tree.Member("permissions", tree.NewArray(list...), old))
 }
 
@@ -89,7 +89,9 @@ var rewrites = []struct {
 	strict    bool
 	want      string
 }{
-	{name: "rules with a guard", edit: migrateWithGuard, src: `{
+	{name: "rules with a guard", edit: func(n *tree.Node) *tree.Node {
+		return migrateWithGuard(n, "~/.local/share/opencode/tool-output", "~/.local/share/opencode/shell", "~/.config/opencode/skills", "~/.opencode/plan", "/tmp/opencode")
+	}, src: `{
   "$schema": "https://opencode.ai/config.json",
   "permission": {
     "bash": {
@@ -103,8 +105,12 @@ var rewrites = []struct {
 `, want: `{
   "$schema": "https://opencode.ai/config.json",
   "permissions": [
-    // Ask outside the project.
+    // Ask outside the project, as OpenCode 1 did, except in OpenCode's own folders.
     { "action": "external_directory", "resource": "*", "effect": "ask" },
+    { "action": "external_directory", "resource": "~/.local/share/opencode/tool-output/*", "effect": "allow" },
+    { "action": "external_directory", "resource": "~/.local/share/opencode/shell/*", "effect": "allow" },
+    { "action": "external_directory", "resource": "~/.config/opencode/skills/*", "effect": "allow" },
+    { "action": "external_directory", "resource": "~/.opencode/plan/*", "effect": "allow" },
     { "action": "external_directory", "resource": "/tmp/opencode/*", "effect": "allow" },
 
     { "action": "shell", "resource": "*", "effect": "ask" },
@@ -157,7 +163,7 @@ var rewrites = []struct {
 		// ends
 	], // closed
 } // bottom`},
-	{name: "strict JSON gets no note", edit: migrateWithGuard, strict: true,
+	{name: "strict JSON gets no note", edit: func(n *tree.Node) *tree.Node { return migrateWithGuard(n, "/tmp/opencode") }, strict: true,
 		src: `{"permission":{"edit":"ask"}}`,
 		want: `{"permissions":[{"action":"external_directory","resource":"*","effect":"ask"},` +
 			`{"action":"external_directory","resource":"/tmp/opencode/*","effect":"allow"},{"action":"edit","resource":"*","effect":"ask"}]}`},
@@ -187,6 +193,12 @@ var rewrites = []struct {
 	{name: "a moved entry is indented anew", edit: nest("a"),
 		src:  "{\n  // above\n  \"a\": {\n    /* x\n       y */\n\n    \"b\": 1.50\n  }, // beside\n  \"c\": 3\n}",
 		want: "{\n  \"body\": {\n    // above\n    \"a\": {\n      /* x\n         y */\n\n      \"b\": 1.50\n    } // beside\n  },\n  \"c\": 3\n}"},
+	{name: "a comment follows its value inwards", src: "{\n  // above\n  \"a\": 1 // beside\n}", edit: func(n *tree.Node) *tree.Node {
+		return n.Set("a", tree.NewObject(tree.Member("b", yes, n.Entry("a"))))
+	}, want: "{\n  // above\n  \"a\": {\n    \"b\": true // beside\n  }\n}"},
+	{name: "two entries become one", src: "{\n  \"a\": 1, // x\n  \"b\": 2 // y\n}", edit: func(n *tree.Node) *tree.Node {
+		return n.With([]*tree.Entry{tree.Member("a", yes, n.Entries...)})
+	}, want: "{\n  \"a\": true // x // y\n}"},
 	{name: "a node used twice", edit: func(n *tree.Node) *tree.Node { return n.Set("b", n.Get("a")) }, src: `{ "a": [1e3] }`, want: `{ "a": [1e3], "b": [1e3] }`},
 	{name: "index keys do not move", edit: set("c", yes), src: `{"b": 1, "2": 2, "a": 3, "1": 4}`, want: `{"b": 1, "2": 2, "a": 3, "1": 4, "c": true}`},
 	{name: "a shadowed member stays", edit: set("a", yes), src: `{"a": 1, "b": 2, "a": 3, "c": 4}`, want: `{"a": 1, "b": 2, "a": true, "c": 4}`},

@@ -97,11 +97,15 @@ func (w *writer) blankLine(indent string) {
 func (w *writer) comment(c extent) { w.copy(c, w.shiftFor(c)) }
 
 // beside writes a source comment at the end of the line, as far out as it was.
+// It may join a // comment there: on the next line it would describe another entry.
 func (w *writer) beside(c extent) {
+	joins := w.inComment && !w.doc.hasBreak(c)
+	w.inComment = w.inComment && !joins
 	if before := w.doc.spaceBefore(c.start); w.doc.hasBreak(before) {
 		w.write(" ")
 	} else {
 		w.copy(before, shift{})
 	}
 	w.comment(c)
+	w.inComment = w.inComment || joins
 }
