@@ -26,7 +26,12 @@ var (
 )
 
 // isServer tells a server named servers or timeout from the native setting.
-func isServer(n *tree.Node) bool { return n.Str("type") == "local" || n.Str("type") == "remote" }
+func isServer(n *tree.Node) bool {
+	return n.Str("type") == "local" || n.Str("type") == "remote" || isSwitch(n)
+}
+
+// isSwitch reports whether n only turns the server of another file on or off.
+func isSwitch(n *tree.Node) bool { return n.Entry("type") == nil && n.Get("enabled").Is(tree.Bool) }
 
 func (c *converter) servers(root *tree.Node) *tree.Node {
 	old := root.Entry("mcp")
@@ -68,7 +73,7 @@ func (c *converter) servers(root *tree.Node) *tree.Node {
 
 func (c *converter) server(e *tree.Entry, path string) *tree.Entry {
 	n := e.Value
-	if n.Entry("type") == nil && n.Get("enabled").Is(tree.Bool) {
+	if isSwitch(n) {
 		c.note(codeIgnored, e, "OpenCode 2 ignores "+path+", which has no type, so it no longer turns the server of another file on or off",
 			"Repeat the whole server under mcp.servers, with disabled set.")
 		return nil

@@ -81,12 +81,19 @@ func (c *converter) subagentDepth(root *tree.Node) *tree.Node {
 	return root
 }
 
+// titleAgent is a native agent that OpenCode 2 keeps. In place of any other it uses small_model.
+var titleAgent = fields{
+	"system": text, "description": text, "mode": copied(oneOf("subagent", "primary", "all")), "hidden": flag, "steps": positive, "disabled": boolean,
+	"request":     copied(fields{"headers": textMap, "body": anyMap}.and(anything)),
+	"permissions": copied(listOf(copied(fields{"action": text, "resource": text, "effect": copied(oneOf("allow", "ask", "deny"))}.and(anything, "action", "resource", "effect")))),
+}.and(anything)
+
 func (c *converter) smallModel(root *tree.Node) *tree.Node {
 	const key = "small_model"
 	old, agents := root.Entry(key), root.Get("agents")
 	title := agents.Entry("title")
 	if old == nil || !c.fits(old, key, modelReference) ||
-		!c.hasRoom(key, root.Entry("agents"), "agents", object) || !c.hasRoom(key, title, "agents.title", object) {
+		!c.hasRoom(key, root.Entry("agents"), "agents", object) || !c.hasRoom(key, title, "agents.title", titleAgent) {
 		return root
 	}
 	for _, legacy := range []string{"agent", "mode"} {
