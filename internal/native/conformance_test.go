@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -209,15 +210,26 @@ func TestConformanceCommands(t *testing.T) {
 				after[fmt.Sprintf(".opencode/commands/c%d.md", i)] = string(out)
 			}
 		}
-		var lists [2][]live.Command
-		for i, files := range []map[string]string{before, after} {
-			var err error
-			if lists[i], err = s.Commands(t.Context(), livetest.Project(t, files)); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if diff := cmp.Diff(lists[0], lists[1]); diff != "" || !slices.ContainsFunc(lists[1], func(c live.Command) bool { return c.Description == "Reviews" }) {
-			t.Errorf("got %v, -before +after:\n%s", lists[1], diff)
+		if diff := cmp.Diff(commands(t, s, before), commands(t, s, after)); diff != "" {
+			t.Errorf("-before +after:\n%s", diff)
 		}
 	})
+}
+
+// commands waits for the sample that loads, as 2.1.2 at first lists only its own.
+func commands(t *testing.T, s *live.Server, files map[string]string) []live.Command {
+	t.Helper()
+	dir := livetest.Project(t, files)
+	for range 200 {
+		list, err := s.Commands(t.Context(), dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if slices.ContainsFunc(list, func(c live.Command) bool { return c.Description == "Reviews" }) {
+			return list
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	t.Fatalf("OpenCode lists no command from %v", files)
+	return nil
 }
