@@ -1,0 +1,166 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// Version is a major version of OpenCode.
+type Version int
+
+// The versions that have a model.
+const (
+	V1 Version = 1
+	V2 Version = 2
+)
+
+// Config is what a program makes of a setup when started in one place.
+type Config struct {
+	// Version says whose tools and built-in rules apply. A half-migrated setup
+	// also holds rules of the other version.
+	Version Version
+	Place   Place
+	Agents  []*Agent
+	// Policies are in the order of evaluation: the last that matches decides.
+	Policies []*Rule
+	Skills   []Skill
+	// Folders are the reference and skill folders that the config names.
+	Folders []Folder
+	// MCP is set when the config names an MCP server, and Todo when the program
+	// offers todowrite.
+	MCP, Todo bool
+
+	// Errors are why the program refuses the setup.
+	Errors []Problem
+	// Ignored are the files, agents and rules that it leaves out and runs without.
+	Ignored []Problem
+	// Opaque are the parts that cannot be known without running something or
+	// resolving a placeholder. With any, nothing can be proved.
+	Opaque []Problem
+}
+
+// Agent returns the agent with this id, or nil.
+func (c *Config) Agent(id string) *Agent {
+	if i := slices.IndexFunc(c.Agents, func(a *Agent) bool { return a.ID == id }); i >= 0 {
+		return c.Agents[i]
+	}
+	return nil
+}
+
+// Agent is one agent with all the rules that apply to it, in order.
+type Agent struct {
+	ID    string
+	Mode  string
+	Rules []*Rule
+	// Source is its last mention, and ModeSource where its mode is set, if it is.
+	Source, ModeSource Source
+	// Internal marks the agents that OpenCode runs for itself.
+	Internal bool
+}
+
+// The modes of an agent.
+const (
+	Primary  = "primary"
+	Subagent = "subagent"
+	AllModes = "all"
+)
+
+// Rule is a rule as the program applies it, after renaming and expansion.
+type Rule struct {
+	permission.Rule
+	// Version says in whose tool names and path forms the rule is matched.
+	Version Version
+	Source  Source
+	// Key and Pattern are the action and the resource as they were typed.
+	Key, Pattern string
+	// Agent is the agent in whose block the rule stands, or "" at the top level.
+	Agent string
+	// Trail leads from the rule's block down to its text: one entry for a
+	// native rule or "bash": "ask", two for "bash": {"*": "ask"}.
+	Trail []*tree.Entry
+}
+
+// Builtin reports whether the rule is OpenCode's own.
+func (r *Rule) Builtin() bool { return r.Source.File == "" }
+
+// Entry returns the parsed entry that holds the rule, or nil for a built-in one.
+func (r *Rule) Entry() *tree.Entry {
+	if len(r.Trail) == 0 {
+		return nil
+	}
+	return r.Trail[len(r.Trail)-1]
+}
+
+// Hides reports whether the rule, if it is the last for an action, hides that tool.
+func (r *Rule) Hides() bool { return r.Resource == "*" && r.Effect == permission.Deny }
+
+func (r *Rule) String() string { return fmt.Sprintf("%s %q %s", r.Key, r.Pattern, r.Effect) }
+
+// Source is a place in a setup's files. The zero Source is OpenCode itself.
+type Source struct {
+	// File is the name that reports show, and Path the file's key in its setup.
+	File, Path string
+	tree.Pos
+}
+
+func (s Source) String() string {
+	switch {
+	case s.File == "":
+		return "built-in"
+	case s.Line == 0:
+		return s.File
+	}
+	return s.File + ":" + strconv.Itoa(s.Line)
+}
+
+// Skill is an installed skill. OpenCode 1 knows it by Name, and 2 by ID.
+type Skill struct {
+	Name, ID, Dir string
+}
+
+// Folder is a folder that the config names.
+type Folder struct {
+	// Path is absolute, and Typed as it was written.
+	Path, Typed string
+	// Skills is set for a folder of skills, as against a reference.
+	Skills bool
+	Source Source
+}
+
+// Problem is something wrong or unknowable in a file.
+type Problem struct {
+	Source        Source
+	Code          string
+	Cause, Remedy string
+	// Agent is the agent concerned, if one is.
+	Agent string
+}
+
+// BuiltinRules builds OpenCode's own rules from action, resource, effect triples.
+func BuiltinRules(v Version, triples ...string) []*Rule {
+	rules := make([]*Rule, len(triples)/3)
+	block := make([]Rule, len(rules))
+	for i := range rules {
+		action, resource, effect := triples[3*i], triples[3*i+1], permission.Effect(triples[3*i+2])
+		block[i] = Rule{
+			Rule:    permission.Rule{Action: action, Resource: resource, Effect: effect},
+			Version: v, Key: action, Pattern: resource,
+		}
+		rules[i] = &block[i]
+	}
+	return rules
+}
+
+// Builtins are a program's own rules and agents.
+type Builtins struct {
+	// Defaults start every agent's rules.
+	Defaults []*Rule
+	// Agents hold only the rules that follow Defaults.
+	Agents []Agent
+	// Last returns the rules that follow all of an agent's others.
+	Last func(rules []*Rule) []*Rule
+}

@@ -1,0 +1,67 @@
+package setup
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// IsConfigFolder reports whether dir is the global folder or a copy of it, as
+// against a project.
+func (l *Loader) IsConfigFolder(dir string) bool {
+	has := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(dir, name)) })
+	}
+	switch name := filepath.Base(dir); {
+	case name == ".opencode":
+		return true
+	case name == "opencode":
+		return !has(".opencode") || slash(dir) == l.place("").Config
+	}
+	// Many a project has a folder named agents that holds code.
+	return !has(".git") && has(JSONNames...) && !has(".opencode") && slices.ContainsFunc(shelves[Agent], func(shelf string) bool {
+		var c contents
+		reader{s: &Setup{Root: "\x00"}, list: true}.shelf(&c, Join(slash(dir), shelf), slash(dir), Agent)
+		return len(c.files) > 0
+	})
+}
+
+// owner returns the folder whose setup a file belongs to, or "" if it stands alone.
+func (l *Loader) owner(file string) string {
+	dir, name := filepath.Dir(file), filepath.Base(file)
+	if slices.Contains(JSONNames, name) || name == "config.json" && filepath.Base(dir) == "opencode" {
+		return dir
+	}
+	for ; strings.HasSuffix(name, ".md") && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
+		shelf := filepath.Base(dir)
+		isMode := slices.Contains(shelves[Mode], shelf) && dir == filepath.Dir(file)
+		if (isMode || slices.Contains(shelves[Agent], shelf)) && l.IsConfigFolder(filepath.Dir(dir)) {
+			return filepath.Dir(dir)
+		}
+	}
+	return ""
+}
+
+// gitRoot returns the root of the repository that dir is in, or "".
+func gitRoot(dir string) string {
+	for ; !exists(filepath.Join(dir, ".git")); dir = filepath.Dir(dir) {
+		if filepath.Dir(dir) == dir {
+			return ""
+		}
+	}
+	return dir
+}
+
+func exists(p string) bool {
+	_, err := os.Lstat(p)
+	return err == nil
+}
+
+// resolved returns p with "/", and with its symlinks resolved if it exists.
+func resolved(p string) string {
+	if real, err := filepath.EvalSymlinks(p); err == nil {
+		p = real
+	}
+	return slash(filepath.Clean(p))
+}

@@ -1,0 +1,134 @@
+package setup
+
+import (
+	"strings"
+
+	"github.com/permshift/permshift/internal/jsonc"
+	"github.com/permshift/permshift/internal/matter"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// Kind is what a file holds.
+type Kind uint8
+
+// The kinds of file.
+const (
+	JSON Kind = iota
+	Agent
+	Mode
+	Command
+)
+
+// Scope is whose a file is.
+type Scope uint8
+
+// The scopes.
+const (
+	// Project files are shared with teammates.
+	Project Scope = iota
+	// Global files are in the user's config folder.
+	Global
+	// Elsewhere are the rest: above the git root, in ~/.opencode, in the
+	// system's folder, or given by the environment.
+	Elsewhere
+)
+
+// File is one parsed file of a setup. It is never modified.
+type File struct {
+	// Path is where OpenCode would find it: absolute, with "/". Disk is where it
+	// really is, and Real that with symlinks resolved; both are "" for text
+	// that is in no file.
+	Path, Disk, Real string
+	// Name is what reports call it.
+	Name  string
+	Kind  Kind
+	Scope Scope
+	// Folder holds the JSON file, or the agent, mode or command folder.
+	Folder string
+	Data   []byte
+
+	// Root is the JSON value or the front matter. It is nil if Err is set.
+	Root *tree.Node
+	Err  *matter.Error
+	// Markdown is nil for JSON, and if Err is set.
+	Markdown *matter.Doc
+	json     *jsonc.Doc
+}
+
+// parsed returns a copy of f that holds data.
+func (f File) parsed(data []byte) *File {
+	f.Data, f.Root, f.Err, f.Markdown, f.json = data, nil, nil, nil, nil
+	if f.Kind != JSON {
+		if f.Markdown, f.Err = matter.Parse(data); f.Err == nil {
+			f.Root = f.Markdown.Root
+		}
+		return &f
+	}
+	doc, err := jsonc.Parse(data)
+	switch {
+	case err != nil:
+		f.Err = &matter.Error{Error: *err}
+	case !doc.Root.Is(tree.Object):
+		f.Err = &matter.Error{Error: tree.Error{
+			Pos: doc.Root.Pos, Cause: "the config is " + doc.Root.Kind.String() + ", not an object", Remedy: "put the settings between { and }",
+		}}
+	default:
+		f.json, f.Root = doc, doc.Root
+	}
+	return &f
+}
+
+// unreadable returns a copy of f whose contents are unknown.
+func (f File) unreadable(cause, remedy string) *File {
+	f.Err = &matter.Error{Error: tree.Error{Cause: cause, Remedy: remedy}, Unsupported: true}
+	return &f
+}
+
+// Unknown reports that OpenCode may well read the file, and permshift cannot.
+func (f *File) Unknown() bool {
+	return f.Err != nil && (f.Err.Script || f.Err.Unsupported || f.Err.Limit)
+}
+
+// Problem returns Err as a problem in this file.
+func (f *File) Problem(code string) model.Problem {
+	return model.Problem{Source: f.At(f.Err.Pos), Code: code, Cause: f.Err.Cause, Remedy: f.Err.Remedy, Agent: f.ID()}
+}
+
+// At returns a place in the file.
+func (f *File) At(pos tree.Pos) model.Source {
+	return model.Source{File: f.Name, Path: f.Path, Pos: pos}
+}
+
+// IsAgent reports whether the file defines an agent.
+func (f *File) IsAgent() bool { return f.Kind == Agent || f.Kind == Mode }
+
+// Shelf returns the agent, mode or command folder that a Markdown file is in.
+func (f *File) Shelf() string {
+	name, _, _ := strings.Cut(f.Path[len(f.Folder):][1:], "/")
+	return f.Folder + "/" + name
+}
+
+// ID returns the id that a Markdown file's path gives it, and "" for JSON.
+func (f *File) ID() string {
+	if f.Kind == JSON {
+		return ""
+	}
+	return strings.TrimSuffix(f.Path[len(f.Shelf())+1:], ".md")
+}
+
+// Comments reports whether comments may be added: strict JSON stays strict.
+func (f *File) Comments() bool {
+	return f.Kind != JSON || strings.HasSuffix(f.Name, ".jsonc") || f.json != nil && f.json.HasComments
+}
+
+// Rewrite returns the file's text with root in place of Root.
+func (f *File) Rewrite(root *tree.Node) ([]byte, error) {
+	switch {
+	case root == f.Root:
+		return f.Data, nil
+	case f.Kind == JSON:
+		return f.json.Rewrite(root, f.Comments())
+	}
+	return f.Markdown.Rewrite(root)
+}

@@ -1,0 +1,296 @@
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/walk"
+)
+
+// Loader reads setups. It reads each folder outside a project only once, and is
+// safe for concurrent use.
+type Loader struct {
+	// Isolated reads nothing outside the project.
+	Isolated bool
+	// Getenv reads the environment that OpenCode would get. Nil is os.Getenv.
+	Getenv func(string) string
+	// Allowed are further real folders that a project's symlinks may lead to.
+	Allowed []string
+
+	shared sync.Map // sharedKey to func() *contents
+}
+
+// Options are what differs from one Load to the next.
+type Options struct {
+	// Cwd is the start folder, absolute or relative to the folder given.
+	Cwd string
+	// Nested also reads the folders below that hold config: those in Found,
+	// unless Found is nil.
+	Nested bool
+	Found  []string
+	// As loads the files as if they stood where that setup's do, so that the
+	// two can be compared.
+	As *Setup
+}
+
+// Load reads the setup of a folder, a config file or an agent file.
+func (l *Loader) Load(given string, o Options) (*Setup, error) {
+	disk, err := filepath.Abs(given)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(disk)
+	if err != nil {
+		return nil, describe(given, err)
+	}
+	dir, file := disk, ""
+	if !info.IsDir() {
+		if !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("%s: not a regular file; pass - to read from standard input", given)
+		}
+		if dir = l.owner(disk); dir == "" {
+			return l.lone(disk, o)
+		}
+		if file, err = filepath.Rel(dir, disk); err != nil {
+			return nil, err
+		}
+	}
+	if filepath.Base(dir) == ".opencode" && resolved(filepath.Dir(dir)) != l.place("").Home {
+		dir, file = filepath.Dir(dir), filepath.Join(".opencode", file)
+	}
+
+	var s *Setup
+	if l.IsConfigFolder(dir) {
+		s = l.configFolder(dir, o)
+	} else if s, dir, err = l.project(dir, o); err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		s.Given = s.File(path.Join(s.Root, slash(dir)[len(slash(s.Disk)):], slash(file)))
+	}
+	return s, nil
+}
+
+// Text makes a setup of one file that is not on disk. It is Markdown if name
+// ends in .md, or if data starts with "---".
+func (l *Loader) Text(name string, data []byte, o Options) *Setup {
+	s := l.empty(LoneFile, o)
+	f := File{Path: Join(s.Root, "opencode.json"), Name: name, Folder: s.Root}
+	if strings.HasSuffix(name, ".md") || bytes.HasPrefix(bytes.TrimPrefix(data, []byte("\uFEFF")), []byte("---")) {
+		f.Kind, f.Folder = Agent, Join(s.Root, ".opencode")
+		f.Path = f.Folder + "/agents/" + strings.TrimSuffix(name, ".md") + ".md"
+	}
+	s.Given = f.parsed(data)
+	s.Files = []*File{s.Given}
+	if f.Kind == Agent {
+		s.Root = s.Given.Shelf()
+	}
+	return s
+}
+
+func (l *Loader) lone(disk string, o Options) (*Setup, error) {
+	data, err := readFile(disk)
+	if err != nil {
+		return nil, describe(disk, err)
+	}
+	s := l.Text(filepath.Base(disk), data, o)
+	s.Disk, s.Given.Disk, s.Given.Real = filepath.Dir(disk), disk, native(resolved(disk))
+	s.Allowed = append([]string{native(resolved(s.Disk))}, l.Allowed...)
+	return s, nil
+}
+
+// empty returns a setup in a project that does not exist.
+func (l *Loader) empty(form Form, o Options) *Setup {
+	s := &Setup{Form: form, Place: l.place(""), skills: map[string][]model.Skill{}}
+	s.Place.Root = Join(s.Place.Home, "project")
+	s.Place.Dir = s.Place.Root
+	if o.As != nil {
+		s.Place = o.As.Place
+	}
+	s.Root = s.Place.Root
+	return s
+}
+
+func (l *Loader) configFolder(dir string, o Options) *Setup {
+	s := l.empty(ConfigFolder, o)
+	s.Root, s.Disk = s.Place.Config, dir
+	r := reader{s: s, scope: Global}
+	// Links in the real global folder are the user's own. A copy may be anybody's.
+	if real := resolved(dir); real != resolved(native(l.place("").Config)) {
+		s.Allowed = append([]string{native(real)}, l.Allowed...)
+		r.allowed = s.Allowed
+	}
+	s.add(r.configFolder(s.Root, "config.json"))
+	l.finish(s)
+	return s
+}
+
+// project also returns dir with its symlinks resolved.
+func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
+	dir = native(resolved(dir))
+	s := &Setup{Disk: cmp.Or(gitRoot(dir), dir), skills: map[string][]model.Skill{}}
+	s.Place = l.place(slash(s.Disk))
+	if o.As != nil {
+		s.Place.Root = o.As.Place.Root
+	}
+	s.Root, s.Allowed = s.Place.Root, append([]string{s.Disk}, l.Allowed...)
+	logical := func(disk string) string { return path.Join(s.Root, slash(disk)[len(slash(s.Disk)):]) }
+
+	start := dir
+	if o.Cwd != "" {
+		start = native(resolved(native(Resolve(s.Place.Home, slash(dir), o.Cwd+"/"))))
+		if info, err := os.Stat(start); err != nil || !info.IsDir() || !Within(slash(s.Disk), slash(start)) {
+			return nil, "", fmt.Errorf("--cwd %s: not a folder inside %s", o.Cwd, s.Disk)
+		}
+	}
+	s.Place.Dir = logical(start)
+
+	folders := slices.Concat(Chain(s.Root, logical(dir)), Chain(s.Root, s.Place.Dir))
+	if o.Nested {
+		found := o.Found
+		if found == nil {
+			// A folder that cannot be listed is one that OpenCode cannot start in either.
+			found, _ = walk.Nested(dir)
+		}
+		for _, disk := range found {
+			if l.IsConfigFolder(disk) {
+				s.Copies = append(s.Copies, logical(disk))
+			} else {
+				folders = append(folders, logical(disk))
+			}
+		}
+	}
+	slices.Sort(folders)
+	r := reader{s: s, scope: Project, allowed: s.Allowed}
+	for _, folder := range slices.Compact(folders) {
+		c := r.projectFolder(folder)
+		if s.add(c); slices.ContainsFunc(c.files, func(f *File) bool { return f.Kind != Command }) {
+			s.Starts = append(s.Starts, folder)
+		}
+	}
+	if !l.Isolated {
+		l.inherit(s)
+	}
+	l.finish(s)
+	return s, dir, nil
+}
+
+// inherit adds what a project gets from the rest of the machine.
+func (l *Loader) inherit(s *Setup) {
+	p := s.Place
+	outside := func(kind, folder string, scope Scope, read func(reader) contents) {
+		load, _ := l.shared.LoadOrStore([2]string{kind, folder}, sync.OnceValue(func() contents {
+			return read(reader{s: &Setup{Root: "\x00", Place: p}, scope: scope})
+		}))
+		s.add(load.(func() contents)())
+	}
+	config := func(folder string, scope Scope, more ...string) {
+		outside("config", folder, scope, func(r reader) contents { return r.configFolder(folder, more...) })
+	}
+	config(p.Config, Global, "config.json")
+	for _, folder := range append(Chain("", Parent(p.Root)), p.Home) {
+		if folder != p.Root {
+			outside("project", folder, Elsewhere, func(r reader) contents { return r.projectFolder(folder) })
+		}
+	}
+
+	s.Env = Env{System: systemFolder(l.getenv), NoProject: truthy(l.getenv("OPENCODE_DISABLE_PROJECT_CONFIG"))}
+	config(s.Env.System, Elsewhere)
+	if v := l.getenv("OPENCODE_CONFIG_DIR"); v != "" {
+		s.Env.ConfigDir = Resolve(p.Home, p.Dir, v)
+		config(s.Env.ConfigDir, Elsewhere)
+	}
+	if v := l.getenv("OPENCODE_CONFIG"); v != "" {
+		s.Env.Config = Resolve(p.Home, p.Dir, v)
+		outside("file", s.Env.Config, Elsewhere, func(r reader) (c contents) {
+			r.file(&c, s.Env.Config, Parent(s.Env.Config), JSON, true)
+			return c
+		})
+	}
+	for _, name := range []string{EnvContent, EnvPermission} {
+		if v := l.getenv(name[1:]); v != "" {
+			s.Files = append(s.Files, File{Path: name, Name: name, Scope: Elsewhere, Folder: p.Dir}.parsed([]byte(v)))
+		}
+	}
+}
+
+// finish sorts the files and reads the skill folders that they name.
+func (l *Loader) finish(s *Setup) {
+	s.sort()
+	for _, f := range s.Files {
+		for _, folder := range Folders(f, s.Place) {
+			if _, done := s.skills[folder.Path]; folder.Skills && !done && (!l.Isolated || Within(s.Root, folder.Path)) {
+				s.skills[folder.Path] = reader{s: s}.skills(folder.Path)
+			}
+		}
+	}
+}
+
+func (s *Setup) add(c contents) {
+	s.Files = append(s.Files, c.files...)
+	s.Scripts = append(s.Scripts, c.scripts...)
+	for folder, skills := range c.skills {
+		s.skills[folder] = skills
+	}
+}
+
+func (l *Loader) getenv(name string) string {
+	if l.Getenv != nil {
+		return l.Getenv(name)
+	}
+	return os.Getenv(name)
+}
+
+// place returns a start at root, with the user's folders.
+func (l *Loader) place(root string) model.Place {
+	load, _ := l.shared.LoadOrStore([2]string{"place"}, sync.OnceValue(func() model.Place {
+		home := l.getenv("HOME")
+		if runtime.GOOS == "windows" {
+			home = cmp.Or(l.getenv("USERPROFILE"), home)
+		}
+		home = resolved(cmp.Or(home, "/home/user"))
+		under := func(variable, fallback string) string {
+			return path.Join(slash(cmp.Or(l.getenv(variable), fallback)), "opencode")
+		}
+		return model.Place{
+			Home:   home,
+			Config: under("XDG_CONFIG_HOME", home+"/.config"),
+			Data:   under("XDG_DATA_HOME", home+"/.local/share"),
+			Temp:   under("TMPDIR", cmp.Or(l.getenv("TMP"), l.getenv("TEMP"), "/tmp")),
+		}
+	}))
+	p := load.(func() model.Place)()
+	p.Root, p.Dir = root, root
+	return p
+}
+
+func systemFolder(getenv func(string) string) string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/opencode"
+	case "windows":
+		return slash(cmp.Or(getenv("ProgramData"), "C:/ProgramData")) + "/opencode"
+	}
+	return "/etc/opencode"
+}
+
+func truthy(v string) bool { return v == "1" || strings.EqualFold(v, "true") }
+
+// describe drops the name of the system call from an error about a path.
+func describe(name string, err error) error {
+	if pe := (*fs.PathError)(nil); errors.As(err, &pe) {
+		err = pe.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}

@@ -1,0 +1,105 @@
+package setup
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/permshift/permshift/internal/matter"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// A config can name any folder, so the search for skills is bounded.
+const (
+	skillDepth   = 6
+	skillFolders = 5000
+)
+
+func (r reader) addSkills(c *contents, dir string) {
+	if skills := r.skills(dir); skills != nil {
+		if c.skills == nil {
+			c.skills = map[string][]model.Skill{}
+		}
+		c.skills[dir] = skills
+	}
+}
+
+// skills finds the SKILL.md files below dir, and reads only their names.
+func (r reader) skills(dir string) []model.Skill {
+	var out []model.Skill
+	queue := []string{dir}
+	for i := 0; i < len(queue) && i < skillFolders; i++ {
+		entries, _ := os.ReadDir(r.s.diskPath(queue[i]))
+		for _, e := range entries {
+			p := Join(queue[i], e.Name())
+			switch {
+			case e.Name() == "SKILL.md":
+				id := path.Base(queue[i])
+				out = append(out, model.Skill{Name: cmp.Or(r.skillName(p), id), ID: id, Dir: queue[i]})
+			case e.Type().IsRegular() || e.Name() == "node_modules" || e.Name() == ".git":
+			case strings.Count(p[len(dir):], "/") <= skillDepth:
+				queue = append(queue, p)
+			}
+		}
+	}
+	return out
+}
+
+func (r reader) skillName(p string) string {
+	disk := r.s.diskPath(p)
+	if info, err := os.Stat(disk); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, err := readFile(disk)
+	if err != nil {
+		return ""
+	}
+	doc, bad := matter.Parse(data)
+	if bad != nil {
+		return ""
+	}
+	return doc.Root.Str("name")
+}
+
+// Folders returns the local reference and skill folders that a JSON file names.
+func Folders(f *File, p model.Place) []model.Folder {
+	if f.Kind != JSON {
+		return nil
+	}
+	var out []model.Folder
+	for _, key := range []string{"reference", "references"} {
+		for _, e := range f.Root.Get(key).Members() {
+			typed := e.Value.Str("path")
+			// Any other string is a repository.
+			if e.Value.Is(tree.String) && strings.IndexAny(e.Value.Text, "./~") == 0 {
+				typed = e.Value.Text
+			}
+			if typed != "" {
+				out = append(out, model.Folder{Path: Resolve(p.Home, f.Folder, typed), Typed: typed, Source: f.At(e.Pos)})
+			}
+		}
+	}
+	list := f.Root.Get("skills")
+	if !list.Is(tree.Array) {
+		list = list.Get("paths")
+	}
+	for _, e := range list.Elements() {
+		if typed := e.Value.Text; e.Value.Is(tree.String) && !strings.Contains(typed, "://") {
+			out = append(out, model.Folder{Path: Resolve(p.Home, p.Dir, typed), Typed: typed, Skills: true, Source: f.At(e.Pos)})
+		}
+	}
+	return out
+}
+
+// HasPlaceholder reports whether OpenCode would substitute something into this
+// text of the file. It never does in Markdown.
+func (f *File) HasPlaceholder(text string) bool {
+	return f.Kind == JSON && (strings.Contains(text, "{env:") || strings.Contains(text, "{file:"))
+}
+
+// Opaque reports whether a value of the file depends on a placeholder.
+func (f *File) Opaque(n *tree.Node) bool {
+	return n.Is(tree.Placeholder) || n.Is(tree.String) && f.HasPlaceholder(n.Text)
+}

@@ -1,0 +1,224 @@
+package setup
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// shelves are the folders of a config folder that hold each kind of Markdown file.
+var shelves = map[Kind][]string{
+	Agent:   {"agent", "agents"},
+	Mode:    {"mode", "modes"},
+	Command: {"command", "commands"},
+}
+
+// contents is what one folder adds to a setup.
+type contents struct {
+	files   []*File
+	scripts []model.Source
+	skills  map[string][]model.Skill
+}
+
+// reader reads folders of one scope.
+type reader struct {
+	s     *Setup
+	scope Scope
+	// allowed confines symlinks to these real folders, unless it is nil.
+	allowed []string
+	// list finds files without reading them.
+	list bool
+}
+
+// projectFolder reads a folder that OpenCode may be started in or below.
+func (r reader) projectFolder(dir string) contents {
+	var c contents
+	entries, _ := os.ReadDir(r.s.diskPath(dir))
+	for _, e := range entries {
+		p := Join(dir, e.Name())
+		switch name := e.Name(); {
+		case slices.Contains(JSONNames, name):
+			r.file(&c, p, dir, JSON, !e.Type().IsRegular() || r.scope != Project)
+		case name == ".opencode":
+			r.fill(&c, p, !e.IsDir() || r.scope != Project)
+		case name == ".claude" || name == ".agents":
+			r.addSkills(&c, p+"/skills")
+		}
+	}
+	return c
+}
+
+// configFolder reads the global folder or one like it, with more JSON files.
+func (r reader) configFolder(dir string, more ...string) contents {
+	var c contents
+	r.fill(&c, dir, true)
+	for _, name := range more {
+		r.file(&c, Join(dir, name), dir, JSON, true)
+	}
+	return c
+}
+
+// fill reads a config folder. linked says that the way to it may hold a symlink.
+func (r reader) fill(c *contents, dir string, linked bool) {
+	entries, err := os.ReadDir(r.s.diskPath(dir))
+	r.unlisted(c, dir, dir, err)
+	for _, e := range entries {
+		name, p := e.Name(), Join(dir, e.Name())
+		linked := linked || e.Type()&fs.ModeSymlink != 0
+		switch strings.TrimSuffix(name, "s") {
+		case "agent":
+			r.walk(c, p, dir, Agent, linked, nil)
+		case "mode":
+			r.walk(c, p, dir, Mode, linked, nil)
+		case "command":
+			r.walk(c, p, dir, Command, linked, nil)
+		case "skill":
+			r.addSkills(c, p)
+		case "plugin", "tool":
+			r.scripts(c, p)
+		}
+		if slices.Contains(JSONNames, name) {
+			r.file(c, p, dir, JSON, linked || !e.Type().IsRegular())
+		}
+	}
+	// With agent a link to agents, each file is found twice under one id.
+	for i := len(c.files) - 1; i >= 0; i-- {
+		if f := c.files[i]; f.Real != f.Disk && f.Kind != JSON && slices.ContainsFunc(c.files, func(g *File) bool {
+			return g != f && g.Real == f.Real && g.Kind == f.Kind && g.ID() == f.ID()
+		}) {
+			c.files = slices.Delete(c.files, i, i+1)
+		}
+	}
+}
+
+func (r reader) shelf(c *contents, dir, folder string, kind Kind) {
+	r.walk(c, dir, folder, kind, false, nil)
+}
+
+// walk reads the Markdown below dir. above holds the linked folders it is in, to end loops.
+func (r reader) walk(c *contents, dir, folder string, kind Kind, linked bool, above []string) {
+	disk := r.s.diskPath(dir)
+	if linked {
+		real := resolved(disk)
+		if slices.ContainsFunc(above, func(a string) bool { return Within(real, a) }) {
+			return
+		}
+		if r.escapes(real) {
+			c.files = append(c.files, r.blank(dir+"/*.md", folder, kind).unreadable(linksOut, linksOutRemedy))
+			return
+		}
+		above = append(above, real)
+	} else {
+		above = append(above, slash(disk))
+	}
+	entries, err := os.ReadDir(disk)
+	r.unlisted(c, dir, folder, err)
+	for _, e := range entries {
+		p, isDir, link := Join(dir, e.Name()), e.IsDir(), e.Type()&fs.ModeSymlink != 0
+		if link {
+			info, err := os.Stat(r.s.diskPath(p))
+			isDir = err == nil && info.IsDir()
+		}
+		switch {
+		case isDir && kind != Mode:
+			r.walk(c, p, folder, kind, linked || link, above)
+		case !isDir && strings.HasSuffix(p, ".md"):
+			r.file(c, p, folder, kind, linked || !e.Type().IsRegular())
+		}
+	}
+}
+
+// unlisted records a folder that exists and cannot be listed: it may hold rules.
+func (r reader) unlisted(c *contents, dir, folder string, err error) {
+	if err == nil || absent(err) {
+		return
+	}
+	if dir == folder {
+		dir += "/agents"
+	}
+	c.files = append(c.files, r.blank(dir+"/*.md", folder, Agent).unreadable(describe("cannot list the folder", err).Error(), "check its permissions"))
+}
+
+const (
+	linksOut       = "this is a symlink to something outside the project, which is not read"
+	linksOutRemedy = "also name the folder that it leads to, or replace the link with a copy"
+)
+
+func (r reader) escapes(real string) bool {
+	return r.allowed != nil && !slices.ContainsFunc(r.allowed, func(dir string) bool { return Within(slash(dir), real) })
+}
+
+func (r reader) blank(p, folder string, kind Kind) File {
+	disk := r.s.diskPath(p)
+	return File{Path: p, Disk: disk, Real: disk, Name: r.s.Name(p), Kind: kind, Scope: r.scope, Folder: folder}
+}
+
+// file reads one file, if it is there. odd says that it may be a symlink, lie
+// behind one, or not be a regular file.
+func (r reader) file(c *contents, p, folder string, kind Kind, odd bool) {
+	f := r.blank(p, folder, kind)
+	if odd {
+		info, err := os.Stat(f.Disk)
+		if err != nil && absent(err) || err == nil && info.IsDir() {
+			return
+		}
+		if f.Real = native(resolved(f.Disk)); r.escapes(slash(f.Real)) {
+			c.files = append(c.files, f.unreadable(linksOut, linksOutRemedy))
+			return
+		}
+		if err == nil && !info.Mode().IsRegular() {
+			c.files = append(c.files, f.unreadable("this is not a regular file", "remove it"))
+			return
+		}
+	}
+	if r.list {
+		c.files = append(c.files, &f)
+		return
+	}
+	switch data, err := readFile(f.Disk); {
+	case err == nil:
+		c.files = append(c.files, f.parsed(data))
+	case !absent(err):
+		c.files = append(c.files, f.unreadable(describe("cannot read the file", err).Error(), "check its permissions"))
+	}
+}
+
+func (r reader) scripts(c *contents, dir string) {
+	entries, _ := os.ReadDir(r.s.diskPath(dir))
+	for _, e := range entries {
+		if ext := path.Ext(e.Name()); ext == ".js" || ext == ".ts" {
+			p := Join(dir, e.Name())
+			c.scripts = append(c.scripts, model.Source{File: r.s.Name(p), Path: p})
+		}
+	}
+}
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
+}
+
+// readFile stops one byte past the limit, which the parsers then refuse.
+func readFile(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // nothing was written
+	return ReadAll(f)
+}
+
+// ReadAll reads as much of r as a file may hold, and one byte more.
+func ReadAll(r io.Reader) ([]byte, error) {
+	b := bytes.NewBuffer(make([]byte, 0, 2048))
+	_, err := b.ReadFrom(io.LimitReader(r, tree.MaxBytes+1))
+	return b.Bytes(), err
+}

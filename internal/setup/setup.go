@@ -1,0 +1,195 @@
+// Package setup reads all the files that either version of OpenCode might read
+// when started in a folder. Which of them count, and in what order, is for each
+// version's model to say. Nothing is executed and no placeholder is resolved.
+package setup
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/model"
+)
+
+// JSONNames are the config files of a folder, in the order both versions read them.
+var JSONNames = []string{"opencode.json", "opencode.jsonc"}
+
+// Form is what a setup was made from.
+type Form uint8
+
+// The forms of setup.
+const (
+	// ProjectFolder is a project, with what it inherits.
+	ProjectFolder Form = iota
+	// ConfigFolder is the global folder or a copy of it, in an empty project.
+	ConfigFolder
+	// LoneFile is one file, taken as all there is in a project.
+	LoneFile
+)
+
+// Setup is a snapshot of a setup's files. It is never modified.
+type Setup struct {
+	Form Form
+	// Root is the folder that file names are relative to, and Disk where that
+	// really is, or "".
+	Root, Disk string
+	// Place is where OpenCode is started.
+	Place model.Place
+	// Starts are the project folders that hold config, each after those above it.
+	Starts []string
+	// Given is the file that the user named, if they named one.
+	Given *File
+	// Files are sorted by path.
+	Files []*File
+	Env   Env
+	// Scripts names the plugin and tool scripts in the config folders.
+	Scripts []model.Source
+	// Copies are the folders below Root that are config folders in their own
+	// right, and so no part of this setup.
+	Copies []string
+	// Allowed are the real folders that the project's files may lie in.
+	Allowed []string
+
+	skills map[string][]model.Skill // by the folder that was scanned
+}
+
+// Env is what the environment adds to a setup.
+type Env struct {
+	// Config is OPENCODE_CONFIG and ConfigDir OPENCODE_CONFIG_DIR, as paths.
+	Config, ConfigDir string
+	// System is the folder of the administrator's config.
+	System string
+	// NoProject is OPENCODE_DISABLE_PROJECT_CONFIG.
+	NoProject bool
+}
+
+// The paths under which the environment's own text is filed.
+const (
+	EnvContent    = "$OPENCODE_CONFIG_CONTENT"
+	EnvPermission = "$OPENCODE_PERMISSION"
+)
+
+func (s *Setup) find(p string) (int, bool) {
+	return slices.BinarySearchFunc(s.Files, p, func(f *File, p string) int { return strings.Compare(f.Path, p) })
+}
+
+// File returns the file at a path, or nil.
+func (s *Setup) File(p string) *File {
+	if i, ok := s.find(p); ok {
+		return s.Files[i]
+	}
+	return nil
+}
+
+// JSON returns the config files in a folder.
+func (s *Setup) JSON(folder string) []*File {
+	var out []*File
+	for _, name := range JSONNames {
+		if f := s.File(Join(folder, name)); f != nil {
+			out = append(out, f)
+		}
+	}
+	return out
+}
+
+// Markdown returns a config folder's files of one kind, sorted by path.
+func (s *Setup) Markdown(folder string, kind Kind) []*File {
+	var out []*File
+	i, _ := s.find(folder + "/")
+	for ; i < len(s.Files) && Within(folder, s.Files[i].Path); i++ {
+		if f := s.Files[i]; f.Kind == kind && f.Folder == folder {
+			out = append(out, f)
+		}
+	}
+	return out
+}
+
+// Skills returns the skills below a folder.
+func (s *Setup) Skills(folder string) []model.Skill { return s.skills[folder] }
+
+// At returns the place for a start in another folder of the project.
+func (s *Setup) At(dir string) model.Place {
+	p := s.Place
+	p.Dir = dir
+	return p
+}
+
+// Name returns what reports call a path.
+func (s *Setup) Name(p string) string {
+	switch {
+	case p == s.Root:
+		return "."
+	case Within(s.Root, p):
+		return strings.TrimPrefix(p[len(s.Root):], "/")
+	}
+	return Tilde(s.Place.Home, p)
+}
+
+// NewFile returns an empty file at a path of the setup, to be passed to With.
+func (s *Setup) NewFile(p string, kind Kind, scope Scope, folder string) *File {
+	f := File{Path: p, Name: s.Name(p), Kind: kind, Scope: scope, Folder: folder, Disk: s.diskPath(p)}
+	return f.parsed(nil)
+}
+
+// Edit gives a file new contents, and perhaps a new path.
+type Edit struct {
+	File *File
+	// Path is where the file goes, or "" if it stays.
+	Path string
+	Data []byte
+}
+
+// Apply returns the file that the edit makes.
+func (s *Setup) Apply(e Edit) *File {
+	f := *e.File
+	if e.Path != "" && e.Path != f.Path {
+		f.Path, f.Name = e.Path, s.Name(e.Path)
+		if f.Disk != "" {
+			f.Disk = s.diskPath(e.Path)
+		}
+	}
+	return f.parsed(e.Data)
+}
+
+// With returns the setup without the files in old, and with those in added.
+func (s *Setup) With(old, added []*File) *Setup {
+	next := *s
+	next.Files = slices.DeleteFunc(slices.Clone(s.Files), func(f *File) bool { return slices.Contains(old, f) })
+	next.Files = append(next.Files, added...)
+	next.sort()
+	return &next
+}
+
+func (s *Setup) sort() {
+	slices.SortStableFunc(s.Files, func(a, b *File) int { return cmp.Compare(a.Path, b.Path) })
+	s.Files = slices.CompactFunc(s.Files, func(a, b *File) bool { return a.Path == b.Path })
+}
+
+// diskPath returns where a path of the setup really is.
+func (s *Setup) diskPath(p string) string {
+	switch {
+	case !Within(s.Root, p):
+		return native(p)
+	case s.Disk == "":
+		return ""
+	}
+	return native(path.Join(slash(s.Disk), p[len(s.Root):]))
+}
+
+// Label returns what a report calls the setup: the way to its folder from the
+// working folder, or "-" for text that is in no file.
+func (s *Setup) Label() string {
+	if s.Disk == "" {
+		return "-"
+	}
+	if dir, err := os.Getwd(); err == nil {
+		// A way that climbs far says less than the path itself.
+		if rel, err := filepath.Rel(native(resolved(dir)), s.Disk); err == nil && (!strings.HasPrefix(slash(rel), "../../") || Within(slash(s.Disk), slash(dir))) {
+			return slash(rel)
+		}
+	}
+	return slash(s.Disk)
+}
