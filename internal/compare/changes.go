@@ -1,0 +1,252 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/permission"
+)
+
+// Change is something that OpenCode 2 does differently whatever the config says.
+type Change struct {
+	Code, Message string
+	Looser        bool
+	Agents        []string
+}
+
+// kind is one entry of the closed table of OpenCode changes.
+type kind struct {
+	code string
+	// looser and stricter describe the change in each direction that it can take.
+	looser, stricter string
+	// is recognises a difference as this change. It is nil for a change that no rule list shows.
+	is func(*comparison, Difference) bool
+	// undoable says whether rules can undo it, and touches whether it is worth a line. Nil is never and always.
+	undoable, touches func(*comparison, Difference) bool
+}
+
+func always(*comparison, Difference) bool { return true }
+
+func builtin(o Outcome) bool { return o.Own == nil || o.Own.Builtin() }
+
+// builtinPair recognises a difference between built-in rules, for an agent and an action.
+func builtinPair(agent, action string) func(*comparison, Difference) bool {
+	return func(_ *comparison, d Difference) bool {
+		return d.Agent == agent && d.Call.Action == action && builtin(d.Before) && builtin(d.After)
+	}
+}
+
+var (
+	shellPaths = &kind{
+		code:   "shell-paths",
+		looser: "Paths in cat, rm, cp, mv and the like no longer pass the outside-the-project check; only cd does.",
+	}
+	shellSplitting = &kind{
+		code:     "shell-splitting",
+		looser:   "A redirect after a pipe or && now counts as part of the last command, which slips past an exact rule here.",
+		stricter: "A redirect after a pipe or &&, and [ … ], are now matched against shell rules too.",
+	}
+	newTools = &kind{
+		code:     "new-tools",
+		looser:   "The new tool opencode_session_move can move a session out of the project without asking.",
+		undoable: always,
+		is: func(_ *comparison, d Difference) bool {
+			return d.Call.Action == SessionMove && (d.Before.Effect == permission.Ask || d.Looser && builtin(d.Before))
+		},
+	}
+	removedTools = &kind{
+		code:     "removed-tools",
+		stricter: "todowrite, lsp, list, plan_enter, plan_exit and the doom_loop prompt are gone; rules for them do nothing.",
+	}
+	primarySubagents = &kind{
+		code:     "primary-subagents",
+		stricter: "A primary agent can no longer be started as a subagent.",
+	}
+	browser = &kind{
+		code:     "browser",
+		stricter: "The browser tool, and a skill named browser, are denied whatever the rules say.",
+		is: func(_ *comparison, d Difference) bool {
+			return d.Call.Action == "skill" && builtin(d.After) && d.After.Own != nil && d.After.Own.Resource == "browser"
+		},
+		touches: func(c *comparison, d Difference) bool {
+			return d.Before.Own.Resource == "browser" ||
+				slices.ContainsFunc(c.configs[before].Skills, func(s model.Skill) bool { return s.ID == "browser" })
+		},
+	}
+)
+
+// table is in the order of the report. The first entry that recognises a difference has it.
+var table = []*kind{
+	{
+		code:   "outside-prompt",
+		looser: "Nothing asks before a tool reaches outside the project.",
+		is: func(c *comparison, d Difference) bool {
+			return c.options.V2Defaults && d.Call.Action == Gate && builtin(d.Before) && builtin(d.After)
+		},
+	},
+	shellPaths, newTools, browser,
+	{
+		code:     "internal-agents",
+		looser:   "The internal agents (compaction, title, summary) are no longer denied everything.",
+		stricter: "The internal agents (compaction, title, summary) have other built-in rules.",
+		undoable: func(_ *comparison, d Difference) bool { return d.Zone != OwnFolder || d.Looser },
+		is: func(_ *comparison, d Difference) bool {
+			return d.Agents[before].Internal && builtin(d.Before) && (builtin(d.After) || d.Call.Action == Gate)
+		},
+	},
+	{code: "plan-subagent", looser: "plan can start general, which can edit.", is: builtinPair("plan", "subagent"), undoable: always},
+	{code: "general-subagents", stricter: "general can no longer start subagents.", is: builtinPair("general", "subagent"), undoable: always},
+	{
+		code:     "plan-folder",
+		looser:   "plan writes to ~/.opencode/plan, not to .opencode/plans.",
+		stricter: "plan can no longer write to .opencode/plans.",
+		undoable: always,
+		is: func(c *comparison, d Difference) bool {
+			return builtinPair("plan", "edit")(c, d) || d.Zone == PlanFolder && builtin(d.Before)
+		},
+	},
+	{
+		code:     "question",
+		looser:   "Agents other than build and plan can ask the user questions.",
+		stricter: "An ask rule now covers the question tool too.",
+		undoable: always,
+		is: func(_ *comparison, d Difference) bool {
+			return d.Call.Action == "question" &&
+				(builtin(d.Before) && builtin(d.After) || d.After.Effect == permission.Ask && sameRule(d) && d.After.Own.Action != "question")
+		},
+	},
+	{code: "explore-env", stricter: "explore asks before it reads a .env file.", is: builtinPair("explore", "read"), undoable: always},
+	{
+		code:     "mcp-resources",
+		looser:   "MCP resources have actions of their own, so read rules for file names no longer cover them.",
+		stricter: "MCP resources have actions of their own, so allowing read no longer allows them.",
+		is:       isMCPChange,
+		touches:  func(c *comparison, _ Difference) bool { return c.configs[before].MCP },
+		// The built-in .env prompts are worth rules only where there is a server to ask.
+		undoable: func(c *comparison, d Difference) bool {
+			return c.configs[before].MCP || !builtin(d.Before) || d.Before.Own.Resource == "*"
+		},
+	},
+	{
+		code:     "own-folders",
+		looser:   "OpenCode's own folders for shell output and skills are open without asking.",
+		stricter: "Some of OpenCode's own folders, and skills outside the project, now follow the external_directory rules.",
+		is:       isOwnFolderChange,
+		undoable: func(_ *comparison, d Difference) bool { return d.Zone == OutputFolder },
+	},
+	shellSplitting, primarySubagents, removedTools,
+}
+
+// sameRule reports whether both sides are decided by the same words.
+func sameRule(d Difference) bool {
+	return d.Before.Own != nil && d.After.Own != nil && d.Before.Own.Rule == d.After.Own.Rule
+}
+
+func isMCPChange(_ *comparison, d Difference) bool {
+	if d.Call.Action != ReadMCP && d.Call.Action != ListMCP {
+		return false
+	}
+	was := d.Before.Own
+	switch {
+	case builtin(d.Before) && builtin(d.After):
+		return true
+	case was.Version != model.V1 || glob.Match(was.Action, d.Call.Action):
+		return false // not a rule about read
+	case !d.Looser:
+		return true
+	}
+	return (was.Builtin() || !GuardsMCP(was)) && (builtin(d.After) || glob.Match(d.After.Own.Action, "read") || d.After.Own.Resource == "*" && was.Resource != "*")
+}
+
+// GuardsMCP reports whether a read rule of OpenCode 1 was plainly meant to cover MCP resources too.
+func GuardsMCP(r *model.Rule) bool {
+	return glob.IsCatchAll(r.Resource) || strings.HasPrefix(r.Resource, "mcp:")
+}
+
+func isOwnFolderChange(c *comparison, d Difference) bool {
+	switch d.Zone {
+	case OutputFolder:
+		// An agent that is denied its own truncated output is stuck, and a rule repairs that.
+		return builtin(d.Before) && (d.After.Effect != permission.Deny || builtin(d.After) || !canRead(d.Agents[after]))
+	case OwnFolder:
+		opened := d.After.Own.Resource == c.place.Home+"/.local/share/opencode/shell/*" ||
+			d.After.Own.Resource == c.place.Home+"/.local/share/opencode/tool-output/*"
+		return builtin(d.Before) || opened && glob.IsCatchAll(d.Before.Own.Resource)
+	case NamedFolder:
+		// OpenCode 1 opened each skill in such a folder, and a rule opens the whole of it.
+		return d.Looser && builtin(d.Before) && slices.ContainsFunc(c.configs[before].Folders, func(f model.Folder) bool {
+			return d.After.Own.Resource == f.Path+"/*"
+		})
+	}
+	return false
+}
+
+func canRead(a *model.Agent) bool {
+	return slices.ContainsFunc(relevant(a.Rules, "read"), func(r *model.Rule) bool { return r.Effect != permission.Deny })
+}
+
+func (c *comparison) classify(d Difference) *kind {
+	for _, k := range table {
+		if k.is != nil && k.is(c, d) && (c.configs[before].Version == model.V1 || !builtin(d.Before) || !builtin(d.After)) {
+			return k
+		}
+	}
+	return nil
+}
+
+// sessionMove compares a new tool with the gate that it gets around.
+func (c *comparison) sessionMove(agents [2]*model.Agent, gate *model.Rule) {
+	call := model.Call{Action: SessionMove, Resource: "*"}
+	now := Decide(c.configs[after], agents[after], call)
+	if gate.Version == model.V1 && gate.Effect != permission.Allow && !now.Hidden && (!c.options.V2Defaults || !gate.Builtin()) {
+		c.record(agents, Difference{Looser: true, Call: call, Zone: Single, Before: Outcome{Effect: gate.Effect, Rule: gate, Own: gate}, After: now.Outcome})
+	}
+}
+
+// standingChanges notes the changes that touch an agent though no rule list shows them.
+func (c *comparison) standingChanges(agents [2]*model.Agent, views map[string]view) {
+	a := agents[before]
+	if a.Internal {
+		return
+	}
+	guarded := func(r *model.Rule) bool { return r.Effect != permission.Allow }
+	if shell := views["shell"].rules[before]; slices.ContainsFunc(shell, func(r *model.Rule) bool { return r.Effect != permission.Deny }) {
+		if slices.ContainsFunc(views[Gate].rules[before], guarded) {
+			c.change(shellPaths, true, a)
+		}
+		if len(shell) > 1 {
+			c.change(shellSplitting, false, a)
+		}
+	}
+	if a.Mode == model.Primary && a.ModeSource.File != "" {
+		c.change(primarySubagents, false, a)
+	}
+	for _, r := range a.Rules {
+		if !r.Builtin() && r.Action == "browser" {
+			c.change(browser, false, a)
+		} else if !r.Builtin() && slices.Contains(removed, r.Action) {
+			c.change(removedTools, false, a)
+		}
+	}
+}
+
+func (c *comparison) change(k *kind, looser bool, agent *model.Agent) {
+	i := slices.IndexFunc(c.result.Changes, func(ch Change) bool { return ch.Code == k.code })
+	if i < 0 {
+		i, c.result.Changes = len(c.result.Changes), append(c.result.Changes, Change{Code: k.code, Message: k.stricter})
+	}
+	ch := &c.result.Changes[i]
+	if looser && k.looser != "" || k.stricter == "" {
+		ch.Looser, ch.Message = true, k.looser
+	}
+	if n := len(ch.Agents); n == 0 || ch.Agents[n-1] != agent.ID {
+		ch.Agents = append(ch.Agents, agent.ID)
+	}
+}
+
+func (c *comparison) sortChanges() {
+	place := func(ch Change) int { return slices.IndexFunc(table, func(k *kind) bool { return k.code == ch.Code }) }
+	slices.SortFunc(c.result.Changes, func(a, b Change) int { return place(a) - place(b) })
+}

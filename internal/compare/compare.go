@@ -1,0 +1,339 @@
+// Package compare finds every call that two configs decide differently.
+//
+// It compares calls, not rule lists: each version's rules are matched against
+// that version's own spelling of a call. It keeps its own table of calls and
+// shares no renaming with the converter, so that one mistake cannot hide itself.
+package compare
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/permission"
+)
+
+// Options change what counts as a difference.
+type Options struct {
+	// Exact counts the OpenCode changes that rules can undo.
+	Exact bool
+	// V2Defaults takes the lost outside-the-project prompt for an OpenCode change.
+	V2Defaults bool
+	// Unmasked counts a difference at the gate even for an agent with no tool to reach it.
+	Unmasked bool
+	// Queries are golden queries to evaluate on both sides for every agent.
+	Queries []model.Call
+	// Budget bounds the prover's work. Zero is the default.
+	Budget int
+}
+
+// Result is how two configs differ.
+type Result struct {
+	Differences []Difference
+	// Changes are the differences that OpenCode itself makes.
+	Changes []Change
+	// Undecided says why there may be more differences than these.
+	Undecided []string
+	// Agents and Queries count what was compared.
+	Agents, Queries int
+}
+
+// Kind is what a Difference is about.
+type Kind uint8
+
+// The kinds of difference.
+const (
+	CallKind Kind = iota
+	AgentKind
+	ModeKind
+)
+
+// Difference is one way in which an agent is treated differently.
+type Difference struct {
+	Kind   Kind
+	Looser bool
+	// Agent is "*" for a policy on MCP servers, plugins or integrations.
+	Agent string
+	// Agents is the agent on each side, before and after, or nil where it is absent.
+	Agents [2]*model.Agent
+
+	// Call is an example, with any path absolute, and Shown its resource as a person would type it.
+	Call          model.Call
+	Shown         string
+	Zone          Zone
+	Before, After Outcome
+	// Spans are all the calls that the example stands for, unless it is a single one.
+	Spans []Span
+	// Change is the code of the OpenCode change that this is, under Options.Exact.
+	Change string
+}
+
+// Span is the resources, as OpenCode 2 spells them, made of Prefix, a string of Region, and Suffix.
+type Span struct {
+	Prefix, Suffix string
+	Region         glob.Region
+}
+
+type comparison struct {
+	options Options
+	configs [2]*model.Config
+	place   model.Place
+	// cross is set when some rule has OpenCode 1's meaning on one side only.
+	cross  bool
+	prover *glob.Prover
+	result Result
+
+	files, gates []space
+	folders      []string
+	parsed       map[string]glob.Set
+	queries      map[string][]query
+	proofs       map[string]*proof
+	samples      map[string][]string
+	ids          map[*model.Rule]uint64
+	scratch      []byte
+}
+
+func newComparison(b, a *model.Config, o Options) *comparison {
+	c := &comparison{
+		options: o, configs: [2]*model.Config{b, a}, place: b.Place,
+		parsed: map[string]glob.Set{}, queries: map[string][]query{}, proofs: map[string]*proof{},
+		samples: map[string][]string{}, ids: map[*model.Rule]uint64{},
+	}
+	if o.Budget == 0 {
+		o.Budget = glob.DefaultBudget
+	}
+	c.prover = glob.NewProver(o.Budget)
+	c.cross = a.Version == model.V2 && slices.ContainsFunc(b.Agents, hasV1Rule)
+	return c
+}
+
+func hasV1Rule(a *model.Agent) bool {
+	return slices.ContainsFunc(a.Rules, func(r *model.Rule) bool { return r.Version == model.V1 })
+}
+
+// Configs compares every agent of two configs that start in the same place. It
+// does not look at their Errors or Opaque.
+func Configs(b, a *model.Config, o Options) *Result {
+	c := newComparison(b, a, o)
+	afterByID := make(map[string]*model.Agent, len(a.Agents))
+	for _, agent := range a.Agents {
+		afterByID[agent.ID] = agent
+	}
+	for _, agent := range b.Agents {
+		agents := [2]*model.Agent{agent, afterByID[agent.ID]}
+		delete(afterByID, agent.ID)
+		if agents[after] == nil {
+			c.record(agents, Difference{Kind: AgentKind})
+			continue
+		}
+		if was, is := agent.Mode, agents[after].Mode; was != is {
+			c.record(agents, Difference{Kind: ModeKind, Looser: was != model.AllModes})
+		}
+		c.agent(agents)
+	}
+	for _, agent := range a.Agents {
+		if afterByID[agent.ID] != nil {
+			c.record([2]*model.Agent{after: agent}, Difference{Kind: AgentKind, Looser: true})
+		}
+	}
+	c.otherPolicies()
+	c.sortChanges()
+	if c.prover.Spent() {
+		c.undecided("the rules are too intricate to compare within the work budget")
+	}
+	return &c.result
+}
+
+func (c *comparison) agent(agents [2]*model.Agent) {
+	c.result.Agents++
+	views := map[string]view{}
+	rulesFor := func(action string) [2][]*model.Rule {
+		return [2][]*model.Rule{relevant(agents[before].Rules, action), relevant(agents[after].Rules, action)}
+	}
+	gate := rulesFor(Gate)
+	for _, action := range actions {
+		v := view{action: action, rules: gate}
+		if action != Gate {
+			v.rules = rulesFor(action)
+		}
+		if action == "read" || action == "edit" || action == "shell" {
+			v.gate = gate
+		}
+		views[action] = v
+	}
+	reach := min(loosest(views, before), loosest(views, after))
+
+	for _, action := range slices.Concat(actions, c.otherActions(agents)) {
+		v, ok := views[action]
+		if !ok {
+			v = view{action: action, rules: rulesFor(action)}
+		}
+		p := c.prove(v, agents)
+		c.result.Queries += p.queries
+		for _, d := range p.differences {
+			masked := action == Gate && reach >= max(level(d.Before.Rule), level(d.After.Rule))
+			if !masked || c.options.Unmasked {
+				c.record(agents, d)
+			}
+		}
+		if p.splitLooser {
+			c.change(shellSplitting, true, agents[before])
+		}
+	}
+	if c.cross && hasV1Rule(agents[before]) {
+		c.sessionMove(agents, gate[before][0])
+	}
+	if c.configs[before].Version == model.V1 && c.cross {
+		c.standingChanges(agents, views)
+	}
+}
+
+// loosest returns a bound on the loosest answer that a call through the gate can get from its own tool.
+func loosest(views map[string]view, side int) int {
+	// "cd" raises no check but the gate's, so any shell that is not hidden will do.
+	if shell := views["shell"].rules[side]; !shell[len(shell)-1].Hides() {
+		return permission.Allow.Strictness()
+	}
+	bound := permission.Deny.Strictness()
+	for _, action := range []string{"read", "edit", "glob", "grep"} {
+		for _, r := range views[action].rules[side] {
+			bound = min(bound, level(r))
+		}
+	}
+	return bound
+}
+
+// otherActions returns the tools that only some setups have: one name for each
+// kind of MCP or plugin tool that the rules tell apart, and the built-in tools
+// that both sides offer beyond the common ones.
+func (c *comparison) otherActions(agents [2]*model.Agent) []string {
+	var patterns []string
+	for side, agent := range agents {
+		for _, r := range agent.Rules {
+			if !IsBuiltinName(r.Action) {
+				patterns = append(patterns, r.Action)
+			}
+		}
+		patterns = append(patterns, policyActions(c.configs[side].Policies)...)
+	}
+	slices.Sort(patterns)
+	patterns = slices.Compact(patterns)
+	key := c.scratch[:0]
+	for _, p := range patterns {
+		key = append(append(key, p...), 0)
+	}
+	names, ok := c.samples[string(key)]
+	if !ok {
+		names = c.sample(patterns)
+		if c.configs[before].Version == model.V2 && c.configs[after].Version == model.V2 {
+			names = append(names, oc2.Unchecked()...)
+		}
+		if c.configs[after].Todo {
+			names = append(names, "todowrite")
+		}
+		c.samples[string(key)] = names
+	}
+	return names
+}
+
+// AnyTool stands for every MCP or plugin tool that no rule but "*" speaks of.
+const AnyTool = "any_mcp_tool"
+
+func (c *comparison) sample(patterns []string) []string {
+	var names []string
+	var wild []glob.Set
+	for _, p := range patterns {
+		if glob.IsLiteral(p) {
+			names = append(names, p)
+		} else {
+			wild = append(wild, c.parse(p))
+		}
+	}
+	taken := glob.Union(glob.Literal(builtinNames...), glob.Literal(names...))
+	for _, name := range c.prover.Samples(wild, taken) {
+		if !taken.Has(AnyTool) && !slices.ContainsFunc(wild, func(s glob.Set) bool { return s.Has(name) != s.Has(AnyTool) }) {
+			name = AnyTool
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" || IsBuiltinName(name) })
+}
+
+// policyActions returns patterns for the tool names that policies tell apart.
+// A policy is matched against "action:resource", and its wildcards can cross the colon.
+func policyActions(policies []*model.Rule) []string {
+	var patterns []string
+	for _, p := range policies {
+		if p.Action != "tool.use" {
+			continue
+		}
+		for i, c := range p.Resource {
+			if c == '*' {
+				patterns = append(patterns, p.Resource[:i+1])
+			} else if c == ':' || c == '?' {
+				patterns = append(patterns, p.Resource[:i])
+			}
+			if c == ':' {
+				break
+			}
+		}
+	}
+	return patterns
+}
+
+// otherPolicies compares the policies that switch off whole servers, plugins and integrations.
+func (c *comparison) otherPolicies() {
+	s := space{region: glob.Everything}
+	for _, kind := range []string{"mcp.use", "plugin.use", "integration.use", "integration.connect"} {
+		for _, l := range c.policyLayer(kind, "", s.project, false) {
+			for _, cell := range c.prover.Diff(l.lists[before], l.lists[after], s.region) {
+				outcome := func(r *model.Rule) Outcome {
+					if r == nil {
+						return Outcome{Effect: permission.Allow}
+					}
+					return Outcome{Effect: r.Effect, Rule: r, Own: r}
+				}
+				d := Difference{
+					Agent: "*", Call: s.call(kind, cell.Example), Shown: cell.Example, Spans: []Span{{Region: cell.Region}},
+					Before: outcome(l.rules[before][cell.A]), After: outcome(l.rules[after][cell.B]),
+				}
+				d.Looser = d.After.Effect == permission.Allow
+				c.result.Differences = append(c.result.Differences, d)
+			}
+		}
+	}
+}
+
+// record files a difference as one that counts, or as an OpenCode change.
+func (c *comparison) record(agents [2]*model.Agent, d Difference) {
+	d.Agents = agents
+	if agents[before] != nil {
+		d.Agent = agents[before].ID
+	} else {
+		d.Agent = agents[after].ID
+	}
+	if d.Kind == CallKind && c.cross {
+		if k := c.classify(d); k != nil {
+			if !c.options.Exact || k.undoable == nil || !k.undoable(c, d) {
+				if k.touches == nil || k.touches(c, d) {
+					c.change(k, d.Looser, agents[before])
+				}
+				return
+			}
+			d.Change = k.code
+		}
+	}
+	if d.Kind == CallKind {
+		d.Shown = shown(c.place, d.Call, d.Before.Own, d.After.Own)
+	}
+	c.result.Differences = append(c.result.Differences, d)
+}
+
+func (c *comparison) undecided(why string) {
+	if !slices.Contains(c.result.Undecided, why) {
+		c.result.Undecided = append(c.result.Undecided, why)
+	}
+}

@@ -1,0 +1,174 @@
+package compare
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+)
+
+// view is all that decides an action's calls for one agent, on each side.
+type view struct {
+	action      string
+	rules, gate [2][]*model.Rule
+}
+
+// proof is how a view's calls differ. Most agents share most of their rules, so it is kept.
+type proof struct {
+	differences []Difference
+	index       map[cause]int
+	queries     int
+	// splitLooser is set if a golden shell line is looser for being split differently.
+	splitLooser bool
+}
+
+func (c *comparison) key(v view) string {
+	key := append(c.scratch[:0], v.action...)
+	for _, rules := range [...][]*model.Rule{v.rules[before], v.rules[after], v.gate[before], v.gate[after]} {
+		key = append(key, 0)
+		for _, r := range rules {
+			id, ok := c.ids[r]
+			if !ok {
+				id = uint64(len(c.ids) + 1)
+				c.ids[r] = id
+			}
+			key = binary.AppendUvarint(key, id)
+		}
+	}
+	c.scratch = key
+	return string(key)
+}
+
+func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
+	key := c.key(v)
+	if p, ok := c.proofs[key]; ok {
+		return p
+	}
+	p := &proof{}
+	c.proofs[key] = p
+	spaces, singles := c.spaces(v.action)
+	for _, s := range spaces {
+		c.proveSpace(p, v, s)
+	}
+	for _, call := range singles {
+		if d, differs := c.play(agents, call); differs && ownDiffers(d) {
+			d.Zone = Single
+			p.add(d)
+		}
+	}
+	c.query(p, v, spaces, agents)
+	return p
+}
+
+func (c *comparison) proveSpace(p *proof, v view, s space) {
+	own := c.layers(v.action, v.rules, s.project)
+	var ways []gateway
+	for li, l := range own {
+		for _, cell := range c.prover.Diff(l.lists[before], l.lists[after], s.region) {
+			if ways == nil {
+				ways = c.gateways(v.action, s, v.gate)
+			}
+			for _, way := range ways {
+				layers := slices.Concat(own, way.layers)
+				start := piece{cell.Region, cell.Example, make([][2]int, len(layers))}
+				start.winners[li] = [2]int{cell.A, cell.B}
+				c.refine(start, layers, li, 0, func(found piece) {
+					d, ok := difference(v.action, s, layers, found)
+					if !ok {
+						return
+					}
+					d.Call.Resource += way.slash
+					c.replay(d, v, s, found.example)
+					p.add(d)
+				})
+			}
+		}
+	}
+}
+
+// difference returns what a piece amounts to, if the gate does not mask it.
+// Where the gates alone differ, the gate's own proof says so.
+func difference(action string, s space, layers []layer, p piece) (Difference, bool) {
+	var outcomes [2]Outcome
+	var gates [2]*model.Rule
+	for side := range outcomes {
+		outcomes[side] = p.outcome(layers, side, action)
+		if action != Gate {
+			gates[side] = p.strictest(layers, side, true)
+		}
+	}
+	floor := min(level(gates[before]), level(gates[after]))
+	own := max(level(outcomes[after].Own), floor) - max(level(outcomes[before].Own), floor)
+	total := level(outcomes[after].Rule) - level(outcomes[before].Rule)
+	if own*total <= 0 {
+		return Difference{}, false
+	}
+	return Difference{
+		Kind: CallKind, Looser: total < 0, Call: s.call(action, p.example), Zone: s.zone,
+		Before: outcomes[before], After: outcomes[after],
+		Spans: []Span{{Prefix: s.prefix[model.V2], Suffix: s.suffix[model.V2], Region: p.region}},
+	}, true
+}
+
+// replay puts the prover's example to the plain matcher. If the two ever
+// disagree, nothing that the prover said can be relied on.
+func (c *comparison) replay(d Difference, v view, s space, t string) {
+	for side, outcome := range [...]Outcome{d.Before, d.After} {
+		i := len(v.rules[side]) - 1
+		for i > 0 && !glob.Match(v.rules[side][i].Resource, s.resource(v.rules[side][i].Version, t)) {
+			i--
+		}
+		if r := v.rules[side][i]; r != outcome.Own && (slices.Contains(v.rules[side], outcome.Own) || level(r) >= level(outcome.Own)) {
+			c.undecided(fmt.Sprintf("the prover's example %s %q does not replay; this is a bug in permshift", d.Call.Action, d.Call.Resource))
+		}
+	}
+}
+
+// play puts one call to both sides.
+func (c *comparison) play(agents [2]*model.Agent, call model.Call) (Difference, bool) {
+	b, a := Decide(c.configs[before], agents[before], call), Decide(c.configs[after], agents[after], call)
+	return differenceOf(call, b, a), b.Effect != a.Effect
+}
+
+func differenceOf(call model.Call, b, a Decision) Difference {
+	return Difference{Kind: CallKind, Looser: a.Effect.Strictness() < b.Effect.Strictness(), Call: call, Before: b.Outcome, After: a.Outcome}
+}
+
+// ownDiffers reports whether a call differs for more than the gate.
+func ownDiffers(d Difference) bool {
+	if d.Before.Own == d.Before.Rule && d.After.Own == d.After.Rule {
+		return true
+	}
+	change := level(d.After.Own) - level(d.Before.Own)
+	return change != 0 && change < 0 == d.Looser
+}
+
+// add keeps one difference for each pair of rules and effects in a zone.
+func (p *proof) add(d Difference) {
+	if same := p.find(d); same != nil && d.Zone != Single {
+		same.Spans = append(same.Spans, d.Spans...)
+		return
+	}
+	if p.index == nil {
+		p.index = map[cause]int{}
+	}
+	p.index[d.cause()] = len(p.differences)
+	p.differences = append(p.differences, d)
+}
+
+func (p *proof) find(d Difference) *Difference {
+	if i, ok := p.index[d.cause()]; ok {
+		return &p.differences[i]
+	}
+	return nil
+}
+
+// cause is what differences that are reported as one have in common.
+type cause struct {
+	before, after Outcome
+	zone          Zone
+}
+
+func (d Difference) cause() cause { return cause{d.Before, d.After, d.Zone} }

@@ -1,0 +1,100 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// query is a golden query with what each side makes of it before any rule.
+type query struct {
+	call   model.Call
+	raised [2]model.Raised
+}
+
+// Absolute returns a call whose path, if it has one, is spelt from the root of
+// the file system. OpenCode 1 takes a leading ~ for the name of a folder.
+func Absolute(p model.Place, call model.Call) model.Call {
+	if call.Action == "read" || call.Action == "edit" || call.Action == Gate {
+		slash := ""
+		if n := len(call.Resource); n > 0 && call.Resource[n-1] == '/' {
+			slash = "/"
+		}
+		if call.Resource == "~" {
+			call.Resource += "/"
+		}
+		call.Resource = setup.Resolve(p.Home, p.Dir, call.Resource) + slash
+	}
+	return call
+}
+
+func (c *comparison) queriesOf(action string) []query {
+	queries, ok := c.queries[action]
+	if ok {
+		return queries
+	}
+	for _, call := range c.options.Queries {
+		if call.Action == action {
+			q := query{call: Absolute(c.place, call)}
+			for side, config := range c.configs {
+				q.raised[side] = Raise(config, config.Version, q.call)
+			}
+			queries = append(queries, q)
+		}
+	}
+	c.queries[action] = queries
+	return queries
+}
+
+// query evaluates the golden queries of a view's action. They lend the prover's
+// differences familiar examples, and they check it: one that differs where the
+// prover found nothing is reported all the same.
+func (c *comparison) query(p *proof, v view, spaces []space, agents [2]*model.Agent) {
+	var lent []cause
+	for _, q := range c.queriesOf(v.action) {
+		p.queries++
+		var decisions [2]Decision
+		for side, config := range c.configs {
+			decisions[side] = decide(config, agents[side].Rules, q.call, q.raised[side])
+		}
+		b, a := decisions[before], decisions[after]
+		d := differenceOf(q.call, b, a)
+		if b.Effect == a.Effect || !ownDiffers(d) || v.action == "shell" && (b.Rule != b.Own || a.Rule != a.Own) {
+			continue
+		}
+		if v.action == "shell" {
+			commands := shellCommands(b)
+			if !slices.Equal(commands, shellCommands(a)) {
+				p.splitLooser = p.splitLooser || d.Looser
+				continue
+			}
+			if len(p.differences) > 0 && !slices.Equal(commands, []string{q.call.Resource}) {
+				continue // its commands are among them, each on its own
+			}
+		}
+		i := slices.IndexFunc(spaces, func(s space) bool { _, ok := s.index(q.call); return ok })
+		if i < 0 {
+			continue // in the project, where there is no gate, or a single call
+		}
+		d.Zone = spaces[i].zone
+		switch same := p.find(d); {
+		case same != nil && !slices.Contains(lent, d.cause()):
+			same.Call = q.call
+		case same == nil && !slices.ContainsFunc(p.differences, func(o Difference) bool { return o.Looser == d.Looser && o.Zone == d.Zone }):
+			p.add(d)
+		}
+		lent = append(lent, d.cause())
+	}
+}
+
+// shellCommands returns the distinct commands that a shell line was split into.
+func shellCommands(d Decision) []string {
+	var commands []string
+	for _, step := range d.Steps {
+		if step.Action != Gate && !slices.Contains(commands, step.Resource) {
+			commands = append(commands, step.Resource)
+		}
+	}
+	return commands
+}

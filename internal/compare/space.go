@@ -1,0 +1,241 @@
+package compare
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// Zone is the part of an action's calls that a difference lies in.
+type Zone uint8
+
+// The zones.
+const (
+	// Anywhere is for actions whose resource is the same text in both versions.
+	Anywhere Zone = iota
+	// Inside and Outside are the files in and out of the project, and for the
+	// gate Outside is every folder not named below.
+	Inside
+	Outside
+	// OutputFolder is where OpenCode keeps long tool output, PlanFolder where it
+	// keeps plans, and OwnFolder any other of its own.
+	OutputFolder
+	PlanFolder
+	OwnFolder
+	// NamedFolder is a reference or skill folder that the config names.
+	NamedFolder
+	// Single is one call that the versions spell differently, or that raises no check.
+	Single
+)
+
+// space is a set of calls of one action, one for each string t of a region. A
+// version's rules see its prefix, then t, then its suffix.
+type space struct {
+	zone           Zone
+	region         glob.Region
+	prefix, suffix [model.V2 + 1]string
+	// path is what stands before t in the absolute path, for a file.
+	path string
+}
+
+func (s space) resource(v model.Version, t string) string { return s.prefix[v] + t + s.suffix[v] }
+
+// The actions whose calls the versions put to the rules in their own ways.
+const (
+	ReadMCP     = "opencode_read_mcp_resource"
+	ListMCP     = "opencode_list_mcp_resources"
+	SessionMove = "opencode_session_move"
+	// UncheckedLine writes a file and raises no check in either version.
+	UncheckedLine = "cd . > notes.txt"
+)
+
+// actions are those with calls of their own. Any other name is an MCP or plugin tool.
+var actions = []string{"shell", "read", "edit", Gate, "glob", "grep", "webfetch", "websearch", "skill", "subagent", "question", ReadMCP, ListMCP}
+
+// Actions returns the actions that both versions have built in.
+func Actions() []string { return slices.Clone(actions) }
+
+// removed are OpenCode 1's actions that OpenCode 2 does without.
+var removed = []string{"todowrite", "lsp", "list", "doom_loop", "plan_enter", "plan_exit"}
+
+// builtinNames are the names that no MCP or plugin tool has.
+var builtinNames = slices.Concat(actions, removed, oc2.Unchecked(),
+	[]string{"bash", "task", "write", "patch", "apply_patch", "browser", "opencode_worktree_remove"})
+
+// IsBuiltinName reports whether either version has, or renames, a tool of this name.
+func IsBuiltinName(action string) bool { return builtinName[action] }
+
+var builtinName = func() map[string]bool {
+	names := map[string]bool{}
+	for _, name := range builtinNames {
+		names[name] = true
+	}
+	return names
+}()
+
+// unclean are the strings that are no clean relative path.
+var unclean = glob.Parse("", "/*", "*/", "*//*", ".", "..", "./*", "../*", "*/.", "*/..", "*/./*", "*/../*")
+
+func tree(dir string) glob.Set { return glob.Union(glob.Literal(dir), glob.Prefix(dir+"/")) }
+
+// fileSpaces covers every path. Each folder from the start up to the root of
+// the file system gives one space: what lies below it, but not below the folder
+// before. There, each version spells a path as some prefix and the same rest.
+func fileSpaces(p model.Place) (spaces []space, folders []string) {
+	child := ""
+	for dir := p.Dir; dir != ""; child, dir = path.Base(dir), setup.Parent(dir) {
+		// Any name but the child's shows the prefix.
+		name := child + "x"
+		s := space{zone: Inside, region: glob.Everything.Without(unclean), path: setup.Join(dir, "")}
+		s.prefix[model.V1] = strings.TrimSuffix(oc1.FileResource(p, s.path+name), name)
+		s.prefix[model.V2] = strings.TrimSuffix(oc2.FileResource(p, s.path+name), name)
+		if child != "" {
+			s.region = s.region.Without(tree(child))
+		}
+		if !setup.Within(p.Root, dir) {
+			s.zone = Outside
+		}
+		spaces, folders = append(spaces, s), append(folders, setup.Join(dir, ""))
+	}
+	return spaces, folders
+}
+
+// uncleanFolder are the strings that are no clean absolute path. The root of
+// the file system is "", since its resource is "/*".
+var uncleanFolder = glob.Parse("*/", "*//*", "*/.", "*/..", "*/./*", "*/../*")
+
+// gateSpaces covers every folder outside the project.
+func gateSpaces(configs ...*model.Config) []space {
+	p := configs[0].Place
+	data, config := p.Home+"/.local/share/opencode", p.Home+"/.config/opencode"
+	zones := map[Zone][]string{
+		OutputFolder: {p.Data + "/tool-output"},
+		PlanFolder:   {p.Data + "/plans", p.Home + "/.opencode/plan"},
+		OwnFolder: {
+			p.Data + "/shell", p.Data + "/repos", p.Temp, p.Config + "/skills",
+			// The guard names the usual places, wherever this machine has them.
+			data + "/tool-output", data + "/shell", data + "/repos", "/tmp/opencode", config + "/skills",
+		},
+	}
+	for _, c := range configs {
+		for _, f := range c.Folders {
+			zones[NamedFolder] = append(zones[NamedFolder], f.Path)
+		}
+		for _, s := range c.Skills {
+			if !slices.ContainsFunc(zones[NamedFolder], func(dir string) bool { return setup.Within(dir, s.Dir) }) {
+				zones[OwnFolder] = append(zones[OwnFolder], s.Dir)
+			}
+		}
+	}
+
+	rest := glob.Region{In: glob.Parse("/*", ""), Not: []glob.Set{uncleanFolder, tree(p.Root)}}
+	if !strings.HasPrefix(p.Root, "/") {
+		rest.In = glob.Parse("?:", "?:/*")
+	}
+	suffix := [...]string{model.V1: "/*", model.V2: "/*"}
+	spaces := []space{{}}
+	for _, zone := range []Zone{OutputFolder, PlanFolder, OwnFolder, NamedFolder} {
+		var in glob.Set
+		for _, dir := range slices.Compact(slices.Sorted(slices.Values(zones[zone]))) {
+			in = append(in, tree(dir)...)
+		}
+		if in != nil {
+			spaces = append(spaces, space{zone: zone, region: glob.Region{In: in, Not: rest.Not}, suffix: suffix})
+			rest = rest.Without(in)
+		}
+	}
+	spaces[0] = space{zone: Outside, region: rest, suffix: suffix}
+	return spaces
+}
+
+// spaces returns the spaces of an action, and the calls that none of them covers.
+func (c *comparison) spaces(action string) ([]space, []model.Call) {
+	var singles []model.Call
+	single := func(resources ...string) {
+		for _, r := range resources {
+			singles = append(singles, model.Call{Action: action, Resource: r})
+		}
+	}
+	s := space{region: glob.Everything}
+	switch action {
+	case "read", "edit":
+		if c.files == nil {
+			c.files, c.folders = fileSpaces(c.place)
+		}
+		if action == "read" {
+			single(c.folders...)
+		}
+		return c.files, singles
+	case Gate:
+		if c.gates == nil {
+			c.gates = gateSpaces(c.configs[:]...)
+		}
+		return c.gates, nil
+	case "shell":
+		single(UncheckedLine)
+	case "skill":
+		for _, skill := range slices.Concat(c.configs[before].Skills, c.configs[after].Skills) {
+			if skill.Name != skill.ID && c.cross {
+				s.region = s.region.Without(glob.Literal(skill.Name, skill.ID))
+				single(skill.ID)
+			}
+		}
+	case ReadMCP:
+		s.prefix[model.V1], s.region = "mcp:", glob.Region{In: glob.Parse("*:*")}
+	case ListMCP:
+		s.prefix[model.V1], s.suffix[model.V1], s.region = "mcp:", ":*", s.region.Without(glob.Parse("*:*", ""))
+	default:
+		if action == "question" || slices.Contains(oc2.Unchecked(), action) {
+			single("*")
+			return nil, singles
+		}
+	}
+	return []space{s}, singles
+}
+
+// call returns the call that t stands for.
+func (s space) call(action, t string) model.Call {
+	if action == "read" || action == "edit" {
+		return model.Call{Action: action, Resource: s.path + t}
+	}
+	return model.Call{Action: action, Resource: s.resource(model.V2, t)}
+}
+
+// index returns the t of a call that raises one check of its own, if the space holds it.
+func (s space) index(call model.Call) (string, bool) {
+	t, ok := strings.CutPrefix(call.Resource, s.path)
+	t = strings.TrimSuffix(t, s.suffix[model.V2])
+	return t, ok && s.region.Has(t)
+}
+
+// shown returns a call's resource as a person would type it: a path from the
+// start folder if it is near or no rule spells it otherwise, else from ~ or /.
+func shown(p model.Place, call model.Call, rules ...*model.Rule) string {
+	if call.Action != "read" && call.Action != "edit" && call.Action != Gate {
+		return call.Resource
+	}
+	abs := path.Clean(call.Resource)
+	if setup.Within(p.Root, abs) {
+		return oc2.FileResource(p, abs)
+	}
+	spelt := func(prefixes ...string) bool {
+		return slices.ContainsFunc(rules, func(r *model.Rule) bool {
+			return r != nil && !r.Builtin() && r.Pattern != "/*" && slices.ContainsFunc(prefixes, func(s string) bool { return strings.HasPrefix(r.Pattern, s) })
+		})
+	}
+	beside := setup.Parent(p.Root)
+	atHome := setup.Within(p.Home, abs) && (!setup.Within(beside, abs) || !setup.Within(p.Home, beside) || strings.HasPrefix(abs, p.Home+"/."))
+	switch {
+	case spelt("~", "$HOME"), !spelt("/", ".") && atHome:
+		return setup.Tilde(p.Home, abs)
+	case spelt("/"), !spelt(".") && (!setup.Within(beside, abs) || setup.Parent(beside) == ""):
+		return abs
+	}
+	return oc1.FileResource(model.Place{Root: p.Dir}, abs)
+}
