@@ -23,4 +23,8 @@ type Query struct {
 	Expect permission.Effect
 	// Line is where the query stands in its file.
 	Line int
+	// Or lists the effects that pass besides Expect.
+	Or []permission.Effect
+	// Note is the author's reason for the query.
+	Note string
 }

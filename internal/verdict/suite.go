@@ -1,0 +1,117 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/yamlfile"
+	"github.com/permshift/permshift/permission"
+)
+
+// Run holds a config to a suite, and returns a result for each query and each
+// agent that it asks. What cannot be settled fails, with a message. The error
+// is for a config that its program refuses, an empty suite and unknown agents.
+func Run(c *model.Config, s golden.Suite) ([]golden.Result, error) {
+	if len(c.Errors) > 0 {
+		return nil, fmt.Errorf("%s: %s", c.Errors[0].Source, c.Errors[0].Cause)
+	}
+	var problems yamlfile.Problems
+	if len(s.Queries) == 0 {
+		problems = append(problems, yamlfile.Problem{File: s.Name, Line: 1, Column: 1, Cause: "the suite has no queries, so it would check nothing"})
+	}
+	var results []golden.Result
+	for _, q := range s.Queries {
+		agents := Asked(c, q.Agent)
+		if len(agents) == 0 {
+			problems = append(problems, yamlfile.Problem{File: s.Name, Line: q.Line, Column: 1, Cause: noAgent(c, q.Agent)})
+		}
+		for _, a := range agents {
+			r := Answer(c, a, q)
+			r.File = s.Name
+			results = append(results, r)
+		}
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return results, nil
+}
+
+// Asked returns the agents that a query's agent names. "*" is all but the internal ones.
+func Asked(c *model.Config, id string) []*model.Agent {
+	return slices.DeleteFunc(slices.Clone(c.Agents), func(a *model.Agent) bool {
+		return id == "*" && a.Internal || id != "*" && a.ID != id
+	})
+}
+
+func noAgent(c *model.Config, id string) string {
+	cause := fmt.Sprintf("OpenCode %d has no agent %q here", c.Version, id)
+	if i := slices.IndexFunc(c.Ignored, func(p model.Problem) bool { return p.Agent == id }); i >= 0 {
+		return fmt.Sprintf("%s: %s (%s)", cause, c.Ignored[i].Cause, c.Ignored[i].Source)
+	}
+	var ids []string
+	for _, a := range Asked(c, "*") {
+		ids = append(ids, a.ID)
+	}
+	if ids == nil {
+		return cause
+	}
+	return cause + "; " + yamlfile.Suggest(id, ids)
+}
+
+// Answer puts one query to one agent.
+func Answer(c *model.Config, a *model.Agent, q golden.Query) golden.Result {
+	expected := append([]permission.Effect{q.Expect}, q.Or...)
+	words := make([]string, len(expected))
+	for i, e := range expected {
+		words[i] = string(e)
+	}
+	r := golden.Result{Line: q.Line, Agent: a.ID, Action: q.Action, Resource: q.Resource, Every: q.Every, Expect: strings.Join(words, " or ")}
+	switch {
+	case len(c.Opaque) > 0:
+		r.Message = fmt.Sprintf("%s: %s", c.Opaque[0].Source, c.Opaque[0].Cause)
+	case q.Every:
+		claim(&r, c, a, expected)
+	default:
+		d := compare.Decide(c, a, compare.Absolute(c.Place, model.Call{Action: q.Action, Resource: q.Resource}))
+		if r.Message = d.Raised.Unknown; r.Message == "" {
+			r.Got, r.Passed = Outcome(d.Outcome), slices.Contains(expected, d.Effect)
+		}
+	}
+	return r
+}
+
+func claim(r *golden.Result, c *model.Config, a *model.Agent, expected []permission.Effect) {
+	cases, decided := compare.Every(c, a, r.Action, r.Resource)
+	tools := !glob.IsLiteral(r.Action)
+	if tools {
+		cases = slices.DeleteFunc(cases, func(k compare.Case) bool { return compare.IsBuiltinName(k.Call.Action) })
+	}
+	switch i := slices.IndexFunc(cases, func(k compare.Case) bool { return !slices.Contains(expected, k.Effect) }); {
+	case i >= 0:
+		r.Got, r.Counterexample = Outcome(cases[i].Outcome), cases[i].Shown
+		if tools {
+			r.Counterexample = cases[i].Call.Action
+		}
+	case !decided:
+		r.Message = "the rules are too intricate to settle this within the work budget"
+	case len(cases) == 0:
+		r.Message = "the pattern matches no call" + patternHints[r.Action]
+	default:
+		r.Got, r.Passed = Outcome(cases[0].Outcome), true
+	}
+}
+
+const pathHint = "; spell a path in the project from the start folder, without ./, and one outside it from ~ or /"
+
+var patternHints = map[string]string{
+	"read": pathHint, "edit": pathHint,
+	compare.Gate:    "; name a folder outside the project from ~ or /, and end it with /*",
+	compare.ReadMCP: "; write SERVER:URI",
+	compare.ListMCP: "; write a server's name",
+}
