@@ -27,6 +27,7 @@ func Load(s *setup.Setup, p model.Place) *model.Config {
 			c.Ignored = append(c.Ignored, problem)
 			continue
 		}
+		c.Opaque = append(c.Opaque, f.Unresolved()...)
 		r := Reader{File: f, Home: p.Home}
 		if f.Kind == setup.JSON {
 			top = append(top, r.Top()...)
