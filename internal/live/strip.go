@@ -14,8 +14,9 @@ import (
 )
 
 // Strip returns a copy of a config or Markdown file that is safe to load. The
-// name is the file's path. A file of any other kind, or one that cannot be
-// parsed, is an error, and so is front matter that is not YAML or JSON.
+// name is the file's path. A file of any other kind, or a config that cannot be
+// parsed, is an error, and so is front matter that is not YAML or JSON. Faulty
+// YAML is kept: it runs nothing, and the versions differ in what they make of it.
 //
 // A config keeps only what bears on agents and their rules. Its {env:…} and
 // {file:…} become plain text, and it loses the skill folders that lie outside
@@ -51,15 +52,20 @@ func stripMarkdown(name string, data []byte) ([]byte, error) {
 		return nil, &tree.Error{Pos: fileStart, Cause: "the front matter is neither YAML nor JSON, and OpenCode may run it", Remedy: "write it as YAML"}
 	}
 	doc, problem := matter.Parse(data)
-	if problem != nil {
+	if problem != nil && (problem.Script || problem.Unsupported || problem.Limit) {
 		return nil, &problem.Error
 	}
 	// Agents stay byte for byte: each key counts in how OpenCode 2 reads the others.
 	folders := strings.Split(filepath.ToSlash(name), "/")
-	if head, ok := bytes.CutSuffix(data, []byte(doc.Body)); ok && (slices.Contains(folders, "command") || slices.Contains(folders, "commands")) {
-		return slices.Concat(head, []byte(withoutShell(doc.Body))), nil
+	if !slices.Contains(folders, "command") && !slices.Contains(folders, "commands") {
+		return bytes.Clone(data), nil
 	}
-	return bytes.Clone(data), nil
+	if problem == nil {
+		if head, ok := bytes.CutSuffix(data, []byte(doc.Body)); ok {
+			return slices.Concat(head, []byte(withoutShell(doc.Body))), nil
+		}
+	}
+	return []byte(withoutShell(string(data))), nil
 }
 
 // withoutShell disarms the !`command` of a slash command's template.

@@ -59,13 +59,22 @@ func TestStripRejects(t *testing.T) {
 		{"a.md", "---coffee\n---\n", "neither"},
 		{"a.md", "\ufeff\ufeff---js\n{}\n---\n", "neither"},
 		{"a.md", "\xff\xfe-\x00-\x00-\x00j\x00s\x00", "UTF-16"},
-		{"a.md", "---\npermission:\n  *: deny\n---\n", "a.md:3:"},
+		{"a.md", "---\na: !!js/function 'function () {}'\n---\n", "a.md:2:"},
 		{"plugin/a.js", "", "plugin/a.js: only JSON and Markdown"},
 		{"config", "", "only JSON and Markdown"},
 	} {
 		got, err := live.Strip(c.name, []byte(c.in))
 		if got != nil || err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %q, %v, want %q", c.in, got, err, c.want)
+		}
+	}
+}
+
+func TestStripKeepsFaultyYAML(t *testing.T) {
+	const head = "---\npermission:\n  *: deny\n---\n"
+	for name, want := range map[string]string{"agents/a.md": head + "!`ls`", "commands/a.md": head + "! `ls`"} {
+		if got, err := live.Strip(name, []byte(head+"!`ls`")); err != nil || string(got) != want {
+			t.Errorf("%s: got %q, %v, want %q", name, got, err, want)
 		}
 	}
 }
