@@ -24,6 +24,8 @@ type Options struct {
 	Unmasked bool
 	// Queries are golden queries to evaluate on both sides for every agent.
 	Queries []model.Call
+	// Tools are further patterns of tool names to tell apart, as those of rules are.
+	Tools []string
 	// Budget bounds the prover's work. Zero is the default.
 	Budget int
 }
@@ -208,7 +210,7 @@ func loosest(views map[string]view, side int) int {
 // kind of MCP or plugin tool that the rules tell apart, and the built-in tools
 // that both sides offer beyond the common ones.
 func (c *comparison) otherActions(agents [2]*model.Agent) []string {
-	var patterns []string
+	patterns := slices.DeleteFunc(slices.Clone(c.options.Tools), IsBuiltinName)
 	for side, agent := range agents {
 		for _, r := range agent.Rules {
 			if !IsBuiltinName(r.Action) {

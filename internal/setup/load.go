@@ -42,6 +42,8 @@ type Options struct {
 	// As loads the files as if they stood where that setup's do, so that the
 	// two can be compared.
 	As *Setup
+	// Apart takes a project's folder for a git root, even inside a repository.
+	Apart bool
 }
 
 // Load reads the setup of a folder, a config file or an agent file.
@@ -140,6 +142,9 @@ func (l *Loader) configFolder(dir string, o Options) *Setup {
 func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 	dir = native(resolved(dir))
 	s := &Setup{Disk: cmp.Or(gitRoot(dir), dir), skills: map[string][]model.Skill{}}
+	if o.Apart {
+		s.Disk = dir
+	}
 	s.Place = l.place(slash(s.Disk))
 	if o.As != nil {
 		s.Place.Root = o.As.Place.Root
