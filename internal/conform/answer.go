@@ -4,10 +4,7 @@ package conform
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -51,42 +48,7 @@ func Ask(ctx context.Context, s *live.Server, dir string) (Answer, error) {
 		a.Refusal = failed.Body
 		return a, nil
 	}
-	if err == nil && s.V1() {
-		err = restoreIDs(ctx, s, dir, a.Agents)
-	}
 	return a, err
-}
-
-// restoreIDs undoes a JSON "name": OpenCode 1 lists an agent under it, and
-// still looks the agent up by its key.
-func restoreIDs(ctx context.Context, s *live.Server, dir string, agents []live.Agent) error {
-	raw, err := s.Get(ctx, "/config", dir)
-	if err != nil {
-		return err
-	}
-	var config struct {
-		Agent map[string]struct {
-			Name    *string
-			Disable bool
-		}
-	}
-	if err := json.Unmarshal(raw, &config); err != nil {
-		return fmt.Errorf("the config of OpenCode %s: %w", s.Version, err)
-	}
-	listed := slices.Clone(agents)
-	for _, id := range slices.Backward(slices.Sorted(maps.Keys(config.Agent))) {
-		entry := config.Agent[id]
-		if entry.Name == nil || *entry.Name == id || entry.Disable {
-			continue
-		}
-		for i, a := range slices.Backward(listed) {
-			if a.ID == *entry.Name && agents[i].ID == a.ID {
-				agents[i].ID = id
-				break
-			}
-		}
-	}
-	return nil
 }
 
 // Model returns what a version's model makes of a setup.

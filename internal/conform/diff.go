@@ -25,7 +25,7 @@ type Mismatch struct {
 func (m Mismatch) String() string {
 	text := fmt.Sprintf("%s is %s in the program and %s in the model", m.About, m.Program, m.Model)
 	if m.Agent != "" {
-		return "agent " + m.Agent + ": " + text
+		return "for " + m.Agent + ", " + text
 	}
 	return text
 }
@@ -107,13 +107,13 @@ func diffAgent(id string, want, got *model.Agent) []Mismatch {
 	case want == nil && got == nil:
 		return nil
 	case want == nil:
-		return []Mismatch{{Agent: id, About: "it", Model: "absent", Program: "present"}}
+		return []Mismatch{{Agent: id, About: "the agent", Model: "absent", Program: "present"}}
 	case got == nil:
-		return []Mismatch{{Agent: id, About: "it", Model: "present", Program: "absent", Source: want.Source}}
+		return []Mismatch{{Agent: id, About: "the agent", Model: "present", Program: "absent", Source: want.Source}}
 	}
 	var out []Mismatch
 	if want.Mode != got.Mode {
-		out = append(out, Mismatch{Agent: id, About: "its mode", Model: want.Mode, Program: got.Mode, Source: want.Source})
+		out = append(out, Mismatch{Agent: id, About: "the mode", Model: want.Mode, Program: got.Mode, Source: want.Source})
 	}
 	w, g := ordered(want.Rules), ordered(got.Rules)
 	for len(w) > 0 && len(g) > 0 && w[0].Rule == g[0].Rule {

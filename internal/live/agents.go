@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -12,12 +13,14 @@ import (
 
 // Agent is an agent as the program lists it.
 type Agent struct {
-	// ID is the name in OpenCode 1, which a JSON `name` changes.
 	ID, Mode string
 	Hidden   bool
 	Rules    []Rule
 	// Model is "provider/model", with "#variant" if there is one.
 	Description, System, Model string
+	// Idle marks an agent that cannot call a tool whatever its rules: it has
+	// only one step, or OpenCode 1 loses track of it under its JSON "name".
+	Idle bool
 }
 
 // Rule is one rule, in the program's own names.
@@ -69,6 +72,7 @@ func (s *Server) v1Agents(ctx context.Context, dir string) ([]Agent, error) {
 	listed, err := fetch[[]struct {
 		Name, Mode, Description, Prompt, Variant string
 		Hidden                                   bool
+		Steps                                    float64
 		Model                                    struct{ ProviderID, ModelID string }
 		Permission                               []v1Rule
 	}](ctx, s, http.MethodGet, "/agent", dir, nil)
@@ -79,19 +83,48 @@ func (s *Server) v1Agents(ctx context.Context, dir string) ([]Agent, error) {
 	for i, a := range listed {
 		agents[i] = Agent{
 			ID: a.Name, Mode: a.Mode, Hidden: a.Hidden, Description: a.Description, System: a.Prompt,
-			Model: modelName(a.Model.ProviderID, a.Model.ModelID, a.Variant),
+			Model: modelName(a.Model.ProviderID, a.Model.ModelID, a.Variant), Idle: a.Steps == 1,
 		}
 		for _, r := range a.Permission {
 			agents[i].Rules = append(agents[i].Rules, Rule(r))
 		}
 	}
-	return agents, nil
+	return agents, s.restoreIDs(ctx, dir, agents)
+}
+
+// restoreIDs undoes a JSON "name": OpenCode 1 lists an agent under it, and
+// still looks the agent up by its key.
+func (s *Server) restoreIDs(ctx context.Context, dir string, agents []Agent) error {
+	config, err := fetch[struct {
+		Agent map[string]struct {
+			Name    *string
+			Disable bool
+		}
+	}](ctx, s, http.MethodGet, "/config", dir, nil)
+	if err != nil {
+		return err
+	}
+	listed := slices.Clone(agents)
+	for _, id := range slices.Backward(slices.Sorted(maps.Keys(config.Agent))) {
+		entry := config.Agent[id]
+		if entry.Name == nil || *entry.Name == id || entry.Disable {
+			continue
+		}
+		for i, a := range slices.Backward(listed) {
+			if a.ID == *entry.Name && agents[i].ID == a.ID {
+				agents[i].ID, agents[i].Idle = id, true
+				break
+			}
+		}
+	}
+	return nil
 }
 
 func (s *Server) v2Agents(ctx context.Context, dir string) ([]Agent, error) {
 	listed, err := fetch[[]struct {
 		ID, Mode, Description, System string
 		Hidden                        bool
+		Steps                         float64
 		Model                         struct{ ProviderID, ID, Variant string }
 		Permissions                   []Rule
 	}](ctx, s, http.MethodGet, "/api/agent", dir, nil)
@@ -102,7 +135,7 @@ func (s *Server) v2Agents(ctx context.Context, dir string) ([]Agent, error) {
 	for i, a := range listed {
 		agents[i] = Agent{
 			ID: a.ID, Mode: a.Mode, Hidden: a.Hidden, Rules: a.Permissions, Description: a.Description, System: a.System,
-			Model: modelName(a.Model.ProviderID, a.Model.ID, a.Model.Variant),
+			Model: modelName(a.Model.ProviderID, a.Model.ID, a.Model.Variant), Idle: a.Steps == 1,
 		}
 	}
 	return agents, nil

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/conform"
+	"github.com/permshift/permshift/internal/mixed"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/verdict"
+)
+
+// liveFlags is the flags that hold the models against the user's own OpenCode.
+type liveFlags struct {
+	on                   bool
+	opencode1, opencode2 string
+}
+
+func (l *liveFlags) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&l.on, "live", false, "also check the model against your own OpenCode, on a copy in which nothing of the config can run")
+	cmd.Flags().StringVar(&l.opencode1, "opencode1", "", "the OpenCode 1 `program` for --live")
+	cmd.Flags().StringVar(&l.opencode2, "opencode2", "", "the OpenCode 2 `program` for --live")
+}
+
+// check reports flags that do not go together.
+func (l *liveFlags) check() error {
+	switch given := l.opencode1 != "" || l.opencode2 != ""; {
+	case l.on && !given:
+		return errors.New("--live needs a program: give --opencode1, --opencode2 or both")
+	case !l.on && given:
+		return errors.New("--opencode1 and --opencode2 need --live")
+	}
+	return nil
+}
+
+// run adds to a report what the programs say of the setups behind it, and
+// settles its verdict anew. The two setups may be the same. Without --live it does nothing.
+func (l *liveFlags) run(cmd *cobra.Command, report *golden.Setup, before, after *setup.Setup) error {
+	if err := l.check(); err != nil || !l.on || report.Verdict == golden.Error {
+		return err
+	}
+	type side struct {
+		setup   *setup.Setup
+		version model.Version
+		binary  string
+	}
+	sides := []side{{before, model.V1, l.opencode1}, {after, model.V2, l.opencode2}}
+	if before != after && mixed.Read(before, before.Place).Native {
+		sides = append(sides, side{before, model.V2, l.opencode2})
+	}
+	for _, s := range sides {
+		if s.binary == "" {
+			continue
+		}
+		outcome, err := conform.Verify(cmd.Context(), s.setup, s.version, s.binary)
+		if err != nil {
+			return fmt.Errorf("--opencode%d: %w", s.version, err)
+		}
+		for _, f := range outcome.Findings() {
+			verdict.Note(report, f)
+		}
+	}
+	verdict.Settle(report)
+	return nil
+}
