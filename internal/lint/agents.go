@@ -1,0 +1,163 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// projectFiles are the project's files, less the folders that each version keeps plans in.
+var projectFiles = glob.Everything.Without(glob.Parse("", "/*", "?:/*", "../*", "~*", "*.opencode/plan*"))
+
+// checkAgents finds where rules from different places add up to more than any of them says.
+func (l *linter) checkAgents() {
+	if l.session != nil {
+		return
+	}
+	// The versions may know one agent by two names, so its last mention stands for it.
+	escapes := map[model.Source]bool{}
+	for _, st := range l.starts {
+		for _, c := range st.configs() {
+			l.plan(c)
+			for _, a := range c.Agents {
+				l.tools(a)
+				escapes[a.Source] = escapes[a.Source] || l.escape(c, a)
+			}
+		}
+	}
+}
+
+// plan finds the top-level rules that undo plan's own deny of edits.
+func (l *linter) plan(c *model.Config) {
+	plan := c.Agent("plan")
+	if plan == nil {
+		return
+	}
+	list := rulesFor(plan.Rules, "edit")
+	if !slices.ContainsFunc(list, func(r *model.Rule) bool { return r.Builtin() && r.Hides() }) {
+		return
+	}
+	limited := slices.ContainsFunc(plan.Rules, func(r *model.Rule) bool { return l.owns(r.Source) && r.Effect != permission.Allow })
+	wins := l.winners("edit", list, projectFiles)
+	// One rule in each file is enough to show it, and one fix cures all.
+	told := map[string]bool{}
+	for _, w := range wins {
+		r := w.by
+		// Whoever allows everything and limits nothing means just that.
+		if r.Builtin() || r.Agent != "" || looser(permission.Ask, r.Effect) || !r.Effect.Valid() || l.explained[r.Entry()] ||
+			r.Action == "*" && !limited || told[r.Source.Path] {
+			continue
+		}
+		file := l.sample("edit", w.region)
+		if decide(c, plan, "edit", file).Effect == permission.Deny {
+			continue // by a policy
+		}
+		told[r.Source.Path] = true
+		l.report(writablePlan, r.Source, note{
+			message: "top-level rules come after plan's own, so this one lets plan edit the project",
+			example: l.call("edit", file) + " as plan",
+			fix:     `move the rule to the agents that should edit, or give plan its own edit "*" deny and an allow for its plans`,
+		})
+	}
+}
+
+// tools finds a true under an agent's tools that overrides the user's finer rules.
+func (l *linter) tools(a *model.Agent) {
+	for i, r := range a.Rules {
+		if !fromTools(r) || r.Agent == "" || r.Effect != permission.Allow || !l.owns(r.Source) {
+			continue
+		}
+		for _, action := range compare.Actions() {
+			if !compare.AppliesTo(r, action) || action == compare.ReadMCP || action == compare.ListMCP {
+				continue
+			}
+			own := glob.Everything.Without(l.sets(rulesFor(a.Rules[i+1:], action))...)
+			// A tool that is off for all and on for one agent is what the switch is for.
+			wiped := slices.DeleteFunc(l.winners(action, rulesFor(a.Rules[:i], action), own), func(w win) bool {
+				return w.by.Builtin() || w.by.Effect == permission.Allow || w.by.Hides() || w.by.Agent != "" && fromTools(w.by)
+			})
+			if len(wiped) == 0 {
+				continue
+			}
+			slices.SortStableFunc(wiped, func(a, b win) int { return b.by.Effect.Strictness() - a.by.Effect.Strictness() })
+			var cited []string
+			for _, w := range wiped {
+				cited = append(cited, cite(w.by))
+			}
+			l.report(toolsOverride, r.Source, note{
+				message: "true under tools allows every call, so it wipes out the " + action + " rules above it for this agent",
+				example: l.call(action, l.sample(action, wiped[0].region)) + " as " + a.ID,
+				fix:     "delete it, to keep " + some(cited),
+			})
+			break
+		}
+	}
+}
+
+// powers are the calls that an agent is locked down to prevent.
+var powers = []struct{ action, resource, verb string }{
+	{"edit", "src/main.go", "edit files"},
+	{"shell", "touch notes.txt", "run commands"},
+}
+
+// escape reports whether an agent can have a subagent do what its own rules deny it.
+func (l *linter) escape(c *model.Config, a *model.Agent) bool {
+	if a.Internal || a.Mode == model.Subagent && !l.nests() {
+		return false
+	}
+	for _, power := range powers {
+		lock := decide(c, a, power.action, power.resource)
+		if lock.Effect != permission.Deny || lock.Agent == "" || !l.owns(lock.Source) {
+			continue
+		}
+		var named *note
+		for _, child := range c.Agents {
+			// OpenCode 1 also starts primary agents, but does not offer them to the model.
+			if child.Mode == model.Primary || child == a || decide(c, child, power.action, power.resource).Effect == permission.Deny {
+				continue
+			}
+			door := decide(c, a, "subagent", child.ID)
+			n := note{example: fmt.Sprintf("%s as %s, then %s", l.call("subagent", child.ID), a.ID, l.call(power.action, power.resource))}
+			switch {
+			case door.Effect == permission.Deny:
+			case door.Agent == "" || door.Action == "*":
+				n.message = "this agent may not " + power.verb + ", but can start a subagent that may: subagents do not inherit an agent's rules"
+				n.fix = `deny the agent "*" under ` + subagentKey(lock) + ", then allow the subagents that it needs"
+				l.report(subagentEscape, lock.Source, n)
+				return true
+			case named == nil:
+				n.message = "this agent may not " + power.verb + ", and is allowed a subagent that may"
+				n.fix = "nothing, if it is meant to delegate; else narrow " + cite(door)
+				named = &n
+			}
+		}
+		if named != nil {
+			l.report(delegation, lock.Source, *named)
+			return true
+		}
+	}
+	return false
+}
+
+func subagentKey(beside *model.Rule) string {
+	if listed(beside) {
+		return "the subagent action"
+	}
+	return "task"
+}
+
+// nests reports whether the config lets a subagent start another, which by default it cannot.
+func (l *linter) nests() bool {
+	return slices.ContainsFunc(l.setup.Files, func(f *setup.File) bool {
+		return slices.ContainsFunc([]*tree.Node{f.Root, f.Root.Get("experimental")}, func(n *tree.Node) bool {
+			depth := n.Get("subagent_depth")
+			return depth != nil && depth.Text != "0" && depth.Text != "1"
+		})
+	})
+}

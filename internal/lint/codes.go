@@ -1,0 +1,101 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+)
+
+// Code is one kind of finding. Its name and severity are a contract.
+type Code struct {
+	Name     string
+	Severity golden.Severity
+	Summary  string
+}
+
+var table []*Code
+
+func define(name string, severity golden.Severity, summary string) *Code {
+	c := &Code{name, severity, summary}
+	table = append(table, c)
+	return c
+}
+
+const (
+	failure = golden.SeverityError
+	warning = golden.SeverityWarning
+	advice  = golden.SeverityAdvice
+)
+
+var (
+	unreadable = define("unreadable", failure, "A file cannot be read at all.")
+	fixFailed  = define("fix-failed", failure, "The fixes could not be written.")
+
+	cancelledRule  = define("cancelled-rule", warning, "A deny or ask never wins, because looser rules override it.")
+	overriddenRule = define("overridden-rule", warning, "An allow or ask never wins, because stricter rules override it.")
+	dormantRule    = define("dormant-rule", warning, "OpenCode 1 never applies the rule, and OpenCode 2 would.")
+	v1Action       = define("v1-action", warning, "An OpenCode 2 rule or policy uses OpenCode 1's name for an action.")
+	unknownAction  = define("unknown-action", warning, "An action is misspelt, or is no tool's name.")
+	deadPolicy     = define("dead-policy", warning, "A policy is not of the form action:resource.")
+	bareDirectory  = define("bare-directory", warning, "An external_directory pattern matches no folder.")
+	absolutePath   = define("absolute-path", warning, "An absolute pattern names files that are checked by a relative path.")
+	globstar       = define("globstar", warning, "A pattern with **/ misses the files that have no folder there.")
+	literalGlob    = define("literal-glob", warning, "A path pattern uses {a,b} or [0-9], which are plain text.")
+	unexpandedHome = define("unexpanded-home", warning, "A pattern starts with ~ where that is not expanded.")
+	writablePlan   = define("writable-plan", warning, "A top-level rule lets the plan agent edit the project.")
+	toolsOverride  = define("tools-override", warning, "A true under an agent's tools wipes out the rules above it.")
+	subagentEscape = define("subagent-escape", warning, "A locked-down agent can start a subagent that may do more.")
+	droppedFile    = define("dropped-file", warning, "OpenCode runs without a file or its front matter.")
+	droppedAgent   = define("dropped-agent", warning, "OpenCode runs without an agent's definition.")
+	droppedRule    = define("dropped-rule", warning, "OpenCode 2 skips a rule or policy that is not valid.")
+	mixedFormats   = define("mixed-formats", warning, "An agent mixes both versions' forms, and one is ignored.")
+	foreignKey     = define("foreign-key", warning, "OpenCode 2.1 reads an agent file without its permissions.")
+	invalidValue   = define("invalid-value", warning, "OpenCode 1 refuses a value.")
+	misspeltKey    = define("misspelt-key", warning, "A key that should hold rules is misspelt.")
+	duplicateKey   = define("duplicate-key", warning, "A repeated JSON key replaces the rules of the first.")
+	renamedAgent   = define("renamed-agent", warning, "OpenCode 2 knows an agent by its file, not by its name.")
+	revivedAgent   = define("revived-agent", warning, "A later mention brings a disabled agent back in OpenCode 2.")
+
+	redundantRule = define("redundant-rule", advice, "Another rule already says the same.")
+	leakyDeny     = define("leaky-deny", advice, "Another spelling of a denied command is allowed.")
+	homeArgument  = define("home-argument", advice, "A shell rule with ~ in it misses the same path written in full.")
+	unhiddenShell = define("unhidden-shell", advice, "Every command is denied, but the shell tool is still offered.")
+	delegation    = define("delegation", advice, "A locked-down agent is expressly allowed a subagent that may do more.")
+	startFolder   = define("start-folder", advice, "A path rule stops matching when OpenCode 2 starts in a subfolder.")
+	removedAction = define("removed-action", advice, "An ask or deny is for an action that OpenCode 2 does not have.")
+	halfMigrated  = define("half-migrated", advice, "OpenCode 1 would run an OpenCode 2 agent file without its rules.")
+	unchecked     = define("unchecked", advice, "Some rules could not be checked.")
+)
+
+// Codes returns every code, the gravest first.
+func Codes() []Code {
+	out := make([]Code, len(table))
+	for i, c := range table {
+		out[i] = *c
+	}
+	return out
+}
+
+// CheckIgnore returns an error unless each name is a code that may be ignored.
+func CheckIgnore(names []string) error {
+	var known []string
+	for _, c := range table {
+		if c.Severity == failure && slices.Contains(names, c.Name) {
+			return fmt.Errorf("%s is an error, and cannot be ignored", c.Name)
+		} else if c.Severity != failure {
+			known = append(known, c.Name)
+		}
+	}
+	for _, name := range names {
+		if slices.Contains(known, name) {
+			continue
+		}
+		if near := nearest(name, known); near != "" {
+			return fmt.Errorf("unknown code %q: did you mean %s?", name, near)
+		}
+		return fmt.Errorf("unknown code %q: use one of %s", name, strings.Join(known, ", "))
+	}
+	return nil
+}

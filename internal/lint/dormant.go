@@ -1,0 +1,87 @@
+package lint
+
+import (
+	"fmt"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/internal/verdict"
+)
+
+// checkDormant finds the rules that OpenCode 1 never applies.
+func (l *linter) checkDormant() {
+	awoken := map[*start]map[*tree.Entry]compare.Difference{}
+	for _, p := range l.rules {
+		// In a session's array, the words are the same but the form is not a config's.
+		dormant := verdict.Dormant(p.Rule) || listed(p.Rule) && oc1.Name(actionOf(p.Rule)) != p.Action
+		if p.Version != model.V1 || !dormant {
+			continue
+		}
+		if awoken[p.start] == nil {
+			awoken[p.start] = wakings(p.start)
+		}
+		action := actionOf(p.Rule)
+		resource := l.sample(action, glob.Region{In: l.set(p.Resource)})
+		n := note{example: l.call(action, resource)}
+		d, wakes := awoken[p.start][p.Entry()]
+		if wakes {
+			n.example = l.call(d.Call.Action, d.Shown)
+		}
+		today := decide(p.config, p.agent, action, resource)
+		idle := !wakes && today.Effect == p.Effect
+
+		switch name := oc1.Name(action); {
+		case name == p.Action && l.inside(p.config.Place, p.Resource):
+			// Dead in both versions, which checkPaths says.
+		case name == p.Action && idle:
+			l.explained[p.Entry()] = true
+		case name == p.Action:
+			n.message = "OpenCode 1 checks read and edit by a relative path, so it never applies this rule" + sequel(wakes, d)
+			n.fix = "if you mean it, add the same path from the git root for OpenCode 1, as in ../dir/*; else delete it"
+			l.dead(dormantRule, p.Rule, n)
+		case idle && today.Builtin():
+			l.explained[p.Entry()] = true
+		case idle:
+			n.message = fmt.Sprintf("OpenCode 1 ignores %s rules, and the %s rules say the same", p.Key, name)
+			n.fix, n.repair = "delete it: "+cite(today)+" covers it", l.removal(p.Rule)
+			l.dead(redundantRule, p.Rule, n)
+		default:
+			n.message = fmt.Sprintf("OpenCode 1 has no %s action, so it never applies this rule%s", p.Key, sequel(wakes, d))
+			n.fix = "put it under " + name + " if you mean it; else delete it"
+			if oc2.Rename(p.Key) == "edit" {
+				n.fix += ". edit covers writes and patches too"
+			}
+			l.dead(dormantRule, p.Rule, n)
+		}
+	}
+}
+
+// wakings returns, for each rule that changes a decision under OpenCode 2, one such call: a looser one if there is any.
+func wakings(st *start) map[*tree.Entry]compare.Difference {
+	out := map[*tree.Entry]compare.Difference{}
+	if st.v2 == nil {
+		return out
+	}
+	for _, d := range compare.Configs(st.v1, st.v2, compare.Options{}).Differences {
+		if by := d.After.Own; by != nil && !by.Builtin() {
+			if have, ok := out[by.Entry()]; !ok || d.Looser && !have.Looser {
+				out[by.Entry()] = d
+			}
+		}
+	}
+	return out
+}
+
+func sequel(wakes bool, d compare.Difference) string {
+	switch {
+	case !wakes:
+		return ""
+	case d.Looser:
+		return "; OpenCode 2 will, and then allows more"
+	}
+	return "; OpenCode 2 will, and then allows less"
+}

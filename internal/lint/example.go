@@ -1,0 +1,119 @@
+package lint
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// familiar are resources to show where a rule matches them, before any made up from its pattern.
+var familiar = map[string][]string{
+	"shell":      {"touch notes.txt"},
+	"read":       {"src/main.go"},
+	"edit":       {"src/main.go"},
+	compare.Gate: {"/etc/*"},
+	"webfetch":   {"https://example.com"},
+	"subagent":   {"general"},
+	"grep":       {"TODO"},
+	"glob":       {"*.go"},
+}
+
+func (l *linter) set(pattern string) glob.Set {
+	s, ok := l.parsed[pattern]
+	if !ok {
+		s = glob.Parse(pattern)
+		l.parsed[pattern] = s
+	}
+	return s
+}
+
+// sample returns a resource of the region that a call of the action might have.
+func (l *linter) sample(action string, in glob.Region) string {
+	known, ok := familiar[action]
+	if !ok {
+		known = []string{"*"}
+	}
+	for _, resource := range known {
+		if in.Has(resource) {
+			return resource
+		}
+	}
+	resource, _ := l.prover.Find(in)
+	if dir, ok := strings.CutSuffix(resource, "/x"); ok && action == compare.Gate {
+		if dir = strings.TrimSuffix(dir, "/x") + "/*"; in.Has(dir) {
+			return dir
+		}
+	}
+	return resource
+}
+
+// call spells an example call.
+func (l *linter) call(action, resource string) string {
+	if isFileAction(action) || action == compare.Gate {
+		resource = setup.Tilde(l.setup.Place.Home, resource)
+	}
+	return action + " " + strconv.Quote(resource)
+}
+
+// exampleOf returns a call that a rule was written for.
+func (l *linter) exampleOf(r *model.Rule) string { return l.exampleFor(actionOf(r), r.Resource) }
+
+func (l *linter) exampleFor(action, pattern string) string {
+	if glob.Match(action, "shell") {
+		action = "shell"
+	} else if !glob.IsLiteral(action) {
+		action, _ = l.prover.Find(glob.Region{In: l.set(action)})
+	}
+	return l.call(action, l.sample(action, glob.Region{In: l.set(pattern)}))
+}
+
+// cite names a rule and where it stands.
+func cite(r *model.Rule) string { return fmt.Sprintf("%s (%s)", words(r), r.Source) }
+
+// words spells a rule as it was typed.
+func words(r *model.Rule) string {
+	if fromTools(r) {
+		return "tools." + r.Key + ": " + r.Entry().Value.Text
+	}
+	return r.String()
+}
+
+// some joins the first few of a list.
+func some(items []string) string {
+	const most = 3
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
+
+func looser(a, b permission.Effect) bool { return a.Strictness() < b.Strictness() }
+
+// decide returns the rule that answers an agent's call, leaving aside the check on outside folders.
+func decide(c *model.Config, a *model.Agent, action, resource string) *model.Rule {
+	if d := compare.Decide(c, a, model.Call{Action: action, Resource: resource}); d.Own != nil {
+		return d.Own
+	}
+	return a.Rules[0]
+}
+
+// misses reports whether a call that a rule was meant for gets another answer,
+// and not because a later rule says so.
+func (p placed) misses(c *model.Config, action, resource string) bool {
+	by := decide(c, p.agent, action, resource)
+	if by.Effect == p.Effect || p.Effect != permission.Allow && looser(p.Effect, by.Effect) {
+		return false
+	}
+	for _, r := range p.agent.Rules {
+		if r == by || r == p.Rule {
+			return r == by
+		}
+	}
+	return false
+}

@@ -1,0 +1,198 @@
+package lint
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/mixed"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// ignoredCodes are the codes for what OpenCode 2's model says it leaves out.
+var ignoredCodes = map[string]*Code{
+	"dropped-file": droppedFile, "dropped-agent": droppedAgent, "dropped-rule": droppedRule, "mixed-formats": mixedFormats,
+}
+
+// lateMatter matches a file whose rules stand between dashes that do not open it.
+var lateMatter = regexp.MustCompile(`(?s)^\x{FEFF}?(\s+|-|<!--.*?-->\s*|#[^\n]*\n\s*)---+\s*\n(?:[^\n]+\n)*?(permissions?|tools):`)
+
+var firstLine = tree.Pos{Line: 1, Column: 1}
+
+// checkFiles finds what OpenCode runs without. It reports whether there are rules to go on with.
+func (l *linter) checkFiles() bool {
+	if l.session != nil {
+		for _, p := range l.session.faults {
+			l.problem(unreadable, p)
+		}
+		return len(l.session.faults) == 0
+	}
+	usable := true
+	for _, f := range l.files {
+		if f.Unknown() || f.Kind == setup.JSON && f.Err != nil {
+			l.problem(unreadable, f.Problem(""))
+		}
+		for _, p := range oc1.Hazards(f) {
+			l.problem(unreadable, p)
+			usable = false
+		}
+		if f.IsAgent() && f.Err == nil {
+			l.agentFile(f)
+		}
+		for _, p := range oc1.Opaque(f) {
+			p.Cause = strings.Replace(p.Cause, "nothing can be proved", "it is not checked", 1)
+			l.problem(unchecked, p)
+		}
+	}
+	for _, st := range l.starts {
+		l.ignored(st)
+		l.revived(st)
+		if st.v1 != nil {
+			l.upgrade(st)
+		}
+	}
+	return usable
+}
+
+func (l *linter) problem(c *Code, p model.Problem) {
+	n := note{message: p.Cause, fix: p.Remedy}
+	if c != unreadable && c != unchecked {
+		n.example = l.lostCall(p, c == droppedRule)
+	}
+	if p.Source.Line == 0 {
+		p.Source.Pos = firstLine
+	}
+	l.report(c, p.Source, n)
+}
+
+// ignored reports what either version refuses or leaves out, once for each place.
+func (l *linter) ignored(st *start) {
+	var refused []model.Problem
+	if st.v1 != nil {
+		refused = slices.Concat(st.v1.Errors, st.v1.Ignored)
+	}
+	for _, p := range st.v2.Ignored {
+		f := l.setup.File(p.Source.Path)
+		if f.Kind == setup.JSON && f.Err != nil {
+			continue // unreadable
+		}
+		if i := slices.IndexFunc(refused, func(o model.Problem) bool { return o.Source == p.Source }); i >= 0 {
+			p.Cause += v1Outcome(f)
+			refused = slices.Delete(refused, i, i+1)
+		} else if list := f.Root.Get("permissions"); f.IsAgent() && list.Is(tree.Object) && list.Pos == p.Source.Pos {
+			p.Cause = "permissions holds a map, so OpenCode 1 ignores these rules and OpenCode 2 drops the whole agent"
+			p.Remedy = "rename it to permission, or make it a list of action, resource and effect"
+		}
+		l.problem(ignoredCodes[p.Code], p)
+	}
+	for _, p := range refused {
+		switch f := l.setup.File(p.Source.Path); {
+		case f.Err != nil || p.Code == "limit":
+		case f.IsAgent() && oc1.RulesLost(f):
+			l.problem(droppedFile, p)
+		default:
+			p.Cause += v1Outcome(f)
+			l.problem(invalidValue, p)
+		}
+	}
+}
+
+func v1Outcome(f *setup.File) string {
+	switch {
+	case f.Err != nil && !f.Err.Dropped:
+		return "; OpenCode 1 runs the agent with none of its rules"
+	case f.Err != nil || f.Kind == setup.Mode:
+		return "; OpenCode 1 skips the file"
+	}
+	return "; OpenCode 1 refuses to start"
+}
+
+func (l *linter) agentFile(f *setup.File) {
+	if !f.Markdown.Present && lateMatter.Match(f.Data) {
+		l.report(droppedFile, f.At(firstLine), note{
+			message: "the file does not start with exactly ---, so it has no front matter and the agent runs with none of its rules",
+			fix:     "make --- the first line",
+		})
+	}
+	if oc2.IsLegacy(f.Root) || !mixed.IsRuleList(f.Root.Get("permissions")) {
+		return
+	}
+	for _, e := range f.Root.Members() {
+		p := model.Problem{Source: f.At(e.Pos), Agent: f.ID()}
+		switch {
+		case e.Key == "permission" || e.Key == "tools" || e.Key == "disable": // mixed-formats
+		case !slices.Contains(oc2.NativeKeys, e.Key):
+			p.Cause = "OpenCode 2.2 ignores this key, and for it OpenCode 2.1 reads the agent without its permissions"
+			p.Remedy = "delete " + e.Key + ", or move it under request.body"
+			l.problem(foreignKey, p)
+		case e.Key == "color" && !oc2.ValidColor(e.Value.Text):
+			p.Cause, p.Remedy = "OpenCode 2.1 drops an agent whose color is not a hex colour", `write it as in "#FF5733"`
+			l.problem(droppedAgent, p)
+		}
+	}
+}
+
+// revived finds an agent that one file disables and a later one only means to adjust.
+func (l *linter) revived(st *start) {
+	disabled := map[string]model.Source{}
+	for _, f := range oc2.Files(l.setup, st.v2.Place) {
+		if f.Err != nil {
+			continue
+		}
+		for _, m := range (&oc2.Reader{File: f, Home: st.v2.Place.Home}).Agents() {
+			by, was := disabled[m.ID]
+			delete(disabled, m.ID)
+			switch {
+			case m.Disabled:
+				disabled[m.ID] = m.Source
+			case was && l.owns(by) && m.Node != nil && m.Node.Get("disable") == nil && m.Node.Get("disabled") == nil:
+				l.report(revivedAgent, m.Source, note{
+					message: "an earlier file disables this agent, but in OpenCode 2 any later mention brings it back, without its earlier rules",
+					example: "any call as " + m.ID, fix: "disable it here as at " + by.String() + ", or delete this mention",
+				})
+			}
+		}
+	}
+}
+
+// upgrade finds the files and names that only one version goes by.
+func (l *linter) upgrade(st *start) {
+	read := oc2.Files(l.setup, st.v2.Place)
+	v1JSON := false
+	for _, f := range st.reading.Files {
+		if f.Kind != setup.JSON || !mixed.HasV1Block(f) {
+			continue
+		}
+		if v1JSON = v1JSON || l.own[f.Path] || l.setup.Given != nil && f.Scope == l.setup.Given.Scope; !slices.Contains(read, f) {
+			l.problem(droppedFile, model.Problem{Source: f.At(firstLine), Cause: "OpenCode 2 does not read this file", Remedy: "move its settings to opencode.json"})
+		}
+	}
+	for _, p := range st.reading.Unused {
+		l.problem(droppedAgent, model.Problem{
+			Source: p.Source(), Agent: p.ID, Remedy: "give it a name of its own, or delete one of the two",
+			Cause: "another file defines the same agent, and OpenCode 1 keeps only one of them, at random",
+		})
+	}
+	for _, p := range st.reading.Parts {
+		f := p.File
+		if !f.IsAgent() {
+			continue
+		}
+		if p.ID != f.ID() {
+			l.report(renamedAgent, f.At(f.Root.Entry("name").Pos), note{
+				message: "OpenCode 2 ignores name and calls the agent after its file, so whatever refers to the name loses it",
+				example: l.call("subagent", p.ID), fix: "make name and file agree; permshift migrate moves the file",
+			})
+		}
+		if v1JSON && len(p.Native) > 0 && f.Root.Get("permission") == nil {
+			l.problem(halfMigrated, model.Problem{
+				Source: f.At(f.Root.Entry("permissions").Pos), Agent: p.ID, Remedy: "run permshift migrate, after which OpenCode 1 does not start",
+				Cause: "the JSON is still OpenCode 1's, and OpenCode 1 runs this agent with none of these rules",
+			})
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+var (
+	// ruleKeys hold rules, and agentKeys hold agents.
+	ruleKeys  = []string{"permission", "permissions", "tools", "policies"}
+	agentKeys = []string{"agent", "agents", "mode"}
+)
+
+// checkKeys finds rules that are lost before OpenCode sees them as rules.
+func (l *linter) checkKeys() {
+	for _, f := range l.files {
+		if l.session != nil {
+			l.duplicates(f, l.root(f))
+			continue
+		}
+		l.holder(f, f.Root)
+		for _, key := range agentKeys {
+			if agents := f.Root.Get(key); f.Kind == setup.JSON && agents != nil {
+				l.replaced(f, agents, func(e *tree.Entry) bool { return len(typedRules(e.Value)) > 0 })
+				for _, e := range agents.Members() {
+					l.holder(f, e.Value)
+				}
+			}
+		}
+	}
+}
+
+// holder looks at the keys of the top level or of an agent.
+func (l *linter) holder(f *setup.File, n *tree.Node) {
+	if n == nil {
+		return
+	}
+	l.replaced(f, n, func(e *tree.Entry) bool { return len(typedRules(tree.NewObject(e))) > 0 })
+	for _, e := range n.Members() {
+		if slices.Contains(ruleKeys, e.Key) {
+			l.duplicates(f, e.Value)
+			continue
+		}
+		meant := nearest(e.Key, ruleKeys)
+		if e.Key == "policy" {
+			meant = "policies"
+		} else if meant == "permission" && e.Value.Is(tree.Array) {
+			meant = "permissions"
+		}
+		if rules := typedRules(tree.NewObject(tree.Member(meant, e.Value))); meant != "" && len(rules) > 0 && len(e.Value.Entries) > 0 {
+			l.report(misspeltKey, f.At(e.Pos), note{
+				message: fmt.Sprintf("OpenCode does not know the key %s, and ignores the rules under it", e.Key),
+				example: l.strictest(rules), fix: "write " + meant,
+			})
+		}
+	}
+}
+
+func (l *linter) duplicates(f *setup.File, n *tree.Node) {
+	l.replaced(f, n, func(*tree.Entry) bool { return true })
+	for _, e := range n.Entries {
+		l.duplicates(f, e.Value)
+	}
+}
+
+// replaced reports the members of an object that matter, and that a later one with another value replaces.
+func (l *linter) replaced(f *setup.File, n *tree.Node, matters func(*tree.Entry) bool) {
+	for _, e := range n.Shadowed {
+		if kept := n.Entry(e.Key); kept != nil && !tree.Equal(e.Value, kept.Value) && matters(e) {
+			l.report(duplicateKey, f.At(e.Pos), note{
+				message: "this key stands twice in one object, and only the later value counts",
+				example: l.lostCall(model.Problem{Source: f.At(e.Pos)}, true),
+				fix:     fmt.Sprintf("join the two values of %q, or delete one", e.Key),
+			})
+		}
+	}
+}
+
+// typedRule is something that was meant as a rule, valid or not.
+type typedRule struct {
+	action, pattern string
+	allows          bool
+	pos             tree.Pos
+}
+
+// typedRules returns the rules below a node, read leniently, to show what is lost with them.
+func typedRules(n *tree.Node) []typedRule {
+	var out []typedRule
+	add := func(action, pattern string, effect *tree.Node, pos tree.Pos) {
+		out = append(out, typedRule{oc2.Rename(action), pattern, effect.True() || effect.Is(tree.String) && effect.Text == "allow", pos})
+	}
+	members := func(n *tree.Node) []*tree.Entry {
+		if !n.Is(tree.Object) {
+			return nil
+		}
+		return slices.Concat(n.Entries, n.Shadowed)
+	}
+	for _, block := range members(n) {
+		if !slices.Contains(ruleKeys, block.Key) {
+			out = append(out, typedRules(block.Value)...)
+			continue
+		}
+		if block.Value.Is(tree.String) {
+			add("*", "*", block.Value, block.Pos)
+		}
+		for _, e := range block.Value.Elements() {
+			if action, pattern := e.Value.Str("action"), e.Value.Get("resource"); action != "" && pattern != nil {
+				add(action, pattern.Text, e.Value.Get("effect"), e.Pos)
+			} else if action != "" {
+				add(action, "*", e.Value.Get("effect"), e.Pos)
+			}
+		}
+		for _, action := range members(block.Value) {
+			if !action.Value.Is(tree.Object) {
+				add(action.Key, "*", action.Value, action.Pos)
+			}
+			for _, pattern := range members(action.Value) {
+				add(action.Key, pattern.Key, pattern.Value, pattern.Pos)
+			}
+		}
+	}
+	return out
+}
+
+// lostCall returns a call that a problem leaves without its rule, or "" if no
+// rule can be made out. With near, it takes the rule at the problem's place.
+func (l *linter) lostCall(p model.Problem, near bool) string {
+	f := l.setup.File(p.Source.Path)
+	if f == nil {
+		return ""
+	}
+	rules := typedRules(f.Root)
+	if near {
+		away := func(r typedRule) []int {
+			lines, columns := r.pos.Line-p.Source.Line, r.pos.Column-p.Source.Column
+			return []int{max(lines, -lines), max(columns, -columns)}
+		}
+		if len(rules) > 0 {
+			rules = []typedRule{slices.MinFunc(rules, func(a, b typedRule) int { return slices.Compare(away(a), away(b)) })}
+		}
+	} else if f.Kind == setup.JSON && p.Agent != "" {
+		rules = nil
+		for _, key := range agentKeys {
+			rules = append(rules, typedRules(f.Root.Get(key).Get(p.Agent))...)
+		}
+	}
+	// What is ignored mostly follows the place of the problem.
+	if later := slices.DeleteFunc(slices.Clone(rules), func(r typedRule) bool { return r.pos.Line < p.Source.Line }); len(later) > 0 {
+		rules = later
+	}
+	if len(rules) == 0 && p.Agent != "" {
+		return "any call as " + p.Agent
+	}
+	return l.strictest(rules)
+}
+
+// strictest returns a call for the first rule that is no allow, or else for the first.
+func (l *linter) strictest(rules []typedRule) string {
+	if len(rules) == 0 {
+		return ""
+	}
+	r := rules[max(0, slices.IndexFunc(rules, func(r typedRule) bool { return !r.allows }))]
+	return l.exampleFor(r.action, r.pattern)
+}

@@ -1,0 +1,153 @@
+// Package lint finds the rules of a setup that do nothing, or not what they seem to.
+//
+// A setup in OpenCode 1's form is judged by what OpenCode 1 does and by what
+// OpenCode 2 will do with the same words. One in OpenCode 2's form is judged by
+// OpenCode 2 alone.
+package lint
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// Options change what is reported.
+type Options struct {
+	// Ignore lists codes that are neither reported nor fixed.
+	Ignore []string
+	// Elsewhere is a start folder outside the project: absolute, with "/".
+	Elsewhere string
+}
+
+type finding struct {
+	golden.Finding
+	repair *repair
+}
+
+type linter struct {
+	*subject
+	options  Options
+	prover   *glob.Prover
+	parsed   map[string]glob.Set
+	findings []finding
+	// explained holds the rules that a finding already shows to match nothing.
+	explained map[*tree.Entry]bool
+}
+
+// Check returns the report for a setup.
+func Check(s *setup.Setup, o Options) golden.Setup {
+	l := run(s, o)
+	report := golden.Setup{Root: s.Label(), Verdict: golden.Equivalent, Scope: l.scope()}
+	for _, f := range l.findings {
+		if report.Findings = append(report.Findings, f.Finding); f.Severity == failure {
+			report.Verdict = golden.Error
+		}
+	}
+	for _, f := range l.files {
+		report.Files = append(report.Files, golden.File{Path: f.Name, Status: golden.Unchanged})
+	}
+	return report
+}
+
+func run(s *setup.Setup, o Options) *linter {
+	l := &linter{
+		subject: read(s), options: o, prover: glob.NewProver(glob.DefaultBudget),
+		parsed: map[string]glob.Set{}, explained: map[*tree.Entry]bool{},
+	}
+	if l.checkFiles() {
+		l.checkKeys()
+		l.checkActions()
+		l.checkPaths()
+		l.checkShell()
+		l.checkAgents()
+		// Last, as it passes over the rules that are explained, and may use up the budget.
+		l.checkShadows()
+	}
+	if l.prover.Spent() {
+		l.report(unchecked, l.anchor(), note{
+			message: "the rules are too intricate to check in full within the work budget",
+			fix:     "simplify the patterns that hold many * and ?",
+		})
+	}
+	slices.SortStableFunc(l.findings, func(a, b finding) int {
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
+	})
+	// Each start and each agent that shares a rule comes upon the same fault.
+	seen := map[golden.Finding]bool{}
+	l.findings = slices.DeleteFunc(l.findings, func(f finding) bool {
+		f.Example, f.Fix = "", ""
+		repeat := seen[f.Finding]
+		seen[f.Finding] = true
+		return repeat
+	})
+	return l
+}
+
+// note is the words of a finding. Reports merge findings with the same message,
+// so what varies from one rule to the next belongs in the example or the fix.
+type note struct {
+	message, example, fix string
+	repair                *repair
+}
+
+// report adds a finding, unless it is about a file that was not asked about.
+func (l *linter) report(c *Code, at model.Source, n note) {
+	if at.Path != "" && !l.owns(at) || slices.Contains(l.options.Ignore, c.Name) {
+		return
+	}
+	l.findings = append(l.findings, finding{golden.Finding{
+		Code: c.Name, Severity: c.Severity, File: at.File, Line: at.Line, Column: at.Column,
+		Message: n.message, Example: n.example, Fix: n.fix,
+	}, n.repair})
+}
+
+// dead reports a rule that matches nothing, so that no later check speaks of it again.
+func (l *linter) dead(c *Code, r *model.Rule, n note) {
+	l.explained[r.Entry()] = true
+	if n.example == "" {
+		n.example = l.exampleOf(r)
+	}
+	l.report(c, r.Source, n)
+}
+
+// anchor is where a finding goes that is about no line in particular.
+func (l *linter) anchor() model.Source {
+	if len(l.files) == 0 {
+		return model.Source{}
+	}
+	i := slices.IndexFunc(l.files, func(f *setup.File) bool { return f.Kind == setup.JSON })
+	return l.files[max(i, 0)].At(tree.Pos{Line: 1, Column: 1})
+}
+
+func (l *linter) scope() string {
+	first := l.starts[0]
+	programs := "OpenCode " + oc1.Release + " and " + oc2.Release
+	switch {
+	case len(l.files) == 0:
+		return "no OpenCode config here"
+	case first.v1 == nil:
+		programs = "OpenCode " + oc2.Release
+	case first.v2 == nil:
+		programs = "OpenCode " + oc1.Release
+	}
+	place := l.setup.Place
+	switch {
+	case l.options.Elsewhere != "":
+		return programs + ", started in " + setup.Tilde(place.Home, l.options.Elsewhere)
+	case l.session != nil:
+		return programs + ", as the rules of a session"
+	case place.Dir != place.Root:
+		return programs + ", started in " + l.setup.Name(place.Dir)
+	case len(l.starts) > 1:
+		return programs + ", started at the git root and in each folder that holds config"
+	}
+	return programs + ", started at the git root"
+}

@@ -1,0 +1,158 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/permission"
+)
+
+// reportLoser speaks of a rule that never wins in one version or in either.
+// A fate is nil in a version that does not read the rule.
+func (l *linter) reportLoser(v1, v2 *fate) {
+	lost := func(f *fate) bool { return f != nil && !f.wins && len(f.contests) > 0 }
+	f, where := v1, ""
+	switch {
+	case lost(v1) && v2 != nil && v2.wins:
+		where = " in OpenCode 1"
+	case lost(v1):
+	case !lost(v2):
+		return
+	case v1 != nil && v1.wins:
+		f, where = v2, " once OpenCode 2 reads it"
+	default:
+		f = v2
+	}
+	r := f.rule
+	wins, repeated := l.defeats(f)
+	code := classify(r, wins, repeated)
+	if code == nil || l.prover.Spent() || l.spared(f, code, wins) || code == redundantRule && where != "" {
+		return
+	}
+	if code != redundantRule {
+		wins = slices.DeleteFunc(wins, func(w win) bool { return w.by.Effect == r.Effect })
+	}
+	// The broadest rival is the one to name first, and of those the one that does the harm.
+	slices.SortStableFunc(wins, func(a, b win) int {
+		if code == cancelledRule && looser(a.by.Effect, r.Effect) != looser(b.by.Effect, r.Effect) {
+			return a.by.Effect.Strictness() - b.by.Effect.Strictness()
+		}
+		return len(a.by.Pattern) - len(b.by.Pattern)
+	})
+	var cited []string
+	for _, w := range wins {
+		if !slices.Contains(cited, cite(w.by)) {
+			cited = append(cited, cite(w.by))
+		}
+	}
+	first := wins[0]
+	n := note{example: l.call(first.action, l.sample(first.action, first.region))}
+	if !glob.IsLiteral(r.Action) && first.by.Action != r.Action && !glob.IsLiteral(first.by.Action) && code == redundantRule {
+		n.example = l.exampleOf(r)
+	}
+	head := "this " + string(r.Effect) + " never wins" + where + ": "
+	switch {
+	case code == redundantRule:
+		n.message, n.fix, n.repair = "this rule never wins, and a later one says the same", "delete it: "+some(cited)+" covers it", l.removal(r)
+	case f.erased && fromTools(r) && fromTools(first.by) && r.Key != first.by.Key && first.action == "edit":
+		n.message = head + "write, edit and patch are one switch, and the last of them sets it"
+		n.fix = "give it the same value as " + some(cited) + ", or limit edit to some paths"
+	case f.erased:
+		n.message = head + "a later value for the same key replaces it"
+		n.fix = "put it among the rules that replace it; its calls now go to " + some(cited)
+	case f == v2 && where != "":
+		n.message = head + words(first.by) + " then comes after it"
+		n.fix = "run permshift migrate, which keeps OpenCode 1's order; its calls would go to " + some(cited)
+	default:
+		n.message = head + words(first.by) + " comes after it, and the last match decides"
+		n.fix = "move it after " + some(cited)
+		if first.by.Builtin() {
+			n.fix = "delete it: OpenCode puts " + words(first.by) + " after all of your rules"
+		} else if r.Pattern == first.by.Pattern && actionOf(r) == actionOf(first.by) {
+			n.fix = "keep the one you mean, this or " + some(cited)
+		}
+	}
+	l.report(code, r.Source, n)
+}
+
+// defeats returns who decides the calls that a rule loses, and whether in every
+// contest a single rival with its effect covers all of them.
+func (l *linter) defeats(f *fate) (wins []win, repeated bool) {
+	repeated = true
+	region := glob.Region{In: l.set(f.rule.Resource)}
+	var done []contest
+	for _, c := range f.contests {
+		if slices.ContainsFunc(done, func(d contest) bool { return d.action == c.action && slices.Equal(d.rivals, c.rivals) }) {
+			continue
+		}
+		done = append(done, c)
+		wins = append(wins, l.winners(c.action, c.rivals, region)...)
+		repeated = repeated && slices.ContainsFunc(c.rivals, func(o *model.Rule) bool {
+			if o.Effect != f.rule.Effect {
+				return false
+			}
+			_, more := l.prover.Find(region.Without(l.set(o.Resource)))
+			return !more
+		})
+	}
+	return wins, repeated
+}
+
+// classify returns nil where a placeholder hides the effect of a rule.
+func classify(r *model.Rule, wins []win, repeated bool) *Code {
+	has := func(test func(permission.Effect) bool) bool {
+		return slices.ContainsFunc(wins, func(w win) bool { return test(w.by.Effect) })
+	}
+	switch {
+	case len(wins) == 0 || !r.Effect.Valid() || has(func(e permission.Effect) bool { return !e.Valid() }):
+		return nil
+	case repeated && has(func(e permission.Effect) bool { return e == r.Effect }):
+		return redundantRule // the exceptions that follow are exceptions to its repeat
+	case has(func(e permission.Effect) bool { return looser(e, r.Effect) }):
+		return cancelledRule
+	case has(func(e permission.Effect) bool { return e != r.Effect }):
+		return overriddenRule
+	}
+	return redundantRule
+}
+
+// spared reports whether a rule that never wins is nothing for its owner to act on.
+func (l *linter) spared(f *fate, code *Code, wins []win) bool {
+	r := f.rule
+	all := func(test func(*model.Rule) bool) bool {
+		return !slices.ContainsFunc(wins, func(w win) bool { return !test(w.by) })
+	}
+	switch {
+	case l.added(r) || removed(r.Action) && (r.Version == model.V2 || r.Action == "list"):
+		return true
+	case slices.ContainsFunc(wins, func(w win) bool { return !w.by.Builtin() && l.explained[w.by.Entry()] }):
+		return true // the rival has a finding of its own
+	case code == redundantRule:
+		// Rules in another block may be there for other starts, or on this machine only.
+		return f.erased || fromTools(r) || !all(func(o *model.Rule) bool { return sameBlock(o, r) && !l.added(o) })
+	case fromTools(r) && r.Effect == permission.Allow:
+		// People switch a tool on here, and then limit it under "permission".
+		return !all(func(o *model.Rule) bool { return o.Effect == permission.Deny })
+	}
+	return false
+}
+
+// guardFolders end the patterns with which migrate keeps OpenCode's own folders open.
+var guardFolders = []string{"/opencode/tool-output/*", "/opencode/shell/*", "/opencode/skills/*", "/.opencode/plan/*", "/tmp/opencode/*"}
+
+// added reports whether a rule is of a kind that migrate adds to the user's own.
+// Those are written to hold wherever they stand, and may well be overridden.
+func (l *linter) added(r *model.Rule) bool {
+	if r.Builtin() || !listed(r) || r.Version != model.V2 {
+		return false
+	}
+	switch r.Action {
+	case "external_directory":
+		return r.Effect == permission.Allow && slices.ContainsFunc(guardFolders, func(end string) bool { return strings.HasSuffix(r.Pattern, end) })
+	case "opencode_session_move", "opencode_read_mcp_resource", "opencode_list_mcp_resources":
+		return true
+	}
+	return isFileAction(r.Action) && r.Pattern == "/*"
+}

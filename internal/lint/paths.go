@@ -1,0 +1,211 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/shell"
+	"github.com/permshift/permshift/internal/verdict"
+	"github.com/permshift/permshift/permission"
+)
+
+// shellGlob matches the braces and ranges of a shell's patterns. A folder named [id] is neither.
+var shellGlob = regexp.MustCompile(`\{[^{}]*,[^{}]*\}|\[[^\]]*\b(0-9|a-z|A-Z)[^\]]*\]`)
+
+func startsAtHome(pattern string) bool {
+	return slices.ContainsFunc([]string{"~", "$HOME", "${HOME}"}, func(home string) bool {
+		rest, ok := strings.CutPrefix(pattern, home)
+		return ok && (rest == "" || rest[0] == '/')
+	})
+}
+
+func (l *linter) checkPaths() {
+	for _, p := range l.rules {
+		action := actionOf(p.Rule)
+		paths := isFileAction(action) || action == compare.Gate
+		switch {
+		case l.explained[p.Entry()] || l.file(p.Rule).HasPlaceholder(p.Pattern):
+		case startsAtHome(p.Resource) && (paths || !glob.IsLiteral(action)):
+			_, rest, _ := strings.Cut(p.Resource, "/")
+			n := note{
+				message: "the home folder is not expanded here, so the rule matches nothing", example: l.exampleFor(action, "~/"+rest),
+				fix: "start the pattern with ~/, in a rule for exactly read, edit or external_directory",
+			}
+			if l.session != nil {
+				n.fix = "write the home folder out"
+			}
+			l.dead(unexpandedHome, p.Rule, n)
+		case paths && shellGlob.MatchString(p.Pattern):
+			l.dead(literalGlob, p.Rule, note{
+				message: "only * and ? are wildcards, so braces and brackets match only themselves",
+				example: l.exampleFor(action, shellGlob.ReplaceAllStringFunc(p.Resource, firstChoice)), fix: "write a rule for each choice",
+			})
+		case action == compare.Gate:
+			l.folder(p)
+		case paths && verdict.Rooted(p.Resource):
+			l.absolute(p)
+		case paths:
+			l.globstar(p)
+		}
+	}
+	l.planFolder()
+	for _, st := range l.starts {
+		if st.v2 != nil && st.v2.Place.Dir != st.v2.Place.Root {
+			l.subfolder(st.v2)
+		}
+	}
+}
+
+func firstChoice(group string) string {
+	if group[0] == '[' {
+		return group[1:2]
+	}
+	return group[1:strings.IndexByte(group, ',')]
+}
+
+// folder looks at an external_directory rule, which is matched against an absolute folder and "/*".
+func (l *linter) folder(p placed) {
+	pattern := strings.ReplaceAll(p.Resource, `\`, "/")
+	if pattern != "" && !verdict.Rooted(pattern) && strings.IndexAny(pattern, "*?") != 0 {
+		l.dead(bareDirectory, p.Rule, note{
+			message: "external_directory is matched against absolute paths, so a relative pattern matches nothing",
+			example: l.exampleFor(compare.Gate, path.Join(p.config.Place.Dir, pattern)), fix: "start the pattern with /, ~/ or */",
+		})
+		return
+	}
+	if len(l.set(p.Resource).Before("/*")) > 0 {
+		return
+	}
+	dir, typed := strings.TrimSuffix(pattern, "/"), strings.TrimRight(p.Pattern, `/\`)+"/*"
+	if strings.ContainsAny(path.Base(dir), "*?") {
+		l.dead(bareDirectory, p.Rule, note{
+			message: "external_directory is matched against a folder and /*, so a pattern for file names matches nothing",
+			fix:     "name the folder and end with /*; file names belong under read and edit",
+		})
+		return
+	}
+	contents := l.sample(compare.Gate, glob.Region{In: l.set(dir + "/*")})
+	n := note{example: l.call(compare.Gate, contents)}
+	for r := range p.neighbours() {
+		if r.Action == p.Action && r.Effect == p.Effect && strings.TrimRight(r.Resource, "*") == dir+"/" && r.Resource != dir+"/" {
+			n.message = "a bare folder matches nothing under external_directory, and the rule with /* does the job"
+			n.fix, n.repair = "delete it: "+cite(r)+" covers it", l.removal(p.Rule)
+			l.dead(redundantRule, p.Rule, n)
+			return
+		}
+	}
+	n.message = "external_directory is matched against a folder and /*, so a bare path matches nothing"
+	n.fix = fmt.Sprintf("write %q, or for a file its folder and /*", typed)
+	// What looks like a file's name has no contents to match.
+	if !strings.Contains(path.Base(dir)[1:], ".") {
+		n.repair = l.patternRepair(p.Rule, typed)
+	}
+	l.dead(bareDirectory, p.Rule, n)
+}
+
+// launch returns a config as it is at the start that the user asked about.
+func (l *linter) launch(c *model.Config) *model.Config {
+	if l.options.Elsewhere == "" {
+		return c
+	}
+	moved := *c
+	moved.Place.Root, moved.Place.Dir = l.options.Elsewhere, l.options.Elsewhere
+	return &moved
+}
+
+// inside reports whether all that an absolute pattern matches is checked by a relative path.
+func (l *linter) inside(p model.Place, pattern string) bool {
+	if l.options.Elsewhere == "" && l.setup.Form != setup.ProjectFolder {
+		return false // the project is made up
+	}
+	if i := strings.IndexAny(pattern, "*?"); i >= 0 {
+		pattern = pattern[:strings.LastIndexByte(pattern[:i], '/')+1]
+	}
+	return pattern != "/" && setup.Within(cmp.Or(l.options.Elsewhere, p.Root), pattern)
+}
+
+func (l *linter) absolute(p placed) {
+	c, action := l.launch(p.config), actionOf(p.Rule)
+	file := l.sample(action, glob.Region{In: l.set(p.Resource)})
+	if l.inside(p.config.Place, p.Resource) && p.misses(c, action, file) {
+		l.dead(absolutePath, p.Rule, note{
+			message: "files below the start folder are checked by a relative path, so this absolute pattern does not match them",
+			example: l.call(action, oc2.FileResource(c.Place, file)),
+			fix:     fmt.Sprintf("add the same rule for %q", shell.Relative(c.Place.Dir, path.Clean(p.Resource))),
+		})
+	}
+}
+
+// planFolder finds that OpenCode 2's own rule for plan's folder is such a pattern.
+func (l *linter) planFolder() {
+	c := l.starts[0].v2
+	if c == nil || c.Agent("plan") == nil || l.session != nil {
+		return
+	}
+	plan, file := c.Agent("plan"), c.Place.Home+"/.opencode/plan/notes.md"
+	if c = l.launch(c); !l.inside(c.Place, file) {
+		return
+	}
+	if by := decide(c, plan, "edit", file); by.Builtin() && by.Effect == permission.Deny {
+		at := l.anchor()
+		if l.owns(plan.Source) {
+			at = plan.Source
+		}
+		relative := oc2.FileResource(c.Place, file)
+		l.report(absolutePath, at, note{
+			message: "started here, plan cannot write its plans in OpenCode 2: the built-in rule for ~/.opencode/plan/* is absolute, and the file is checked by a relative path",
+			example: l.call("edit", relative),
+			fix:     fmt.Sprintf("allow plan to edit %q; permshift recipe plan-dir does", path.Dir(relative)+"/*"),
+		})
+	}
+}
+
+// globstar tries a pattern with each **/ in turn standing for no folder at all.
+func (l *linter) globstar(p placed) {
+	action := actionOf(p.Rule)
+	for i := range len(p.Resource) {
+		if !strings.HasPrefix(p.Resource[i:], "**/") || i > 0 && p.Resource[i-1] != '/' {
+			continue
+		}
+		flat := p.Resource[:i] + p.Resource[i+3:]
+		file, ok := l.prover.Find(glob.Region{In: l.set(flat), Not: []glob.Set{l.set(p.Resource), glob.Literal("")}})
+		if ok && p.misses(p.config, action, file) {
+			l.report(globstar, p.Source, note{
+				message: "**/ needs a slash, so this pattern misses the files that have no folder there",
+				example: l.call(action, file), fix: fmt.Sprintf("add the same rule for %q", flat),
+			})
+			return
+		}
+	}
+}
+
+// subfolder finds the asks and denies that stop matching in a start below their own folder.
+func (l *linter) subfolder(c *model.Config) {
+	for _, p := range l.rules {
+		action, home := actionOf(p.Rule), p.config.Place.Dir
+		a := c.Agent(p.agent.ID)
+		if a == nil || !isFileAction(action) || p.Effect == permission.Allow || l.explained[p.Entry()] ||
+			verdict.Rooted(p.Resource) || home == c.Place.Dir || !setup.Within(home, c.Place.Dir) || p.start.v2.Agent(a.ID) == nil {
+			continue
+		}
+		file := path.Join(home, l.sample(action, glob.Region{In: l.set(p.Resource)}))
+		there := decide(p.start.v2, p.start.v2.Agent(a.ID), action, file)
+		here := oc2.FileResource(c.Place, file)
+		if there.Entry() == p.Entry() && !glob.Match(p.Resource, here) && looser(decide(c, a, action, file).Effect, p.Effect) {
+			l.report(startFolder, p.Source, note{
+				message: "OpenCode 2 matches paths from the start folder, so this rule stops matching when it starts in a subfolder",
+				example: l.call(action, here) + " from " + l.setup.Name(c.Place.Dir),
+				fix:     fmt.Sprintf("add the same rule for %q in that folder's config", shell.Relative(c.Place.Dir, path.Join(home, p.Resource))),
+			})
+		}
+	}
+}

@@ -1,0 +1,150 @@
+package lint
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/internal/mixed"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// subject is a setup as the programs read it.
+type subject struct {
+	setup *setup.Setup
+	// files are those that findings may be about.
+	files []*setup.File
+	own   map[string]bool
+	// starts has the start that was asked for first.
+	starts []*start
+	// session is set if the setup is an array of session rules.
+	session *session
+	// rules has each rule of those files once, as the older version that can
+	// run it reads it. policies has their policies.
+	rules, policies []placed
+}
+
+// start is what the versions make of a setup when started in one folder.
+type start struct {
+	// v1 is nil for a setup that is OpenCode 2's, and v2 for OpenCode 1's session rules.
+	v1, v2 *model.Config
+	// reading is nil for session rules.
+	reading *mixed.Reading
+}
+
+func (st *start) configs() []*model.Config {
+	return slices.DeleteFunc([]*model.Config{st.v1, st.v2}, func(c *model.Config) bool { return c == nil })
+}
+
+// placed is a rule with a start at which it is read and an agent that it speaks for.
+type placed struct {
+	*model.Rule
+	start  *start
+	config *model.Config
+	agent  *model.Agent
+}
+
+func read(s *setup.Setup) *subject {
+	b := &subject{setup: s, own: map[string]bool{}, session: readSession(s)}
+	for _, f := range s.Files {
+		own := f.Scope == setup.Project || s.Form == setup.ConfigFolder
+		if s.Given != nil && s.Given.IsAgent() {
+			own = f.Path == s.Given.Path
+		}
+		if own && f.Kind != setup.Command {
+			b.files, b.own[f.Path] = append(b.files, f), true
+		}
+	}
+	if b.session != nil {
+		b.starts = []*start{b.session.start()}
+	} else {
+		for _, dir := range startFolders(s) {
+			st := &start{reading: mixed.Read(s, s.At(dir)), v2: oc2.Load(s, s.At(dir))}
+			if !st.reading.Native {
+				st.v1 = st.reading.Config()
+			}
+			b.starts = append(b.starts, st)
+		}
+	}
+	b.gather()
+	return b
+}
+
+func startFolders(s *setup.Setup) []string {
+	dirs := []string{s.Place.Dir}
+	for _, dir := range slices.Concat([]string{s.Place.Root}, s.Starts) {
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+func (b *subject) gather() {
+	seen := map[*tree.Entry]bool{}
+	add := func(list *[]placed, p placed) {
+		if !p.Builtin() && !seen[p.Entry()] && b.owns(p.Source) && p.Effect.Valid() {
+			seen[p.Entry()], *list = true, append(*list, p)
+		}
+	}
+	// A rule is first met at the highest folder that reads it, which is the one it was written for.
+	starts := slices.SortedStableFunc(slices.Values(b.starts), func(x, y *start) int {
+		return len(x.configs()[0].Place.Dir) - len(y.configs()[0].Place.Dir)
+	})
+	for _, st := range starts {
+		for _, c := range st.configs() {
+			for _, a := range c.Agents {
+				for _, r := range a.Rules {
+					add(&b.rules, placed{r, st, c, a})
+				}
+			}
+		}
+		if st.v2 != nil && len(st.v2.Agents) > 0 {
+			for _, r := range st.v2.Policies {
+				add(&b.policies, placed{r, st, st.v2, st.v2.Agents[0]})
+			}
+		}
+	}
+}
+
+func (b *subject) owns(at model.Source) bool { return b.own[at.Path] }
+
+func (b *subject) file(r *model.Rule) *setup.File { return b.setup.File(r.Source.Path) }
+
+// root returns a file's parsed contents, or nil.
+func (b *subject) root(f *setup.File) *tree.Node {
+	if b.session != nil {
+		return b.session.doc.Root
+	}
+	return f.Root
+}
+
+// neighbours returns the rules written in the same block as a rule, itself included.
+func (p placed) neighbours() func(func(*model.Rule) bool) {
+	return func(yield func(*model.Rule) bool) {
+		for _, r := range p.agent.Rules {
+			if sameBlock(r, p.Rule) && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func sameBlock(a, b *model.Rule) bool { return a.Source.Path == b.Source.Path && a.Agent == b.Agent }
+
+// listed reports whether a rule is an element of an array, as against a key of a map.
+func listed(r *model.Rule) bool { return r.Entry().Value.Is(tree.Object) }
+
+// fromTools reports whether a rule is a true or false under "tools".
+func fromTools(r *model.Rule) bool { return !r.Builtin() && r.Entry().Value.Is(tree.Bool) }
+
+// actionOf returns OpenCode 2's name for the action that a rule speaks of.
+func actionOf(r *model.Rule) string {
+	if r.Version == model.V1 {
+		return oc2.Rename(r.Action)
+	}
+	return r.Action
+}
+
+func isFileAction(action string) bool { return action == "read" || action == "edit" }
