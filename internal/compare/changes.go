@@ -169,7 +169,7 @@ func isOwnFolderChange(c *comparison, d Difference) bool {
 	switch d.Zone {
 	case OutputFolder:
 		// An agent that is denied its own truncated output is stuck, and a rule repairs that.
-		return builtin(d.Before) && (d.After.Effect != permission.Deny || builtin(d.After) || !canRead(d.Agents[after]))
+		return builtin(d.Before) && (d.After.Effect != permission.Deny || builtin(d.After) || !CanRead(d.Agents[after]))
 	case OwnFolder:
 		opened := d.After.Own.Resource == c.place.Home+"/.local/share/opencode/shell/*" ||
 			d.After.Own.Resource == c.place.Home+"/.local/share/opencode/tool-output/*"
@@ -183,7 +183,8 @@ func isOwnFolderChange(c *comparison, d Difference) bool {
 	return false
 }
 
-func canRead(a *model.Agent) bool {
+// CanRead reports whether some rule leaves an agent a file to read.
+func CanRead(a *model.Agent) bool {
 	return slices.ContainsFunc(relevant(a.Rules, "read"), func(r *model.Rule) bool { return r.Effect != permission.Deny })
 }
 

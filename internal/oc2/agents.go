@@ -3,6 +3,7 @@ package oc2
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/setup"
@@ -135,4 +136,15 @@ func (r *Reader) mention(id string, n *tree.Node, e *tree.Entry, native bool) (M
 		}
 	}
 	return m, true
+}
+
+// providers are those that OpenCode 2 knows under another id.
+var providers = map[string]string{"azure-cognitive-services": "azure", "google-vertex-anthropic": "google-vertex"}
+
+// CanonicalModel returns a provider/model name as OpenCode 2 reads it in the old form.
+func CanonicalModel(name string) string {
+	if provider, rest, ok := strings.Cut(name, "/"); ok && providers[provider] != "" {
+		return providers[provider] + "/" + rest
+	}
+	return name
 }

@@ -159,7 +159,7 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 			return nil, "", fmt.Errorf("--cwd %s: not a folder inside %s", o.Cwd, s.Disk)
 		}
 	}
-	s.Place.Dir = logical(start)
+	s.Place.Dir, s.Judged = logical(start), o.Cwd != ""
 
 	folders := slices.Concat(Chain(s.Root, logical(dir)), Chain(s.Root, s.Place.Dir))
 	if o.Nested {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/permshift/permshift/internal/matter"
@@ -102,4 +103,27 @@ func (f *File) HasPlaceholder(text string) bool {
 // Opaque reports whether a value of the file depends on a placeholder.
 func (f *File) Opaque(n *tree.Node) bool {
 	return n.Is(tree.Placeholder) || n.Is(tree.String) && f.HasPlaceholder(n.Text)
+}
+
+// MayNameModel reports whether text can be a model's name once OpenCode has
+// substituted into it. The one thing looked up is a {file:…} beside the config,
+// since OpenCode 2 drops an agent whose model is no name. What it holds goes no further than valid.
+func (f *File) MayNameModel(text string, valid func(string) bool) bool {
+	if !f.HasPlaceholder(text) {
+		return text == "" || valid(text)
+	}
+	name, rest, _ := strings.Cut(strings.TrimPrefix(text, "{file:"), "}")
+	if !strings.HasPrefix(text, "{file:") || f.HasPlaceholder(rest) || f.Disk == "" || !filepath.IsLocal(name) {
+		return true
+	}
+	root, err := os.OpenRoot(filepath.Dir(f.Disk))
+	if err != nil {
+		return true
+	}
+	defer func() { _ = root.Close() }() // nothing was written
+	if info, err := root.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > tree.MaxBytes {
+		return true
+	}
+	data, err := root.ReadFile(name)
+	return err != nil || valid(strings.TrimSpace(string(data))+rest)
 }

@@ -38,6 +38,8 @@ type Setup struct {
 	Root, Disk string
 	// Place is where OpenCode is started.
 	Place model.Place
+	// Judged is set if the user asked for that start.
+	Judged bool
 	// Starts are the project folders that hold config, each after those above it.
 	Starts []string
 	// Given is the file that the user named, if they named one.

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/permshift/permshift/convert"
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/plan"
+	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/verdict"
+	"github.com/permshift/permshift/internal/write"
+)
+
+// migration writes and reports the setups of one run of migrate.
+type migration struct {
+	cmd   *cobra.Command
+	flags *migrateFlags
+	// journal is nil if nothing is to be written.
+	journal *write.Run
+	// to takes the report. It is stderr when stdout takes the converted text.
+	to      io.Writer
+	options report.Options
+	setups  []golden.Setup
+	code    int
+}
+
+// newMigration starts a run, first putting back any setup that an earlier one left half-written.
+func newMigration(cmd *cobra.Command, f *migrateFlags, paths []string) (*migration, error) {
+	m := &migration{cmd: cmd, flags: f, to: cmd.OutOrStdout()}
+	if paths[0] == "-" {
+		m.to = cmd.ErrOrStderr()
+	}
+	var err error
+	if m.options, err = f.options(cmd, m.to); err != nil || paths[0] == "-" {
+		return m, err
+	}
+	readOnly := f.dryRun || f.check
+	state, err := write.StateDir()
+	if err != nil {
+		if readOnly {
+			return m, nil
+		}
+		return nil, err
+	}
+	if !readOnly {
+		m.journal = write.Begin(state)
+	}
+	recovered, err := write.Recover(state, paths, readOnly)
+	for _, s := range recovered {
+		what := "was half-written by a run that died, and has been put back"
+		if readOnly {
+			what = "was half-written by a run that died; permshift undo puts it back"
+		}
+		fmt.Fprintln(cmd.ErrOrStderr(), report.Clean("permshift: "+s.Root+" "+what))
+		for _, edited := range s.Edited {
+			fmt.Fprintln(cmd.ErrOrStderr(), report.Clean("  "+edited+" has been edited since, and stays; its original is in "+s.Journal))
+		}
+		err = errors.Join(err, s.Err)
+	}
+	return m, err
+}
+
+// apply writes one setup if it may be written, and returns its report. It is safe for concurrent use.
+func (m *migration) apply(r *plan.Result) golden.Setup {
+	s := r.Report
+	s.DryRun = m.flags.dryRun || m.flags.check
+	if m.journal == nil || s.Blocked || len(r.Edits) == 0 || r.Edits[0].Path == "" {
+		return s
+	}
+	changes := make([]write.Change, len(r.Edits))
+	for i, e := range r.Edits {
+		changes[i] = write.Change{Path: e.Path, From: e.From, Before: e.Before, After: e.After}
+	}
+	if err := m.journal.Apply(r.Root, r.Allowed, changes); err != nil {
+		s = verdict.Failed(s.Root, fmt.Errorf("nothing was written: %w", err))
+		s.Findings[0].Code = "unwritable"
+	}
+	return s
+}
+
+// exitCode returns the exit code that one setup calls for.
+func (m *migration) exitCode(s golden.Setup, edits int) int {
+	switch {
+	case s.Verdict == golden.Error:
+		return exitBadInput
+	case s.Blocked || m.flags.check && edits > 0:
+		return exitFailed
+	}
+	return exitOK
+}
+
+// finish writes or shows one setup, or records why it could not be read.
+func (m *migration) finish(given string, r *plan.Result, err error) {
+	if err != nil {
+		r = &plan.Result{Report: verdict.Failed(given, err)}
+	}
+	s := m.apply(r)
+	m.setups, m.code = append(m.setups, s), max(m.code, m.exitCode(s, len(r.Edits)))
+
+	stdout := m.cmd.OutOrStdout()
+	switch {
+	case m.flags.check || s.Verdict == golden.Error:
+	case m.flags.dryRun && (m.options.Format == report.Text || given == "-"):
+		fmt.Fprint(stdout, diffs(r, colored(stdout)))
+	case m.flags.dryRun || s.Blocked:
+	case len(r.Edits) > 0 && r.Edits[0].Path == "":
+		fmt.Fprintf(stdout, "%s", r.Edits[0].After)
+	default:
+		fmt.Fprintf(stdout, "%s", r.Unchanged)
+	}
+}
+
+// diffs shows a setup's edits, with paths from the working folder.
+func diffs(r *plan.Result, color bool) string {
+	name := func(name string) string {
+		if name == "" || r.Report.Root == "-" || strings.HasPrefix(name, "~/") || path.IsAbs(name) {
+			return name
+		}
+		return path.Join(r.Report.Root, name)
+	}
+	var b strings.Builder
+	for _, e := range r.Edits {
+		b.WriteString(report.Diff(name(e.Name), name(e.FromName), e.Before, e.After, color))
+	}
+	if b.Len() > 0 {
+		b.WriteString("\n")
+	}
+	return b.String()
+}
+
+// closeJournal ends the run's writing. The setups are written whatever happens here.
+func (m *migration) closeJournal() {
+	if m.journal == nil {
+		return
+	}
+	if err := m.journal.Close(); err != nil {
+		fmt.Fprintln(m.cmd.ErrOrStderr(), report.Clean("permshift: warning: "+err.Error()))
+	}
+}
+
+// close prints the report, and returns the run's exit status.
+func (m *migration) close() error {
+	m.closeJournal()
+	if len(m.setups) > 0 {
+		if err := printSetups(m.cmd, m.to, m.options, m.setups...); err != nil {
+			return err
+		}
+	}
+	if m.cmd.Context().Err() != nil {
+		return errors.New("interrupted; each setup is either migrated whole or untouched")
+	}
+	return exit(m.code)
+}
+
+// foreignResult adapts the conversion of something other than an OpenCode setup.
+func foreignResult(given string, r *convert.Result) *plan.Result {
+	out := &plan.Result{Report: r.Report, Root: realPath(r.Report.Root)}
+	for _, e := range r.Edits {
+		name := given
+		if rel, err := filepath.Rel(out.Root, e.Path); err == nil && e.Path != "" {
+			name = filepath.ToSlash(rel)
+		}
+		out.Edits = append(out.Edits, plan.Edit{Path: e.Path, From: e.From, Before: e.Before, After: e.After, Name: name})
+	}
+	out.Allowed = []string{out.Root}
+	return out
+}
+
+// realPath returns a path absolute, and with symlinks resolved as far as it exists.
+func realPath(name string) string {
+	if abs, err := filepath.Abs(name); err == nil {
+		name = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	return name
+}

@@ -1,0 +1,197 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/internal/verdict"
+	"github.com/permshift/permshift/permission"
+)
+
+// noWayBack is the code of the finding that says what OpenCode 1 makes of the result.
+const noWayBack = "opencode-1"
+
+func (p *planner) note(severity golden.Severity, at model.Source, code, message, fix string) {
+	f := verdict.Finding(model.Problem{Source: at, Code: code, Cause: message, Remedy: fix}, severity)
+	if !p.noted[f] {
+		p.noted[f], p.report.Findings = true, append(p.report.Findings, f)
+	}
+}
+
+func (p *planner) warnRule(r *model.Rule, code, message, fix string) {
+	p.note(golden.SeverityWarning, r.Source, code, message, fix)
+}
+
+// noteBody says, once for the setup, what becomes of the settings under request.body.
+func (p *planner) noteBody(at model.Source) {
+	if !p.notedBody {
+		p.notedBody = true
+		p.note(golden.SeverityAdvice, at, "request-body",
+			"temperature, top_p, options and unknown agent settings now stand under request.body, which OpenCode 2 does not send to the model",
+			"set what you need on a model variant")
+	}
+}
+
+// noteBroken reports a file that cannot be used: as an error, unless it may be skipped.
+func (p *planner) noteBroken(f *setup.File, problems []model.Problem) {
+	skippable := f.Kind != setup.JSON
+	for _, problem := range problems {
+		severity := golden.SeverityError
+		switch {
+		case skippable && p.outside(f):
+			continue // it is not being migrated, and holds no rule that the project's could undo
+		case skippable && (p.SkipBroken || !p.writable(f)):
+			severity, problem.Code = golden.SeverityWarning, "skipped-file"
+			problem.Cause += "; the file is skipped, and not covered by the proof"
+		case skippable:
+			problem.Remedy += "; or pass --skip-broken to migrate the rest"
+		case p.outside(f):
+			problem.Remedy += "; or pass --isolated to read nothing outside the project"
+		}
+		p.note(severity, problem.Source, problem.Code, problem.Cause, problem.Remedy)
+	}
+}
+
+// noteOutcome adds the findings that depend on how the plan came out.
+func (p *planner) noteOutcome(changed bool) {
+	for _, d := range p.drafts {
+		for _, b := range append([]*block{d.top}, d.agents...) {
+			if b != nil && changed {
+				p.noteBlock(b)
+			}
+		}
+	}
+	for _, st := range p.starts {
+		p.noteSources(st, changed)
+	}
+	for _, script := range p.setup.Scripts {
+		p.note(golden.SeverityWarning, script, "v1-script", "plugins and tool scripts written for OpenCode 1 do not run in OpenCode 2, and one may have been enforcing a rule",
+			"port it, or say in permissions what it enforced")
+	}
+	for _, dir := range p.setup.Copies {
+		p.note(golden.SeverityAdvice, model.Source{File: p.setup.Name(dir)}, "config-folder",
+			"this looks like a copy of a global config folder, and is no part of the project's setup", "migrate it on its own")
+	}
+
+	here := model.Source{}
+	global := slices.ContainsFunc(p.drafts, func(d *draft) bool { return d.file.Scope == setup.Global && d.top != nil && d.top.marker })
+	marked := slices.ContainsFunc(p.drafts, func(d *draft) bool { return d.file.Kind == setup.JSON && d.out != d.file })
+	switch {
+	case len(p.report.Files) == 0:
+		p.note(golden.SeverityAdvice, here, "no-config", "there is no OpenCode config here, so there is nothing to migrate", "")
+	case !changed:
+	case global:
+		p.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated global config, so it will no longer start anywhere", "use OpenCode 2, or go back with permshift undo")
+	case marked:
+		p.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated config, so it will no longer start here", "use OpenCode 2, or go back with permshift undo")
+	case !p.starts[0].reading.Native:
+		p.note(golden.SeverityWarning, here, noWayBack, "OpenCode 1 runs a converted agent file with none of its rules", "use only OpenCode 2 with it")
+	}
+}
+
+// noteBlock reports the rules of a block that are not simply renamed.
+func (p *planner) noteBlock(b *block) {
+	for _, it := range b.items {
+		r := it.from
+		switch kept := len(it.rules()) > 0; {
+		case !it.own || r.Version == model.V2:
+		case it.dormant && !kept && p.Exact:
+			p.warnRule(r, "dormant-rule", "this rule did nothing in OpenCode 1, so it is left out"+b.quoted(r), "put it back if it is what you meant")
+		case it.dormant && !kept:
+			p.warnRule(r, "dormant-rule", "this rule did nothing in OpenCode 1 and would allow more in OpenCode 2, so it is left out"+b.quoted(r),
+				"put it back if it is what you meant; --keep-dormant keeps all such rules")
+		case it.dormant:
+			p.note(golden.SeverityAdvice, r.Source, "dormant-rule", "this rule did nothing in OpenCode 1, and is kept: OpenCode 2 applies it", "")
+		case it.inexact || it.form > 0:
+			p.warnRule(r, "unportable-path", r.String()+" cannot be said to OpenCode 2 in a way that holds on every machine; the nearest rule that is not looser stands in for it",
+				"name the path from ~ or /, if it is the same for everyone")
+		case b.draft.file.HasPlaceholder(r.Pattern):
+			p.warnRule(r, "placeholder-pattern", "a placeholder in a pattern is compared as plain text, so the proof does not cover what it stands for",
+				"if it gives a path from ~ or / under read or edit, check that rule: it did nothing in OpenCode 1")
+		}
+	}
+	for _, part := range b.parts {
+		for _, key := range []string{"permission", "tools"} {
+			p.noteShadowed(b, part.Node, key)
+		}
+	}
+}
+
+// quoted spells out a rule that is about to leave no trace in its file.
+func (b *block) quoted(r *model.Rule) string {
+	if b.draft.file.Comments() {
+		return ""
+	}
+	return ": " + r.String()
+}
+
+// noteShadowed reports the repeated keys of a JSON block, of which only the last ever counted.
+func (p *planner) noteShadowed(b *block, holder *tree.Node, key string) {
+	var visit func(n *tree.Node, only string)
+	visit = func(n *tree.Node, only string) {
+		for _, e := range n.Shadowed {
+			if (only == "" || e.Key == only) && !tree.Equal(e.Value, n.Get(e.Key)) {
+				p.note(golden.SeverityWarning, b.draft.file.At(e.Pos), "overridden-rule", "the key "+e.Key+" comes again further down, so this one never applied and is left out", "")
+			}
+		}
+		for _, e := range n.Members() {
+			if only == "" || e.Key == only {
+				visit(e.Value, "")
+			}
+		}
+	}
+	if holder != nil {
+		visit(holder, key)
+	}
+}
+
+var lateFrontMatter = regexp.MustCompile(`^\s*---+\s*\n(?s:.*?)(?m:^(permissions?|tools):)`)
+
+// noteSources reports what a start reads that needs a word, whether or not it is written.
+func (p *planner) noteSources(st *start, changed bool) {
+	for _, problem := range st.reading.Ignored {
+		p.note(golden.SeverityWarning, problem.Source, "ignored-file", problem.Cause+", so OpenCode ignores this file, and it is left as it is", problem.Remedy)
+	}
+	for _, problem := range st.after.Ignored {
+		if f := p.source(problem.Source); !p.outside(f) && f.Kind != setup.Mode {
+			p.note(golden.SeverityWarning, problem.Source, problem.Code, problem.Cause, problem.Remedy)
+		}
+	}
+	for _, f := range st.reading.Files {
+		_, read := st.rank[f]
+		switch {
+		case f.Kind == setup.Command:
+		case !read && changed:
+			p.note(golden.SeverityWarning, model.Source{File: f.Name}, "unread-source", "OpenCode 2 does not read this", "move whatever else you need from it to your global opencode.json")
+		case p.outside(f):
+		case f.Kind == setup.JSON:
+			if e := f.Root.Entry("plugin"); e != nil && len(e.Value.Entries) > 0 {
+				p.note(golden.SeverityWarning, f.At(e.Pos), "v1-script", "plugins and tool scripts written for OpenCode 1 do not run in OpenCode 2, and one may have been enforcing a rule",
+					"port it, or say in permissions what it enforced")
+			}
+		case !f.Markdown.Present && lateFrontMatter.Match(f.Data):
+			p.note(golden.SeverityWarning, f.At(tree.Pos{Line: 1, Column: 1}), "no-front-matter",
+				"the file does not start with exactly ---, so both versions take its rules for part of the prompt", "make --- its first line, and migrate again")
+		}
+	}
+	if st.scope == setup.Project && !changed && len(st.reading.Parts)+len(st.reading.Tops) > 0 && !st.reading.Native {
+		p.noteOpenGate(st)
+	}
+}
+
+// noteOpenGate tells a setup that has nothing to migrate, but that OpenCode 1 could still be running, about the prompt.
+func (p *planner) noteOpenGate(st *start) {
+	build := st.after.Agent("build")
+	if build == nil || !slices.ContainsFunc(st.reading.Parts, func(part *oc1.Part) bool { return part.File.Scope == setup.Project }) {
+		return
+	}
+	if d := compare.Decide(st.after, build, model.Call{Action: compare.Gate, Resource: "/etc/*"}); d.Effect == permission.Allow && d.Rule.Builtin() {
+		p.note(golden.SeverityAdvice, model.Source{}, "no-guard", "OpenCode 2 does not ask here before a tool reaches outside the project", "permshift recipe outside-ask gives rules that do")
+	}
+}

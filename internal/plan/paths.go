@@ -1,0 +1,168 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// top returns how every path outside the project starts in OpenCode 2, and no path inside.
+func top(place model.Place) string {
+	if strings.HasPrefix(place.Root, "/") {
+		return "/"
+	}
+	return "?:/"
+}
+
+func with(r permission.Rule, effect permission.Effect, patterns ...string) []permission.Rule {
+	rules := make([]permission.Rule, len(patterns))
+	for i, pattern := range patterns {
+		rules[i] = permission.Rule{Action: r.Action, Resource: pattern, Effect: effect}
+	}
+	return rules
+}
+
+// fileForms gives the ways to write a read or edit rule with a relative pattern.
+// OpenCode 1 matched an outside file as ../ and the rest. OpenCode 2 matches its
+// whole path, which differs from one machine to the next.
+func (p *planner) fileForms(st *start, it *item, r permission.Rule) {
+	if glob.IsCatchAll(r.Resource) {
+		it.forms = [][]permission.Rule{{r}}
+		return
+	}
+	set, outside := glob.Parse(r.Resource), top(st.place)
+	inside := with(r, r.Effect, rebase(st.place, home(it.block.draft.file), r.Resource)...)
+	form := func(effect permission.Effect, patterns ...string) {
+		it.forms = append(it.forms, slices.Concat(inside, with(r, effect, patterns...)))
+	}
+	beyond := set.After("../")
+	switch {
+	case beyond.IsAll() && !set.After("/").IsAll():
+		it.note = "OpenCode 1 matched " + r.Resource + " against every path outside the project."
+		form(r.Effect, outside+"*")
+		form(r.Effect)
+	case len(beyond) == 0:
+		form(r.Effect)
+		return
+	case r.Resource[0] == '*':
+		// It means the same, unless it happens to match ../ or the folders above the project.
+		form(r.Effect)
+		form(permission.Ask, outside+"*")
+	case r.Effect == permission.Allow:
+		it.inexact = true
+		form(r.Effect)
+	default:
+		it.inexact = true
+		it.note = "Nearest to " + r.Resource + ": OpenCode 2 cannot name a path relative to the project's folder."
+		anywhere := anywhereOutside(set, outside)
+		form(r.Effect, anywhere...)
+		form(r.Effect)
+		form(permission.Deny, anywhere...)
+	}
+	form(permission.Deny, outside+"*")
+	it.why = "Left out: OpenCode 2 matches an outside path in full, not from the project's folder."
+}
+
+// anywhereOutside returns patterns for what follows the leading ../ of a set, below any folder.
+func anywhereOutside(set glob.Set, outside string) []string {
+	var patterns []string
+	for range 64 {
+		set = set.After("../")
+		for _, rest := range set.Patterns() {
+			if rest == "" || strings.HasPrefix(rest, "../") {
+				continue
+			}
+			patterns = append(patterns, outside+rest)
+			if rest[0] != '*' {
+				patterns = append(patterns, outside+"*/"+rest)
+			}
+		}
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns)
+}
+
+// rebase returns what a pattern from the git root says about the project's
+// files, as patterns from the folder dir.
+func rebase(place model.Place, dir, pattern string) []string {
+	switch {
+	case strings.HasPrefix(pattern, "../"):
+		return nil
+	case dir == "" || dir == place.Root:
+		return []string{pattern}
+	}
+	place.Dir = dir
+	patterns := below(place, dir, pattern)
+	for d := dir; d != place.Root && pattern[:min(1, len(pattern))] != "*"; d = setup.Parent(d) {
+		if !strings.HasPrefix(pattern, oc1.FileResource(place, d)+"/") {
+			patterns = append(patterns, below(place, setup.Parent(d), pattern)...)
+		}
+	}
+	return patterns
+}
+
+// below returns what a pattern from the git root says about the files below
+// dir, as OpenCode 2 spells them when started at place.
+func below(place model.Place, dir, pattern string) []string {
+	// A name that no real folder on the way to the start has.
+	const name = "\x00"
+	from := strings.TrimSuffix(oc1.FileResource(place, setup.Join(dir, name)), name)
+	to := strings.TrimSuffix(oc2.FileResource(place, setup.Join(dir, name)), name)
+	if !setup.Within(place.Root, dir) {
+		to = top(place)
+	}
+	set := glob.Parse(pattern).After(from)
+	if set.IsAll() {
+		set = glob.All
+	}
+	var patterns []string
+	for _, rest := range set.Patterns() {
+		switch {
+		case rest == "" || rest[0] == '/':
+		case rest == pattern && to == "":
+			patterns = append(patterns, pattern)
+		case glob.Parse(rest).Has("") || to != "" || !slices.Equal(glob.Parse(rest), glob.Parse(pattern)):
+			patterns = append(patterns, to+rest)
+		default:
+			patterns = append(patterns, pattern) // the same, but for its spelling
+		}
+	}
+	return patterns
+}
+
+// homeForms gives the ways to write a rule whose pattern OpenCode 1 started with the home folder.
+func homeForms(st *start, it *item, r permission.Rule) {
+	from := it.from
+	if oc2.Expand(r.Action, r.Resource, st.place.Home) == from.Resource {
+		it.forms = [][]permission.Rule{{r}}
+		return
+	}
+	it.inexact = true
+	it.why = "Left out: OpenCode 2 does not put the home folder into this pattern."
+	rest := strings.TrimPrefix(from.Resource, st.place.Home)
+	var gate []permission.Rule
+	if glob.Match(r.Action, compare.Gate) {
+		gate = []permission.Rule{{Action: compare.Gate, Resource: r.Resource, Effect: r.Effect}}
+		if glob.IsCatchAll(rest) {
+			gate[0].Resource = "~/*"
+		}
+	}
+	typed := slices.Concat([]permission.Rule{r}, gate)
+	if r.Action == compare.Gate {
+		typed = gate
+	}
+	if r.Effect == permission.Allow {
+		it.forms = [][]permission.Rule{typed, gate, nil}
+		return
+	}
+	anyHome := top(st.place) + "*" + strings.TrimLeft(rest, "*")
+	it.forms = [][]permission.Rule{typed, slices.Concat(typed, with(r, r.Effect, anyHome)), with(r, permission.Deny, anyHome)}
+	it.note = "OpenCode 2 does not put the home folder into this pattern as OpenCode 1 did."
+}

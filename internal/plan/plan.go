@@ -1,0 +1,230 @@
+// Package plan works out the edits that migrate a setup.
+//
+// It first writes each block as its author would have, given the blocks before
+// it. Then it proves the bytes, mends what the proof finds, and proves again,
+// until nothing is left that rules can mend. Only that last proof is reported,
+// so no mistake in planning can turn into a wrong verdict.
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/mixed"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/internal/verdict"
+)
+
+// Options are those of package convert.
+type Options struct {
+	Exact, KeepDormant, V2Defaults bool
+	Global, All, SkipBroken, Force bool
+	Only                           []string
+	// Below, if set, is the only real folder in which project files are written.
+	Below string
+}
+
+// Result is a migration and its proof.
+type Result struct {
+	Report golden.Setup
+	// Edits are there even if the report is blocked, to be shown.
+	Edits []Edit
+	// Unchanged is the text of stdin, if there was nothing in it to change.
+	Unchanged []byte
+	// Root is the setup's real folder, and Allowed are those that the edits may touch.
+	Root    string
+	Allowed []string
+}
+
+// Edit is one file to write. Its paths are real ones, or "" for text that is in no file.
+type Edit struct {
+	Path, From    string
+	Before, After []byte
+	// Name and FromName are what the report calls the two paths.
+	Name, FromName string
+}
+
+// start is a folder that OpenCode may be started in, with the proof for it.
+type start struct {
+	place model.Place
+	// scope is that of the files which this start is the first to read.
+	scope   setup.Scope
+	reading *mixed.Reading
+	// rank is each file's place in OpenCode 2's order. One that it does not read has none.
+	rank          map[*setup.File]int
+	before, after *model.Config
+	proof         *compare.Result
+	builtins      []model.Agent
+	// alone is the config without the project's files, read when first needed.
+	alone *model.Config
+}
+
+type planner struct {
+	Options
+	// setup is without the files that are skipped.
+	setup   *setup.Setup
+	skipped []*setup.File
+	only    []*setup.File
+	// agentOnly is the one agent file that the verdict is about, if it is.
+	agentOnly *setup.File
+
+	starts []*start
+	drafts []*draft
+	// bySource finds the items made from a parsed rule, and byOutput the item behind a written one.
+	bySource map[*tree.Entry][]*item
+	byOutput map[*tree.Entry]*item
+	tried    map[attempt]bool
+
+	report    golden.Setup
+	noted     map[golden.Finding]bool
+	notedBody bool
+}
+
+// maxRounds bounds proving and mending. Real setups take one to four rounds.
+const maxRounds = 40
+
+// Migrate plans and proves the migration of a setup.
+func Migrate(s *setup.Setup, o Options) (*Result, error) {
+	p := &planner{
+		Options: o, setup: s, report: golden.Setup{Root: s.Label()},
+		bySource: map[*tree.Entry][]*item{}, byOutput: map[*tree.Entry]*item{}, tried: map[attempt]bool{},
+		noted: map[golden.Finding]bool{},
+	}
+	if err := p.choose(); err != nil {
+		return nil, err
+	}
+	if p.read() {
+		p.settleIdentities()
+		for _, st := range p.starts {
+			p.planStart(st)
+		}
+		p.moveShelves()
+		p.prove()
+	}
+	return p.result(), nil
+}
+
+// choose works out which files may be written.
+func (p *planner) choose() error {
+	s := p.setup
+	if p.Exact && p.KeepDormant {
+		return errors.New("--exact leaves dormant rules out and --keep-dormant keeps them; choose one")
+	}
+	p.Global = p.Global || s.Form == setup.ConfigFolder
+	for _, name := range p.Only {
+		info, err := os.Stat(name)
+		i := slices.IndexFunc(s.Files, func(f *setup.File) bool {
+			other, otherErr := os.Stat(f.Disk)
+			return err == nil && otherErr == nil && os.SameFile(info, other)
+		})
+		if i < 0 {
+			return fmt.Errorf("%s: --only takes the config and agent files of the setup, and this is none", name)
+		}
+		p.only = append(p.only, s.Files[i])
+	}
+	if s.Given != nil && s.Given.IsAgent() && p.only == nil {
+		for _, f := range s.Files {
+			if f.Kind == setup.JSON && f.Scope == s.Given.Scope && mixed.HasV1Block(f) {
+				return fmt.Errorf("%s belongs with %s, which is still in OpenCode 1's form\nmigrate the whole folder, or pass --only to convert just this file", s.Given.Name, f.Name)
+			}
+		}
+		p.only, p.agentOnly = []*setup.File{s.Given}, s.Given
+	}
+	// The guard only ever goes into JSON.
+	if p.only != nil && !slices.ContainsFunc(p.only, func(f *setup.File) bool { return f.Kind == setup.JSON }) {
+		p.V2Defaults = true
+	}
+	return nil
+}
+
+func (p *planner) writable(f *setup.File) bool {
+	switch {
+	case p.only != nil:
+		return slices.Contains(p.only, f)
+	case f.Scope == setup.Project:
+		return p.Below == "" || within(p.Below, f.Disk)
+	}
+	return f.Scope == setup.Global && p.Global
+}
+
+// personal reports whether a file's rules must not be copied into the files being written.
+func (p *planner) personal(f *setup.File) bool { return f.Scope != setup.Project && !p.Global }
+
+// read reads the setup for each start, and reports whether it can be migrated.
+func (p *planner) read() bool {
+	p.findStarts()
+	var broken []*setup.File
+	for _, st := range p.starts {
+		st.reading = mixed.Read(p.setup, st.place)
+		for _, f := range st.reading.Files {
+			if problems := st.reading.Broken[f]; problems != nil && !slices.Contains(broken, f) {
+				broken = append(broken, f)
+				p.noteBroken(f, problems)
+			}
+		}
+	}
+	if verdict.Settle(&p.report); p.report.Verdict == golden.Error {
+		return false
+	}
+	if broken != nil {
+		p.skipped, p.setup = broken, p.setup.With(broken, nil)
+	}
+	for _, st := range p.starts {
+		if broken != nil {
+			st.reading = mixed.Read(p.setup, st.place)
+		}
+		st.before = st.reading.Config()
+	}
+	return true
+}
+
+func (p *planner) findStarts() {
+	s := p.setup
+	add := func(place model.Place, scope setup.Scope) {
+		if !slices.ContainsFunc(p.starts, func(st *start) bool { return st.place.Dir == place.Dir }) {
+			p.starts = append(p.starts, &start{place: place, scope: scope})
+		}
+	}
+	if s.Form == setup.ConfigFolder {
+		add(s.Place, setup.Global)
+		return
+	}
+	if p.Global && s.Form == setup.ProjectFolder {
+		// The global folder has to be right for every project, so it is planned for an empty one.
+		place := s.Place
+		place.Root = setup.Join(place.Home, "any project")
+		place.Dir = place.Root
+		add(place, setup.Global)
+	}
+	for _, dir := range s.Starts {
+		add(s.At(dir), setup.Project)
+	}
+	if len(s.Starts) == 0 || s.Judged {
+		add(s.Place, setup.Project)
+	}
+}
+
+// prove renders, proves and mends until the proof has nothing more to mend.
+func (p *planner) prove() {
+	o := compare.Options{Exact: p.Exact, V2Defaults: p.V2Defaults, Unmasked: p.Exact, Queries: verdict.Queries()}
+	for round := 1; ; round++ {
+		after, ok := p.render()
+		if !ok {
+			return
+		}
+		p.compare(after, o)
+		if round == maxRounds || !p.mend() {
+			if o.Unmasked {
+				o.Unmasked = false
+				p.compare(after, o)
+			}
+			return
+		}
+	}
+}

@@ -1,0 +1,294 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/mixed"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/native"
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// render prints each draft that has changed, and returns the setup that the
+// bytes make. It reports false if a file cannot be printed.
+func (p *planner) render() (*setup.Setup, bool) {
+	var old, added []*setup.File
+	for _, d := range p.drafts {
+		if d.out == nil && !p.renderFile(d) {
+			return nil, false
+		}
+	}
+	for _, d := range p.drafts {
+		// A file that is reached by two paths can only have one text.
+		if twin := p.sharing(d); twin != d {
+			d.out = p.setup.Apply(setup.Edit{File: d.file, Path: d.path, Data: twin.out.Data})
+		}
+		if !d.created || len(d.out.Data) > 0 {
+			old, added = append(old, d.file), append(added, d.out)
+		}
+	}
+	return p.setup.With(old, added), true
+}
+
+// sharing returns the first draft of the same real file.
+func (p *planner) sharing(d *draft) *draft {
+	if d.file.Real == "" {
+		return d
+	}
+	return p.drafts[slices.IndexFunc(p.drafts, func(o *draft) bool { return o.file.Real == d.file.Real })]
+}
+
+func (p *planner) renderFile(d *draft) bool {
+	f := d.file
+	root := f.Root
+	var notes []native.Note
+	switch {
+	case f.Kind == setup.JSON:
+		if root = p.config(d); p.All {
+			root, notes = native.Config(root)
+		}
+	case f.Kind == setup.Command && f.Err == nil && f.Root.Is(tree.Object):
+		root, notes = native.Command(root)
+	case f.IsAgent() && len(d.agents) > 0 && (d.changesAgent() || p.All && d.agents[0].legacy()):
+		root = p.agent(d.agents[0])
+	}
+	for _, n := range notes {
+		p.note(golden.SeverityAdvice, f.At(n.Pos), n.Code, n.Message, n.Fix)
+	}
+
+	data, err := f.Rewrite(root)
+	if err != nil {
+		p.note(golden.SeverityError, f.At(tree.Pos{}), "unwritable", "the file cannot be rewritten without changing more than its rules: "+err.Error(),
+			"simplify its layout, and please report this as a bug")
+		return false
+	}
+	if d.out = f; root != f.Root || d.path != f.Path {
+		d.out = p.setup.Apply(setup.Edit{File: f, Path: d.path, Data: data})
+	}
+	p.index(d.top, d.out.Root)
+	for _, b := range d.agents {
+		if f.Kind == setup.JSON {
+			p.index(b, d.out.Root.Get("agents").Get(b.id))
+		} else {
+			p.index(b, d.out.Root)
+		}
+	}
+	return true
+}
+
+// index ties the rules that were read back to the items that they were printed from.
+func (p *planner) index(b *block, holder *tree.Node) {
+	if b == nil {
+		return
+	}
+	entries := holder.Get("permissions").Elements()
+	for _, it := range b.items {
+		n := min(len(it.rules()), len(entries))
+		for _, e := range entries[:n] {
+			p.byOutput[e] = it
+		}
+		entries = entries[n:]
+	}
+}
+
+var ruleKeys = []string{"tools", "permission", "permissions"}
+
+// config returns a JSON file's new root.
+func (p *planner) config(d *draft) *tree.Node {
+	root := d.file.Root
+	if d.top != nil && d.top.changesRules() && !d.top.frozen() {
+		if d.created {
+			root = root.Set("$schema", tree.NewString("https://opencode.ai/config.json"))
+		}
+		root = replace(root, ruleKeys, func(from []*tree.Entry) []*tree.Entry { return p.list(d.top, from) })
+	}
+	return p.agentMaps(d, root)
+}
+
+// replace puts the entries that build returns in place of the first of an
+// object's members that have one of the keys, or at its end, and removes the others.
+func replace(n *tree.Node, keys []string, build func(from []*tree.Entry) []*tree.Entry) *tree.Node {
+	var from, kept []*tree.Entry
+	at := -1
+	for _, e := range n.Entries {
+		if !slices.Contains(keys, e.Key) {
+			kept = append(kept, e)
+			continue
+		}
+		if from = append(from, e); at < 0 {
+			at = len(kept)
+		}
+	}
+	if at < 0 {
+		at = len(kept)
+	}
+	return n.With(slices.Insert(kept, at, build(from)...))
+}
+
+// agentMaps joins the maps agent, mode and agents into one.
+func (p *planner) agentMaps(d *draft, root *tree.Node) *tree.Node {
+	f := d.file
+	if f.Root.Get("agent") == nil && f.Root.Get("mode") == nil && !slices.ContainsFunc(d.agents, (*block).changes) {
+		return root
+	}
+	return replace(root, []string{"agent", "mode", "agents"}, func(from []*tree.Entry) []*tree.Entry {
+		var entries, left, claimed []*tree.Entry
+		done := map[string]bool{}
+		layout := tree.NewObject()
+		for _, m := range from {
+			if !m.Value.Is(tree.Object) {
+				left = append(left, m)
+				continue
+			}
+			if len(layout.Entries) == 0 {
+				layout = m.Value
+			}
+			var frozen []*tree.Entry
+			for _, e := range m.Value.Entries {
+				i := slices.IndexFunc(d.agents, func(b *block) bool { return b.id == e.Key })
+				switch {
+				case i >= 0 && d.agents[i].frozen() && m.Key != "agents":
+					frozen = append(frozen, e)
+				case i < 0 || d.agents[i].frozen() || !d.agents[i].changes():
+					entries, done[e.Key] = append(entries, e), true
+				case !done[e.Key]:
+					entries, done[e.Key] = append(entries, tree.Member(e.Key, p.agent(d.agents[i]), d.agents[i].entries()...)), true
+				}
+			}
+			if frozen != nil {
+				left = append(left, tree.Member(m.Key, m.Value.With(frozen), m))
+			} else {
+				claimed = append(claimed, m)
+			}
+		}
+		for _, b := range d.agents {
+			if !done[b.id] && b.changes() && !b.frozen() {
+				entries = append(entries, tree.Member(b.id, p.agent(b)))
+			}
+		}
+		if len(entries) == 0 && left != nil {
+			return left
+		}
+		return append(left, tree.Member("agents", layout.With(entries), claimed...))
+	})
+}
+
+func (b *block) entries() []*tree.Entry {
+	var entries []*tree.Entry
+	for _, part := range b.parts {
+		entries = append(entries, part.Entry)
+	}
+	return entries
+}
+
+// frozen reports whether a placeholder hides the very shape of the block, which then stays as it is.
+func (b *block) frozen() bool {
+	var hides func(n *tree.Node) bool
+	hides = func(n *tree.Node) bool {
+		return n.Is(tree.Placeholder) || n != nil && slices.ContainsFunc(n.Entries, func(e *tree.Entry) bool { return hides(e.Value) })
+	}
+	return slices.ContainsFunc(b.parts, func(part *oc1.Part) bool {
+		return part.Node.Is(tree.Placeholder) || slices.ContainsFunc(ruleKeys, func(key string) bool { return hides(part.Node.Get(key)) })
+	})
+}
+
+// changesRules reports whether the block's list is other than what the file has.
+func (b *block) changesRules() bool {
+	hasList := false
+	for _, part := range b.parts {
+		list := part.Node.Get("permissions")
+		if part.Node.Get("permission") != nil && !part.V2 || part.Node.Get("tools") != nil && !part.V2 || list != nil && !mixed.IsRuleList(list) {
+			return true
+		}
+		hasList = hasList || list != nil
+	}
+	return b.marker && !hasList || slices.ContainsFunc(b.items, func(it *item) bool { return !it.own })
+}
+
+// list returns the block's "permissions" member, after any old value that has to stay as a comment.
+func (p *planner) list(b *block, from []*tree.Entry) []*tree.Entry {
+	var elements, unusable []*tree.Entry
+	for _, it := range b.items {
+		elements = append(elements, it.entries()...)
+	}
+	array := tree.NewArray()
+	for _, e := range from {
+		if e.Key != "permissions" {
+			continue
+		}
+		if mixed.IsRuleList(e.Value) {
+			array = e.Value
+		}
+		for _, bad := range b.unusable(e) {
+			off := tree.Member(bad.Key, bad.Value, bad)
+			off.Off, off.Note = true, "Left out: OpenCode 2 cannot read this as a rule."
+			p.note(golden.SeverityWarning, b.draft.file.At(bad.Pos), "dropped-value",
+				"this part of permissions is no rule, and did nothing in OpenCode 1, so it is left out", "write it as { action, resource, effect }")
+			if array == e.Value {
+				elements = append(elements, off)
+			} else {
+				unusable = append(unusable, off)
+			}
+		}
+	}
+	return append(unusable, tree.Member("permissions", array.With(elements), from...))
+}
+
+// unusable returns the parts of an old "permissions" member that no item was made from.
+func (b *block) unusable(e *tree.Entry) []*tree.Entry {
+	used := map[*tree.Entry]bool{}
+	for _, it := range b.items {
+		if it.own {
+			used[it.from.Entry()] = true
+		}
+	}
+	if !mixed.IsRuleList(e.Value) && !e.Value.Is(tree.Object) {
+		return []*tree.Entry{e}
+	}
+	return slices.DeleteFunc(slices.Clone(e.Value.Entries), func(inner *tree.Entry) bool {
+		patterns := inner.Value.Members()
+		return used[inner] || inner.Key != "" && inner.Value.Is(tree.Object) && !slices.ContainsFunc(patterns, func(r *tree.Entry) bool { return !used[r] })
+	})
+}
+
+// entries returns the item as elements of a list.
+func (it *item) entries() []*tree.Entry {
+	rules, off := it.rules(), len(it.rules()) == 0
+	switch {
+	case it.own && it.from.Version == model.V2:
+		if !it.gap {
+			return []*tree.Entry{it.from.Entry()}
+		}
+		e := tree.Element(it.from.Entry().Value, it.from.Entry())
+		e.Gap = true
+		return []*tree.Entry{e}
+	case off && (it.silent || !it.own):
+		return nil
+	case off:
+		rules = []permission.Rule{{Action: meant(it.from.Action), Resource: it.from.Pattern, Effect: it.from.Effect}}
+	}
+	entries := make([]*tree.Entry, len(rules))
+	for i, r := range rules {
+		node := tree.NewObject(
+			tree.Member("action", tree.NewString(r.Action)),
+			tree.Member("resource", tree.NewString(r.Resource)),
+			tree.Member("effect", tree.NewString(string(r.Effect))),
+		)
+		node.Inline = true
+		if entries[i] = tree.Element(node); i == 0 && it.own && !slices.Contains(ruleKeys, it.from.Entry().Key) {
+			entries[i] = tree.Element(node, it.from.Trail...)
+		}
+	}
+	first := entries[0]
+	first.Note, first.Gap, first.Off = it.note, it.gap, off
+	if off {
+		first.Note = it.why
+	} else if it.form > 0 && it.note == "" {
+		entries[len(entries)-1].Note = "Outside the project, OpenCode 2 would match the rule above against other paths than OpenCode 1 did."
+	}
+	return entries
+}

@@ -1,0 +1,201 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/verdict"
+)
+
+// result gathers the edits and the report.
+func (p *planner) result() *Result {
+	r := &Result{Root: p.setup.Disk, Allowed: p.setup.Allowed}
+	if verdict.Settle(&p.report); p.report.Verdict == golden.Error {
+		p.report.Findings = slices.DeleteFunc(p.report.Findings, func(f golden.Finding) bool { return f.Severity != golden.SeverityError })
+		r.Report = p.report
+		return r
+	}
+	p.gatherEdits(r)
+
+	excused := true
+	for _, st := range p.starts {
+		// With nothing to write, there is no "before" but the files as they are.
+		if len(r.Edits) == 0 {
+			st.before = st.after
+			st.proof = &compare.Result{Agents: len(st.after.Agents)}
+		}
+		excused = p.addProof(st) && excused
+	}
+	p.noteOutcome(len(r.Edits) > 0)
+	verdict.Settle(&p.report)
+	undecided := slices.ContainsFunc(p.report.Findings, func(f golden.Finding) bool { return f.Code == verdict.UndecidedCode })
+	if p.report.Blocked = !p.Force && len(r.Edits) > 0 && (!excused || undecided); p.report.Blocked {
+		p.report.Findings = slices.DeleteFunc(p.report.Findings, func(f golden.Finding) bool { return f.Code == noWayBack })
+	}
+	r.Report = p.report
+	return r
+}
+
+func (p *planner) gatherEdits(r *Result) {
+	status := map[*setup.File]golden.File{}
+	drafts := slices.Clone(p.drafts)
+	// With the JSON written first, OpenCode 1 refuses a setup that is only half-written.
+	slices.SortStableFunc(drafts, func(a, b *draft) int {
+		return cmp.Or(cmp.Compare(a.file.Kind, b.file.Kind), cmp.Compare(a.path, b.path))
+	})
+	for _, d := range drafts {
+		f := d.file
+		e := Edit{Path: d.out.Disk, Before: f.Data, After: d.out.Data, Name: d.out.Name}
+		file := golden.File{Path: d.out.Name, Status: golden.Migrated}
+		switch {
+		case d.path == f.Path && bytes.Equal(f.Data, d.out.Data):
+			continue
+		case d.created:
+			e.Before, file.Status = nil, golden.Created
+			p.report.Files = append(p.report.Files, file)
+		case d.path != f.Path && f.Disk != "":
+			e.From, e.FromName, file.Status, file.From = f.Disk, f.Name, golden.Moved, f.Name
+		case d.path != f.Path:
+			e.Name, file.Path = f.Name, f.Name
+			p.note(golden.SeverityWarning, model.Source{File: f.Name}, "file-name", "OpenCode 2 names an agent after its file", "save this as "+d.out.Name)
+		}
+		status[f] = file
+		if f.Scope == setup.Global && p.setup.Allowed == nil || f.Scope == setup.Global && p.setup.Form == setup.ProjectFolder {
+			// Dotfiles are often links into a repository of their own.
+			r.Allowed = append(slices.Clip(r.Allowed), filepath.FromSlash(p.setup.Place.Config), filepath.Dir(cmp.Or(f.Real, f.Disk)))
+		}
+		if p.sharing(d) == d || d.path != f.Path {
+			r.Edits = append(r.Edits, e)
+		}
+	}
+	for _, f := range p.setup.Files {
+		if file, ok := status[f]; ok {
+			p.report.Files = append(p.report.Files, file)
+		} else if f.Kind != setup.Command && (f.Scope == setup.Project || p.writable(f)) {
+			p.report.Files = append(p.report.Files, golden.File{Path: f.Name, Status: golden.Unchanged})
+		}
+	}
+	for _, f := range p.skipped {
+		if !p.outside(f) {
+			p.report.Files = append(p.report.Files, golden.File{Path: f.Name, Status: golden.Skipped})
+		}
+	}
+	slices.SortFunc(p.report.Files, func(a, b golden.File) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// addProof adds one start's proof to the report. It reports whether all that is looser is what the user asked for.
+func (p *planner) addProof(st *start) (excused bool) {
+	pair := verdict.Pair{Setup: p.setup, Before: st.before, After: st.after}
+	proof := *st.proof
+	proof.Differences = nil
+	if p.agentOnly != nil {
+		proof.Changes = slices.DeleteFunc(slices.Clone(proof.Changes), func(c compare.Change) bool {
+			return !slices.ContainsFunc(c.Agents, func(id string) bool { return p.about(st, p.agentOnly, compare.Difference{Agent: id}) })
+		})
+	}
+	pair.Add(&p.report, &proof)
+
+	excused = true
+	var theirs []compare.Difference
+	for _, d := range st.proof.Differences {
+		switch p.blame(st, d) {
+		case outsiders:
+			theirs = append(theirs, d)
+		case rootPattern:
+			p.noteRootPattern(st, d)
+		case ours:
+			is := p.written(d.After.Own)
+			excused = excused && (!d.Looser || p.KeepDormant && is != nil && is.dormant)
+			p.addDifference(st, pair.Difference(d), d)
+		}
+	}
+	if len(theirs) > 0 && !slices.ContainsFunc(p.report.Findings, func(f golden.Finding) bool { return f.Code == "global-config" }) {
+		p.noteOutsiders(pair, theirs)
+	}
+	return excused
+}
+
+// addDifference reports a difference once, from the first start that shows it, with advice that fits a migration.
+func (p *planner) addDifference(st *start, out golden.Difference, d compare.Difference) {
+	is := p.written(d.After.Own)
+	switch {
+	case is != nil && is.dormant:
+		out.Code, out.Cause = "dormant-rule", "a rule that did nothing in OpenCode 1 applies in OpenCode 2"
+		out.Fix = "keep it if it is what you meant; --exact leaves such rules out"
+	case !p.Global && (p.isPersonal(d.Before.Own) || p.isPersonal(d.After.Own) || d.Looser && p.inherits(st)):
+		out.Fix = "run with --global, which migrates your global config too and repeats its rules where the project needs them"
+	case p.only != nil && strings.Contains(out.Fix, "permshift migrate"):
+		out.Fix = "migrate the whole folder"
+	case strings.Contains(out.Fix, "permshift migrate"):
+		out.Fix = ""
+	}
+	if st != p.starts[0] && slices.ContainsFunc(p.report.Differences, func(have golden.Difference) bool {
+		return have.Agent == out.Agent && have.Action == out.Action && have.Before == out.Before && have.After == out.After
+	}) {
+		return
+	}
+	p.report.Differences = append(p.report.Differences, out)
+}
+
+// inherits reports whether a start reads rules or agents from outside the project.
+func (p *planner) inherits(st *start) bool {
+	return slices.ContainsFunc(st.before.Agents, func(a *model.Agent) bool { return slices.ContainsFunc(a.Rules, p.isPersonal) }) ||
+		slices.ContainsFunc(st.reading.Files, func(f *setup.File) bool { return p.personal(f) && (f.IsAgent() || f.Root.Get("agent") != nil) })
+}
+
+func (p *planner) noteOutsiders(pair verdict.Pair, differences []compare.Difference) {
+	var looser, stricter []string
+	first := differences[0]
+	for _, d := range differences {
+		causes := &stricter
+		if d.Looser {
+			if causes = &looser; !first.Looser {
+				first = d
+			}
+		}
+		if cause := pair.Difference(d).Cause; !slices.Contains(*causes, cause) {
+			*causes = append(*causes, cause)
+		}
+	}
+	example := pair.Difference(first)
+	f := golden.Finding{
+		Code: "global-config", Severity: golden.SeverityWarning, Fix: "see them with permshift verify, and mend them with permshift migrate --global",
+		Message: fmt.Sprintf("apart from this migration, your config outside the project decides differently in OpenCode 2 (ways: %d looser, %d stricter)", len(looser), len(stricter)),
+	}
+	if first.Kind == compare.CallKind {
+		f.Example = fmt.Sprintf("%s %q: %s -> %s", example.Action, example.Resource, example.Before.Effect, example.After.Effect)
+	}
+	if p.Global {
+		f.Fix = "see them with permshift verify"
+	}
+	verdict.Note(&p.report, f)
+}
+
+func (p *planner) noteRootPattern(st *start, d compare.Difference) {
+	r := d.Before.Own
+	if !p.fromAbove(st, d, r) {
+		r = d.After.Own
+	}
+	source := r.Source
+	if it := p.written(r); it != nil && it.from != nil {
+		source = it.from.Source
+	}
+	where := p.setup.Name(st.place.Dir)
+	f := golden.Finding{
+		Code: "root-pattern", Severity: golden.SeverityWarning, File: source.File, Line: source.Line, Column: source.Column,
+		Message: fmt.Sprintf("started in %s, OpenCode 2 matches %s from there, not from the git root", where, r),
+		Fix:     "start OpenCode at the git root, or add the rule to the config in " + where + " with a path from there",
+	}
+	if !r.Builtin() && !slices.ContainsFunc(p.report.Findings, func(have golden.Finding) bool { return have.Message == f.Message && have.File == f.File }) {
+		f.Example = fmt.Sprintf("%s %q: %s -> %s", d.Call.Action, d.Shown, d.Before.Effect, d.After.Effect)
+		p.report.Findings = append(p.report.Findings, f)
+	}
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// Diff returns a unified diff that is safe to show: values that may be secrets
+// are hidden, and control characters escaped. from is the old name of a file
+// that moves, and before is nil for a new file.
+func Diff(name, from string, before, after []byte, color bool) string {
+	label := func(side, name string) string {
+		if strings.HasPrefix(name, "/") || strings.HasPrefix(name, "~/") {
+			return Clean(name)
+		}
+		return side + Clean(name)
+	}
+	old, now := label("a/", cmp.Or(from, name)), label("b/", name)
+	if before == nil {
+		old = "/dev/null"
+	}
+	diff := udiff.Unified(old, now, hideSecrets(string(before)), hideSecrets(string(after)))
+	if diff == "" && from != "" {
+		return "rename from " + Clean(from) + "\nrename to " + Clean(name) + "\n"
+	}
+
+	var b strings.Builder
+	for line := range strings.Lines(diff) {
+		text := strings.TrimRight(line, "\r\n")
+		end := line[len(text):]
+		// Tabs and a byte order mark are harmless, and a patch needs them as they are.
+		cells := strings.Split(strings.Replace(text, "\uFEFF", "\t\x00\t", 1), "\t")
+		for i, cell := range cells {
+			if cell != "\x00" {
+				cells[i] = Clean(cell)
+			}
+		}
+		text = strings.Replace(strings.Join(cells, "\t"), "\t\x00\t", "\uFEFF", 1)
+		if code, ok := diffColors[line[0]]; ok && color {
+			text = "\x1b[" + code + "m" + text + "\x1b[0m"
+		}
+		b.WriteString(text + end)
+	}
+	return b.String()
+}
+
+var diffColors = map[byte]string{'+': "32", '-': "31", '@': "36"}
+
+// These work on the text, since a secret may as well stand in a comment.
+const (
+	quoted     = `"(?:[^"\\\n]|\\.)*"`
+	secretWord = `[\w.-]*(?:key|token|secret|passw(?:or)?d|auth(?:orization)?|credentials?|cookie)`
+	hidden     = "<hidden>"
+)
+
+// The expressions are compiled on first use: most runs print no diff.
+var (
+	// secretBlock is a map or list in which any value may be a secret.
+	secretBlock = lazy(`"(?:headers|environment|env|command|args)"\s*:\s*[{\[](?:` + quoted + `|[^"{}\[\]])*[}\]]`)
+	blockString = lazy(quoted + `(\s*:)?`)
+	secretJSON  = lazy(`(?i)("` + secretWord + `"\s*:\s*)(` + quoted + `)`)
+	secretYAML  = lazy(`(?im)^([ \t#]*` + secretWord + `[ \t]*:[ \t]+)([^\r\n]+)`)
+	// secretURL is the user, the query or a long opaque path element of a URL.
+	secretURL = lazy(`("(?:url|baseURL|api|endpoint|repository)"\s*:\s*"\w+://)([^"\n]*)`)
+	urlSecret = lazy(`^[^/@]*@|\?.*$|[\w-]{24,}`)
+	// harmless are effects, placeholders, and the short words of a command line.
+	harmless = lazy(`^"?(allow|ask|deny|true|false|(Bearer )?\{(env|file):[^}]*\}|npx|bunx|uvx|node|docker|run|-y)"?$`)
+)
+
+func lazy(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+func hideSecrets(text string) string {
+	hide := func(value, quote string) string {
+		if harmless().MatchString(value) {
+			return value
+		}
+		return quote + hidden + quote
+	}
+	text = secretBlock().ReplaceAllStringFunc(text, func(block string) string {
+		return blockString().ReplaceAllStringFunc(block, func(s string) string {
+			if strings.HasSuffix(s, ":") {
+				return s
+			}
+			return hide(s, `"`)
+		})
+	})
+	replace := func(re *regexp.Regexp, value func(string) string) {
+		text = re.ReplaceAllStringFunc(text, func(s string) string {
+			m := re.FindStringSubmatch(s)
+			return m[1] + value(m[2])
+		})
+	}
+	replace(secretJSON(), func(v string) string { return hide(v, `"`) })
+	replace(secretYAML(), func(v string) string { return hide(v, "") })
+	replace(secretURL(), func(v string) string { return urlSecret().ReplaceAllString(v, hidden) })
+	return text
+}
