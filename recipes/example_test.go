@@ -1,0 +1,67 @@
+package recipes_test
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/permshift/permshift/recipes"
+)
+
+func ExampleNew() {
+	r, err := recipes.New("block-secrets", recipes.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s", r.Text)
+	// Output:
+	// {
+	//   "$schema": "https://opencode.ai/config.json",
+	//   "permissions": [
+	//     { "action": "read", "resource": "*.env", "effect": "deny" },
+	//     { "action": "read", "resource": "*.env.*", "effect": "deny" },
+	//     { "action": "read", "resource": "*.env.example", "effect": "allow" },
+	//     { "action": "edit", "resource": "*.env", "effect": "deny" },
+	//     { "action": "edit", "resource": "*.env.*", "effect": "deny" }
+	//   ]
+	// }
+}
+
+func ExampleRecipe_Into() {
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	path := filepath.Join(dir, "team.json")
+	config := `{
+  "agents": {
+    "deploy": {
+      "permissions": [{ "action": "shell", "resource": "git push *", "effect": "allow" }]
+    }
+  }
+}`
+	if err := os.WriteFile(path, []byte(config), 0o644); err != nil {
+		log.Fatal(err)
+	}
+
+	r, err := recipes.New("no-destroy", recipes.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	edit, err := r.Into(path)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("blocked:", edit.Report.Blocked)
+	for _, result := range edit.Report.Results {
+		if !result.Passed {
+			fmt.Println(result.Got.Source, result.Got.Rule)
+			break
+		}
+	}
+	// Output:
+	// blocked: true
+	// team.json:4 shell "git push *" allow
+}

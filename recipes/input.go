@@ -1,0 +1,159 @@
+package recipes
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// runners are the names that stand for a tool's test commands.
+var runners = map[string][]string{
+	"npm":    {"npm test", "npm run test"},
+	"pnpm":   {"pnpm test", "pnpm run test"},
+	"cargo":  {"cargo test"},
+	"go":     {"go test"},
+	"pytest": {"pytest", "python -m pytest"},
+}
+
+func testCommands(given []string) ([]string, error) {
+	if len(given) == 0 {
+		given = []string{"npm", "pnpm", "cargo", "go", "pytest"}
+	}
+	var commands []string
+	for _, runner := range given {
+		more := runners[strings.TrimSpace(runner)]
+		if more == nil {
+			more = []string{strings.TrimSpace(runner)}
+			if err := checkCommand(more[0]); err != nil {
+				return nil, fmt.Errorf("--runner %q: %w", runner, err)
+			}
+		}
+		for _, command := range more {
+			if !slices.Contains(commands, command) {
+				commands = append(commands, command)
+			}
+		}
+	}
+	return commands, nil
+}
+
+// checkCommand refuses a command that no rule could name: OpenCode must put it to the rules whole.
+func checkCommand(command string) error {
+	if err := checkLiteral(command, "give the start of the command, and any arguments may follow"); err != nil {
+		return err
+	}
+	if strings.Contains(command, ">") {
+		return errors.New("a command with a redirect always asks; leave the redirect out")
+	}
+	want := func(c model.Check) bool { return c.Action == "shell" && slices.Equal(c.Resources, []string{command}) }
+	if !slices.ContainsFunc(oc2.Raise(nowhere, model.Call{Action: "shell", Resource: command}).Checks, want) {
+		return errors.New("this is not one whole command; OpenCode checks each command of a line on its own, so give each a --runner of its own")
+	}
+	return nil
+}
+
+// checkLiteral refuses text that OpenCode would not take literally in a pattern,
+// where nothing can be escaped.
+func checkLiteral(text, withoutWildcard string) error {
+	switch {
+	case text == "":
+		return errors.New("it is empty")
+	case len(text) > oc1.MaxPattern/2:
+		return fmt.Errorf("it is longer than %d bytes", oc1.MaxPattern/2)
+	case strings.ContainsAny(text, "*?"):
+		return errors.New("OpenCode would take * and ? for wildcards; " + withoutWildcard)
+	case strings.Contains(text, "{env:") || strings.Contains(text, "{file:"):
+		return errors.New("OpenCode would replace {env:…} and {file:…}; write the value out")
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }):
+		return errors.New("it holds a character that cannot be seen, such as a tab or a line end")
+	}
+	return nil
+}
+
+// folderPatterns returns the external_directory patterns that free some folders.
+func folderPatterns(dirs []string) ([]string, error) {
+	var patterns []string
+	for _, dir := range dirs {
+		clean, err := folder(dir)
+		if err != nil {
+			return nil, fmt.Errorf("--allow %q: %w", dir, err)
+		}
+		patterns = append(patterns, clean+"/*")
+	}
+	return patterns, nil
+}
+
+// folder spells a folder from ~ where it can, so that a shared config holds on
+// every machine even though the shell has expanded what was typed.
+func folder(typed string) (string, error) {
+	dir := filepath.ToSlash(typed)
+	first, rest, _ := strings.Cut(dir, "/")
+	home, _ := os.UserHomeDir()
+	switch {
+	case dir == "":
+	case (first == "~" || first == "$HOME") && filepath.IsLocal("./"+rest):
+		dir = path.Join("~", rest)
+	case first == "~" || first == "$HOME":
+		return "", errors.New("it leads out of the home folder; write it from /")
+	case strings.HasPrefix(dir, "~") || strings.HasPrefix(dir, "$"):
+		return "", errors.New("OpenCode expands only ~/ and $HOME/; write the folder out")
+	default:
+		abs, err := filepath.Abs(typed)
+		if err != nil {
+			return "", err
+		}
+		if dir = filepath.ToSlash(abs); setup.Parent(dir) == "" {
+			return "", errors.New("that would free every folder; name the ones that are needed")
+		}
+		dir = setup.Tilde(filepath.ToSlash(filepath.Clean(home)), dir)
+	}
+	if strings.Contains(dir, `\`) {
+		return "", errors.New("OpenCode reads a backslash as /, which would free another folder too")
+	}
+	return dir, checkLiteral(dir, "name the folder, and all below it is freed")
+}
+
+// uncovered returns patterns without the ones that another of them, or one of
+// wider, makes idle. Of two that are alike, the first stays.
+func uncovered(patterns, wider []string) []string {
+	prover := glob.NewProver(glob.DefaultBudget)
+	var out []string
+	for i, p := range patterns {
+		later := slices.DeleteFunc(slices.Clone(patterns[i+1:]), func(other string) bool { return other == p })
+		if _, ok := prover.Find(glob.Region{In: glob.Parse(p)}.Without(glob.Parse(slices.Concat(out, later, wider)...))); ok {
+			out = append(out, p)
+		}
+	}
+	return out
+}
+
+// except drops the queries about calls that the user's own patterns open.
+func except(patterns []string, queries []query) []query {
+	prover := glob.NewProver(glob.DefaultBudget)
+	spellings := func(pattern string) glob.Set {
+		// A folder above home holds it on some machines and not on others.
+		if rest, ok := strings.CutPrefix(pattern, "~/"); ok {
+			home, _ := os.UserHomeDir()
+			return glob.Parse(pattern, nowhere.Home+"/"+rest, filepath.ToSlash(home)+"/"+rest)
+		}
+		return glob.Parse(pattern)
+	}
+	return slices.DeleteFunc(queries, func(q query) bool {
+		return slices.ContainsFunc(patterns, func(p string) bool {
+			_, ok := prover.Find(glob.Region{In: prover.Intersect(spellings(p), spellings(q.resource))})
+			return ok
+		})
+	})
+}
