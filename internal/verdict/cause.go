@@ -41,18 +41,44 @@ func (p Pair) cause(d compare.Difference) cause {
 		}
 	}
 	switch {
+	case d.Looser && d.Agents[0] != nil && d.Agents[0].Internal && !user(was) && user(is) && is.Agent == "":
+		return cause{"internal-agent", "a top-level rule also overrides the built-in deny of OpenCode's internal agents",
+			`give each of them the rule * "*" deny under "agents"`}
 	case d.Call.Resource == compare.UncheckedLine && d.Looser:
 		return cause{"hiding", "the shell tool is no longer hidden, so lines that raise no check can run", `make shell "*" deny the last shell rule`}
 	case d.Call.Resource == compare.UncheckedLine:
 		return cause{"hiding", "the shell tool is now hidden, which also stops lines that raise no check", ""}
-	case user(is) && !p.has(p.Before, d.Agent, is):
-		return cause{"added-rule", "new rule " + is.String(), ""}
-	case user(was) && !p.has(p.After, d.Agent, was):
-		return cause{"removed-rule", "the rule " + was.String() + " is gone", ""}
+	}
+	return p.editCause(d.Agent, was, is, d.Looser)
+}
+
+// editCause names the edit to the rules after which is decides a call, where was did.
+func (p Pair) editCause(agent string, was, is *model.Rule, looser bool) cause {
+	added, removed := user(is) && !p.has(p.Before, agent, is), user(was) && !p.has(p.After, agent, was)
+	switch {
+	case added && removed && oc2.Rename(was.Action) == is.Action && was.Pattern == is.Pattern:
+		return cause{"changed-rule", fmt.Sprintf("%s %q changes from %s to %s", is.Key, is.Pattern, was.Effect, is.Effect), ""}
+	case added:
+		return cause{"added-rule", "new " + named(p.After, is), ""}
+	case removed:
+		return cause{"removed-rule", "the " + named(p.Before, was) + " is gone", ""}
+	case looser && slices.Contains(p.Before.Policies, was):
+		return cause{"policy-order", "the policy " + was.String() + " is now overridden by one that allows", policyOrder}
+	case !looser && slices.Contains(p.After.Policies, is):
+		return cause{"policy-order", "the policy " + is.String() + " is no longer overridden by one that allows", policyOrder}
 	case user(was) && user(is):
-		return cause{"rule-order", is.String() + " now wins over " + was.String(), ""}
+		return cause{"rule-order", is.String() + " now wins over " + was.String(), "the last rule that matches decides, so check their order"}
 	}
 	return cause{"rule", "another rule now decides", ""}
+}
+
+const policyOrder = "within a file the last policy that matches decides, but between files the one read first does"
+
+func named(c *model.Config, r *model.Rule) string {
+	if slices.Contains(c.Policies, r) {
+		return "policy " + r.String()
+	}
+	return "rule " + r.String()
 }
 
 func user(r *model.Rule) bool { return r != nil && !r.Builtin() }
@@ -84,14 +110,24 @@ func (p Pair) agentCause(d compare.Difference, upgrade bool) cause {
 		a, other = d.Agents[1], p.Before
 	}
 	for _, problem := range p.After.Ignored {
-		if !d.Looser && (problem.Agent == a.ID || problem.Code == "dropped-file" && problem.Source.File == a.Source.File) {
+		whole := problem.Code == "dropped-file" || problem.Code == "dropped-agent"
+		// With name:, the two versions know a file's agent by different ids.
+		inFile := problem.Source.Path == a.Source.Path && (problem.Code == "dropped-file" || strings.HasSuffix(a.Source.Path, ".md"))
+		if !d.Looser && whole && (problem.Agent == a.ID || inFile) {
 			return cause{"dropped-agent", problem.Cause, problem.Remedy}
 		}
 	}
 	renamed := slices.ContainsFunc(other.Agents, func(o *model.Agent) bool { return o.Source.File == a.Source.File })
+	f := p.Setup.File(a.Source.Path)
+	if f != nil && f.IsAgent() && d.Looser {
+		// OpenCode 1 knew nothing of a file that lost its name to another.
+		renamed = renamed || f.Root.Str("name") != "" && f.Root.Str("name") != a.ID
+	}
 	switch {
 	case upgrade && renamed && strings.HasSuffix(a.Source.File, ".md"):
-		return cause{"renamed-agent", "OpenCode 2 names an agent after its file, not after name:", "rename the file; " + migrateFixes}
+		return cause{"renamed-agent", "OpenCode 2 names an agent after its file, and ignores the name in its front matter", "rename the file; " + migrateFixes}
+	case upgrade && !d.Looser && p.unread(a.Source):
+		return unreadCause(a.Source)
 	case d.Looser:
 		return cause{"added-agent", "an agent is added, or no longer disabled", ""}
 	}
@@ -106,7 +142,7 @@ func (p Pair) upgradeCause(d compare.Difference, was, is *model.Rule) (cause, bo
 	case action == compare.SessionMove:
 		return cause{"session-move", "a new tool moves a session past the external_directory deny", "deny opencode_session_move; " + migrateFixes}, true
 	case action == compare.Gate && !user(was) && !user(is):
-		return cause{"outside-prompt", "OpenCode 2 does not ask before a tool reaches outside the project", "add the external_directory ask; " + migrateFixes}, true
+		return cause{"outside-prompt", "OpenCode 2 does not ask before a tool reaches outside the project", `add the rule external_directory "*" ask; ` + migrateFixes}, true
 	case d.Zone == compare.OutputFolder && !user(was):
 		return cause{"output-folder", "the agent can no longer read its own long tool output", "allow that folder after the catch-all; " + migrateFixes}, true
 	case d.Zone == compare.NamedFolder && !user(was):
@@ -115,13 +151,17 @@ func (p Pair) upgradeCause(d compare.Difference, was, is *model.Rule) (cause, bo
 	case (action == compare.ReadMCP || action == compare.ListMCP) && !glob.Match(was.Action, action):
 		return cause{"mcp-resources", "read rules no longer cover MCP resources", "repeat the rule for the MCP resource actions; " + migrateFixes}, true
 	case user(is) && (Dormant(is) || !p.has(p.Before, d.Agent, is) && p.hasDormant(d.Agent, is)):
-		return cause{"dormant-rule", is.String() + " did nothing in OpenCode 1, and applies in OpenCode 2", "remove it if you do not want it; migrate --exact leaves it out"}, true
+		fix := "remove it if you do not want it; permshift migrate --exact leaves it out"
+		if d.Looser {
+			fix = "remove it if you do not want it; permshift migrate leaves it out"
+		}
+		return cause{"dormant-rule", is.String() + " did nothing in OpenCode 1, and applies in OpenCode 2", fix}, true
 	case action == "question" && user(is) && is.Rule == was.Rule:
 		return cause{"question", "OpenCode 1 took ask for allow on the question tool, and OpenCode 2 asks", "make it allow"}, true
 	case action == "skill" && d.Zone == compare.Single:
-		return cause{"skill-id", "OpenCode 2 matches a skill's folder, not its name:", "use the folder's name; " + migrateFixes}, true
-	case user(was) && p.unread(was):
-		return cause{"unread-source", "OpenCode 2 does not read " + was.Source.File, "move its rules; permshift migrate --global does"}, true
+		return cause{"skill-id", "OpenCode 2 matches a skill's folder, not the name in its front matter", "use the folder's name; " + migrateFixes}, true
+	case user(was) && p.unread(was.Source):
+		return unreadCause(was.Source), true
 	case user(was) && !glob.IsLiteral(was.Action) && !glob.Match(was.Action, action),
 		user(is) && !glob.IsLiteral(is.Action) && !glob.Match(is.Action, oc1.Name(action)):
 		return cause{"renamed-action", "a wildcard action matches only one of " + oc1.Name(action) + " and its new name " + action, migrateFixes}, true
@@ -167,9 +207,13 @@ func (p Pair) hasDormant(agent string, r *model.Rule) bool {
 	})
 }
 
-// unread reports whether a rule's file is one that only OpenCode 1 looks at.
-func (p Pair) unread(r *model.Rule) bool {
-	f := p.Setup.File(r.Source.Path)
+func unreadCause(s model.Source) cause {
+	return cause{"unread-source", "OpenCode 2 does not read " + s.File, "move what it holds to opencode.json, or run permshift migrate --global"}
+}
+
+// unread reports whether a file is one that only OpenCode 1 looks at.
+func (p Pair) unread(s model.Source) bool {
+	f := p.Setup.File(s.Path)
 	return f != nil && !slices.Contains(oc2.Files(p.Setup, p.After.Place), f)
 }
 

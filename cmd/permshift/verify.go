@@ -1,0 +1,180 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/verify"
+)
+
+func init() { commands = append(commands, newVerify) }
+
+type verifyFlags struct {
+	output
+	options verify.Options
+	base    string
+	failOn  verifyFailOn
+	live    liveFlags
+}
+
+func newVerify() *cobra.Command {
+	var f verifyFlags
+	cmd := &cobra.Command{
+		Use:   "verify [PATH | OLD NEW]",
+		Short: "Show what an upgrade or a change does to every decision",
+		Long: `With one PATH, verify shows what changes if OpenCode 2 reads your OpenCode 1 files
+as they are. It includes your global config, unless --isolated.
+
+With OLD NEW, or --base REF, it shows what a change to the setup does. OpenCode 2
+reads the new side, and the version that it was written for reads the old. Nothing
+outside the project is read, so that a laptop and CI agree.
+
+It exits 1 if anything is looser or undecided, or a query of --suite fails.`,
+		Example: `  permshift verify                       # what changes if I only upgrade?
+  permshift verify --base origin/main    # what does this branch change?
+  permshift verify old.json new.json
+  permshift verify --base HEAD --accept permshift.accept.yaml --format markdown`,
+		Args: cobra.MaximumNArgs(2),
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.base, "base", "", "compare the work tree with the git commit `REF`")
+	flags.IntVar(&f.options.Before, "before", 0, "read the old side as OpenCode `1|2` does (default: by its form)")
+	flags.StringVar(&f.options.Cwd, "cwd", "", "judge only a start in `DIR`, relative to the path")
+	flags.BoolVar(&f.options.Exact, "exact", false, "count OpenCode's own changes too, where rules could undo them")
+	flags.BoolVar(&f.options.V2Defaults, "v2-defaults", false, "do not count the loss of the outside-the-project prompt")
+	flags.BoolVar(&f.options.Isolated, "isolated", false, "read nothing outside the project")
+	flags.StringVar(&f.options.Suite, "suite", "", "also hold the new side to the golden suite in `FILE`")
+	flags.StringVar(&f.options.Accept, "accept", "", "pass the differences that `FILE` accepts")
+	f.failOn.addFlag(cmd)
+	f.live.addFlags(cmd)
+	f.addFlags(cmd)
+	completeWith(cmd, "before", "1", "2")
+	return cmd
+}
+
+func (f *verifyFlags) check(cmd *cobra.Command, args []string) error {
+	// An unset variable in a CI script must not turn one check into another.
+	for _, name := range []string{"base", "suite", "accept"} {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; is a variable not set?", name)
+		}
+	}
+	switch {
+	case slices.Contains(args, ""):
+		return errors.New("a path is empty; is a variable not set?")
+	case f.base != "" && len(args) == 2:
+		return errors.New("--base takes the place of OLD; give at most one path")
+	case cmd.Flag("before").Changed && f.options.Before != 1 && f.options.Before != 2:
+		return errors.New("--before must be 1 or 2")
+	case f.options.Before != 0 && f.base == "" && len(args) < 2:
+		return errors.New("--before needs an old side: add --base REF, or give OLD and NEW")
+	}
+	return f.live.check()
+}
+
+// one verifies the setup at one path.
+func (f *verifyFlags) one(ctx context.Context, path string) golden.Setup {
+	if f.base != "" {
+		return verify.Base(ctx, f.base, path, f.options)
+	}
+	return verify.Upgrade(path, f.options)
+}
+
+func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
+	o, err := f.output.options(cmd, cmd.OutOrStdout())
+	if err = errors.Join(err, f.check(cmd, args)); err != nil {
+		return err
+	}
+	o.FailOn = string(f.failOn)
+	var draft strings.Builder
+	// What a mere upgrade loses is better migrated than accepted.
+	if o.Format == report.Text && (f.base != "" || len(args) == 2 || f.options.Accept != "") {
+		f.options.Draft = &draft
+	}
+
+	if len(args) == 0 {
+		args = []string{"."}
+	}
+	var result golden.Setup
+	if len(args) == 2 {
+		result = verify.Compare(args[0], args[1], f.options)
+	} else {
+		result = f.one(cmd.Context(), args[0])
+	}
+	if err := f.checkLive(cmd, &result, args); err != nil {
+		return err
+	}
+	if err := printSetups(cmd, cmd.OutOrStdout(), o, result); err != nil {
+		return err
+	}
+	if draft.Len() > 0 && report.ExitCode(golden.Setup{Verdict: result.Verdict}, o) == exitFailed {
+		if _, err := fmt.Fprint(cmd.OutOrStdout(), f.howToAccept(draft.String())); err != nil {
+			return err
+		}
+	}
+	return exit(report.ExitCode(result, o))
+}
+
+// checkLive holds the models against the user's programs, on the files at the paths given.
+func (f *verifyFlags) checkLive(cmd *cobra.Command, result *golden.Setup, paths []string) error {
+	if !f.live.on || result.Verdict == golden.Error {
+		return nil
+	}
+	loader := &setup.Loader{Isolated: f.options.Isolated || f.base != "" || len(paths) == 2}
+	after, err := loader.Load(paths[len(paths)-1], setup.Options{Cwd: f.options.Cwd})
+	before := after
+	if err == nil && len(paths) == 2 {
+		before, err = loader.Load(paths[0], setup.Options{Cwd: f.options.Cwd})
+	}
+	if err != nil {
+		return fmt.Errorf("--live: %w", err)
+	}
+	return f.live.run(cmd, result, before, after)
+}
+
+func (f *verifyFlags) howToAccept(draft string) string {
+	const most = 10
+	text := "\nIf this is meant, save these lines with a reason for each, and pass the file to --accept:\naccept:\n"
+	if f.options.Accept != "" {
+		text = "\nIf this is meant, add these lines to " + report.Clean(f.options.Accept) + ", with a reason for each:\n"
+	}
+	lines := strings.Split(strings.TrimSuffix(draft, "\n"), "\n")
+	if more := len(lines) - most; more > 1 && !f.verbose {
+		lines = append(lines[:most], fmt.Sprintf("  # and %d more (--verbose lists all)", more))
+	}
+	for _, line := range lines {
+		text += report.Clean(line) + "\n"
+	}
+	return text
+}
+
+// verifyFailOn is the value of --fail-on.
+type verifyFailOn string
+
+var verifyFailOnValues = []string{"looser", "any", "never"}
+
+func (v *verifyFailOn) addFlag(cmd *cobra.Command) {
+	*v = "looser"
+	cmd.Flags().Var(v, "fail-on", "exit 1 on what is looser or undecided, on any difference, or never")
+	completeWith(cmd, "fail-on", verifyFailOnValues...)
+}
+
+func (v *verifyFailOn) String() string { return string(*v) }
+func (v *verifyFailOn) Type() string   { return strings.Join(verifyFailOnValues, "|") }
+
+func (v *verifyFailOn) Set(value string) error {
+	if !slices.Contains(verifyFailOnValues, value) {
+		return errors.New("choose looser, any or never")
+	}
+	*v = verifyFailOn(value)
+	return nil
+}

@@ -1,0 +1,91 @@
+package verify
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/verdict"
+	"github.com/permshift/permshift/internal/yamlfile"
+)
+
+// outcome is a report in the making.
+type outcome struct {
+	report golden.Setup
+	// setup is the one that the report's paths start from.
+	setup *setup.Setup
+}
+
+func newOutcome(s *setup.Setup) outcome {
+	o := outcome{setup: s, report: golden.Setup{Root: s.Label()}}
+	// CI shows what has no place of its own at the first file, so config comes before agents.
+	for _, agents := range []bool{false, true} {
+		for _, f := range s.Files {
+			if f.Kind != setup.Command && f.IsAgent() == agents && (f.Scope == setup.Project || s.Form == setup.ConfigFolder) {
+				o.report.Files = append(o.report.Files, golden.File{Path: f.Name, Status: golden.Unchanged})
+			}
+		}
+	}
+	return o
+}
+
+func failed(path string, err error) golden.Setup { return verdict.Failed(filepath.ToSlash(path), err) }
+
+func (o *outcome) note(severity golden.Severity, problems ...model.Problem) {
+	for _, p := range problems {
+		verdict.Note(&o.report, verdict.Finding(p, severity))
+	}
+}
+
+// fail reports input that cannot be used, if err is set.
+func (o *outcome) fail(code string, err error) {
+	if problems, ok := errors.AsType[yamlfile.Problems](err); ok {
+		for _, p := range problems {
+			o.report.Findings = append(o.report.Findings, golden.Finding{
+				Code: code, Severity: golden.SeverityError, File: nameIn(o.setup, p.File), Line: p.Line, Column: p.Column, Message: p.Cause,
+			})
+		}
+	} else if err != nil {
+		o.note(golden.SeverityError, model.Problem{Code: code, Cause: err.Error()})
+	}
+}
+
+func (o *outcome) failing() bool {
+	return slices.ContainsFunc(o.report.Findings, func(f golden.Finding) bool { return f.Severity == golden.SeverityError })
+}
+
+// hold adds the results of a suite.
+func (o *outcome) hold(c *model.Config, suite golden.Suite) {
+	results, err := verdict.Run(c, suite)
+	o.report.Results = results
+	o.fail("bad-suite", err)
+}
+
+// placeholders notes the patterns whose real text only OpenCode will know.
+func (o *outcome) placeholders(c *model.Config) {
+	lists := [][]*model.Rule{c.Policies}
+	for _, a := range c.Agents {
+		lists = append(lists, a.Rules)
+	}
+	for _, rules := range lists {
+		for _, r := range rules {
+			if f := o.setup.File(r.Source.Path); f != nil && f.HasPlaceholder(r.Pattern) {
+				o.note(golden.SeverityWarning, model.Problem{
+					Source: r.Source, Code: "placeholder", Cause: "this pattern holds a placeholder, which is taken as plain text; what it stands for is not checked",
+				})
+			}
+		}
+	}
+}
+
+// failure returns the report on input that cannot be used. It holds only the
+// reasons, since a part of the result would pass for the whole.
+func (o *outcome) failure() golden.Setup {
+	report := golden.Setup{Root: o.report.Root, Files: o.report.Files}
+	report.Findings = slices.DeleteFunc(o.report.Findings, func(f golden.Finding) bool { return f.Severity != golden.SeverityError })
+	verdict.Settle(&report)
+	return report
+}

@@ -1,0 +1,100 @@
+// Package verify says what an upgrade to OpenCode 2, or a change to a setup,
+// does to the decision on every tool call, and holds setups to golden suites.
+//
+// A path is a project's folder, a config folder, a config file or an agent file.
+// Nothing in a setup is executed, written or resolved. Input that cannot be used
+// gives the verdict [golden.Error], with findings that say why; and what cannot
+// be proved is [golden.Undecided], never [golden.Equivalent].
+package verify
+
+import (
+	"io"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/mixed"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/verdict"
+)
+
+// Options change what is compared, and what counts. The zero value is the command's default.
+type Options struct {
+	// Cwd is the one folder to start OpenCode in, relative to the path. If it is
+	// empty, the path is a start, and so is each folder below it that holds config.
+	Cwd string
+	// Exact counts the changes of OpenCode's own that rules could undo.
+	Exact bool
+	// V2Defaults does not count the loss of the outside-the-project prompt.
+	V2Defaults bool
+	// Isolated keeps [Upgrade] from reading the global config, or anything else
+	// outside the project. [Compare] and [Base] never do.
+	Isolated bool
+	// Before is the version of OpenCode, 1 or 2, that reads the old side in
+	// [Compare] and [Base]. With 0 it is 1 for a setup that has rules or agents
+	// in OpenCode 1's form and no JSON in OpenCode 2's, and else 2.
+	Before int
+	// Suite names a golden suite to which the new side is also held.
+	Suite string
+	// Accept names a file of accepted differences.
+	Accept string
+	// Draft, if set, is given the lines to add to such a file to accept what makes
+	// the verdict looser or stricter. Their reasons are left empty.
+	Draft io.Writer
+}
+
+// Upgrade compares OpenCode 1 with OpenCode 2 reading the same files. For a
+// setup that only OpenCode 2 can run, it compares what is left in OpenCode 1's
+// form, and a finding says so.
+func Upgrade(path string, o Options) golden.Setup {
+	s, err := (&setup.Loader{Isolated: o.Isolated}).Load(path, setup.Options{Cwd: o.Cwd, Nested: o.Cwd == ""})
+	if err != nil {
+		return failed(path, err)
+	}
+	c := newComparison(s, s, o)
+	for _, start := range c.starts() {
+		place := s.At(start)
+		after := readV2(s, place)
+		if reading := mixed.Read(s, place); reading.Native {
+			c.compare(c.alreadyNative(reading, after), after)
+			continue
+		}
+		before := oc1.Load(s, place)
+		for i, p := range before.Errors {
+			switch f := s.File(p.Source.Path); {
+			case p.Code != "native-rules":
+			case !mixed.NativeJSON(f):
+				before.Errors[i].Remedy = `in OpenCode 1's form the key is "permission"`
+			case f.Scope != setup.Project:
+				before.Errors[i].Remedy = "pass --isolated to judge the project without this file"
+			}
+		}
+		c.compare(before, after)
+		for _, script := range s.Scripts {
+			c.note(golden.SeverityWarning, model.Problem{
+				Source: script, Code: "script", Cause: "OpenCode 2 does not run plugins and tools that were written for OpenCode 1",
+				Remedy: "if this one enforces a rule, port it before you upgrade",
+			})
+		}
+	}
+	if len(s.Files) == 0 {
+		c.note(golden.SeverityAdvice, model.Problem{Code: "no-config", Cause: "there is no OpenCode config here, so only built-in rules were compared"})
+	}
+	return c.finish()
+}
+
+// alreadyNative returns the "before" of a start at which OpenCode 1 does not run.
+func (c *comparison) alreadyNative(r *mixed.Reading, v2 *model.Config) *model.Config {
+	note := model.Problem{
+		Source: model.Source{File: r.Files[slices.IndexFunc(r.Files, mixed.NativeJSON)].Name}, Code: "already-native",
+		Cause:  "this setup is already in OpenCode 2's form, so there is no upgrade to judge",
+		Remedy: "to judge a change to it, use verify --base REF or verify OLD NEW",
+	}
+	before := v2
+	if meant := r.Config(); slices.ContainsFunc(r.Files, hasV1Form) && len(meant.Errors) == 0 {
+		before, note.Cause = meant, "OpenCode 1 does not start with this setup; the parts still in its form were compared with what they meant there"
+	}
+	verdict.Note(&c.report, verdict.Finding(note, golden.SeverityAdvice))
+	return before
+}
