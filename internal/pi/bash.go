@@ -1,0 +1,157 @@
+package pi
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/permshift/permshift/internal/shell"
+	"github.com/permshift/permshift/permission"
+)
+
+var unparsed = &Rule{Surface: "bash", Effect: permission.Ask, About: "Pi asks about a line in which it finds no command"}
+
+// line is a command line as Pi's parser, tree-sitter, cuts it up. Unlike
+// OpenCode it does not look into loops, conditions and groups, so the flat list
+// of shell.Split is not enough.
+type line struct {
+	src    string
+	units  []unit
+	tokens []token
+	doubt  string
+}
+
+// unit is a text that the bash rules are matched against.
+type unit struct {
+	text    string
+	wrapper bool
+}
+
+func (p *Policy) bash(d *Decision, src string) {
+	l := line{src: strings.TrimSpace(src)}
+	var file *syntax.File
+	// Split also refuses a line that is nested too deeply to walk.
+	script, err := shell.Split(l.src, shell.Verbatim)
+	if err == nil {
+		file, err = syntax.NewParser().Parse(strings.NewReader(l.src), "")
+	}
+	if err != nil {
+		d.Unknown = "cannot tell how Pi splits this command: " + err.Error()
+		d.add("bash", l.src, unparsed)
+		return
+	}
+	// These two bear on what a line runs, and not on where it is cut.
+	if odd := script.Traits &^ (shell.Evaluation | shell.StoredCode); odd != 0 {
+		l.doubt = odd.String()
+	}
+	l.commands(file.Stmts...)
+	l.sequence(file.Stmts, p.Dir)
+	if l.doubt != "" {
+		d.Unknown = "cannot tell how Pi splits this command: " + l.doubt
+	}
+
+	for _, t := range l.tokens {
+		p.token(d, t)
+	}
+	for _, u := range l.units {
+		r := p.Last("bash", withoutComments(u.text))
+		if u.wrapper && r.Effect == permission.Allow {
+			r = Wrapper
+		}
+		d.add("bash", u.text, r)
+	}
+	if len(file.Stmts) == 0 {
+		d.add("bash", l.src, p.Last("bash", l.src))
+	} else if len(l.units) == 0 {
+		d.add("bash", l.src, unparsed)
+	}
+}
+
+func withoutComments(text string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(l string) bool {
+		return strings.HasPrefix(strings.TrimSpace(l), "#")
+	}), "\n")
+}
+
+func (l *line) text(from, to syntax.Pos) string {
+	end := min(int(to.Offset()), len(l.src))
+	return l.src[min(int(from.Offset()), end):end]
+}
+
+func (l *line) source(n syntax.Node) string { return l.text(n.Pos(), n.End()) }
+
+// commands lists the units of statements.
+func (l *line) commands(stmts ...*syntax.Stmt) {
+	for _, s := range stmts {
+		switch c := s.Cmd.(type) {
+		case nil:
+		case *syntax.BinaryCmd:
+			if s.Negated || slices.ContainsFunc(c.X.Redirs, func(r *syntax.Redirect) bool { return r.Hdoc != nil }) {
+				l.doubt = "more follows a here-document or a ! on its line"
+			}
+			l.commands(c.X, c.Y)
+		case *syntax.TimeClause:
+			// To Pi, time is a command like any other.
+			first := len(l.units)
+			if c.Stmt != nil {
+				l.commands(c.Stmt)
+			}
+			if first == len(l.units) {
+				l.units = append(l.units, unit{})
+			}
+			l.units[first] = unit{strings.TrimSpace("time " + l.units[first].text), true}
+		case *syntax.Subshell:
+			l.units = append(l.units, unit{text: l.source(c)})
+			l.commands(c.Stmts...)
+		default:
+			if call, ok := c.(*syntax.CallExpr); ok && !s.Negated && len(call.Args) > 0 && call.Args[0].Lit() != "[" {
+				l.simple(s, call)
+			} else {
+				l.units = append(l.units, unit{text: l.text(s.Pos(), c.End())})
+			}
+		}
+	}
+}
+
+// simple adds a command without its leading assignments and its redirects to files.
+func (l *line) simple(s *syntax.Stmt, call *syntax.CallExpr) {
+	args := l.arguments(s, call)
+	end := args[len(args)-1].End()
+	for _, r := range s.Redirs {
+		if call.Args[0].Pos().After(r.Pos()) {
+			l.doubt = "a redirect comes before the command"
+		}
+		if r.Op == syntax.WordHdoc && r.End().After(end) {
+			end = r.End()
+		}
+	}
+	words := make([]string, len(args))
+	for i, w := range args {
+		words[i] = l.source(w)
+	}
+	l.units = append(l.units, unit{l.text(args[0].Pos(), end), wraps(words)})
+	syntax.Walk(call, func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case *syntax.CmdSubst:
+			l.commands(n.Stmts...)
+		case *syntax.ProcSubst:
+			l.commands(n.Stmts...)
+		default:
+			return true
+		}
+		return false
+	})
+}
+
+// arguments returns a command's words up to its first redirect, which takes the rest.
+func (l *line) arguments(s *syntax.Stmt, call *syntax.CallExpr) []*syntax.Word {
+	for i, w := range call.Args {
+		if slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool {
+			return r.Op != syntax.WordHdoc && r.Pos().After(call.Args[0].Pos()) && w.Pos().After(r.Pos())
+		}) {
+			return call.Args[:i]
+		}
+	}
+	return call.Args
+}

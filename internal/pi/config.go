@@ -1,0 +1,195 @@
+package pi
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/permshift/permshift/internal/jsonc"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// maxReason is the longest reason that Pi accepts, in UTF-16 units.
+const maxReason = 500
+
+// oldKeys mark the format from before all rules moved under "permission".
+var oldKeys = []string{"defaultPolicy", "tools", "bash", "mcp", "skills", "special"}
+
+// configReader checks a JSON config as Pi does, which takes all of it or none.
+type configReader struct {
+	*File
+	home   string
+	faults []tree.Error
+}
+
+func (c *configReader) fault(pos tree.Pos, remedy, format string, args ...any) {
+	c.faults = append(c.faults, tree.Error{Pos: pos, Cause: fmt.Sprintf(format, args...), Remedy: remedy})
+}
+
+func (c *configReader) want(ok bool, e *tree.Entry, what string) bool {
+	if !ok {
+		c.fault(e.Value.Pos, "write "+what, "the value of %q is not valid", e.Key)
+	}
+	return ok
+}
+
+// readConfig fills f from a JSON config, or says why Pi ignores it.
+func (f *File) readConfig(home string) {
+	doc, err := jsonc.Parse(f.Data)
+	if err != nil {
+		if err.Limit {
+			f.failed(err.Cause, err.Remedy)
+		} else {
+			f.drop(!f.Legacy, *err)
+		}
+		return
+	}
+	root := doc.Root
+	if i := slices.IndexFunc(root.Members(), func(e *tree.Entry) bool { return slices.Contains(oldKeys, e.Key) }); i >= 0 && root.Get("permission") == nil {
+		f.drop(!f.Legacy, tree.Error{
+			Pos: root.Entries[i].Pos, Cause: fmt.Sprintf("%q belongs to an older format, or to another extension", root.Entries[i].Key),
+			Remedy: `write the rules under "permission", in ` + configName,
+		})
+		return
+	}
+	c := configReader{File: &File{Name: f.Name, Path: f.Path, Personal: f.Personal}, home: home}
+	c.strictJSON(f.Data)
+	if !root.Is(tree.Object) {
+		c.fault(root.Pos, "put the settings between { and }", "the config is %s, not an object", root.Kind)
+	}
+	for _, e := range root.Members() {
+		c.setting(e)
+	}
+	if len(c.faults) > 0 {
+		f.drop(!root.Is(tree.Object) || slices.ContainsFunc(root.Entries, func(e *tree.Entry) bool {
+			return e.Key == "permission" || e.Value.Is(tree.Object)
+		}), c.faults...)
+		return
+	}
+	f.blocks, f.yolo, f.readable, f.Problems = c.blocks, c.yolo, c.readable, append(f.Problems, c.Problems...)
+}
+
+// strictJSON finds what OpenCode's JSON allows and Pi's does not: Pi strips
+// comments, and nothing else.
+func (c *configReader) strictJSON(data []byte) {
+	if bytes.HasPrefix(data, []byte("\uFEFF")) {
+		c.fault(tree.Pos{Line: 1, Column: 1}, "save it as UTF-8 without one", "the file starts with a byte order mark")
+		return
+	}
+	bare := blankComments(data)
+	var raw json.RawMessage
+	bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(bare, &raw))
+	if !ok {
+		return
+	}
+	at := max(int(bad.Offset)-1, 0)
+	cause, remedy := bad.Error(), "write plain JSON; only comments are allowed besides"
+	if before := bytes.TrimSpace(bare[:at]); bytes.HasSuffix(before, []byte(",")) {
+		at, cause, remedy = bytes.LastIndexByte(bare[:at], ','), "a comma comes last", "remove the comma"
+	}
+	start := bytes.LastIndexByte(data[:at], '\n') + 1
+	c.fault(tree.Pos{Line: 1 + bytes.Count(data[:at], []byte("\n")), Column: 1 + utf8.RuneCount(data[start:at])}, remedy, "%s", cause)
+}
+
+// blankComments returns data with spaces in place of its comments.
+func blankComments(data []byte) []byte {
+	out := bytes.Clone(data)
+	for i := 0; i < len(out); i++ {
+		var closer string
+		switch {
+		case out[i] == '"':
+			for i++; i < len(out) && out[i] != '"'; i++ {
+				if out[i] == '\\' {
+					i++
+				}
+			}
+			continue
+		case bytes.HasPrefix(out[i:], []byte("//")):
+			closer = "\n"
+		case bytes.HasPrefix(out[i:], []byte("/*")):
+			closer = "*/"
+		default:
+			continue
+		}
+		end := len(out)
+		if n := bytes.Index(out[i+2:], []byte(closer)); n >= 0 {
+			end = i + 2 + n + len(closer)
+		}
+		copy(out[i:end], bytes.Repeat([]byte(" "), end-i))
+		i = end - 1
+	}
+	return out
+}
+
+func (c *configReader) setting(e *tree.Entry) {
+	v := e.Value
+	text := func(n *tree.Node) bool { return n.Is(tree.String) && n.Text != "" }
+	switch e.Key {
+	case "$schema":
+		c.want(v.Is(tree.String), e, "a string")
+	case "debugLog", "permissionReviewLog", "doublePressToConfirm":
+		c.want(v.Is(tree.Bool), e, "true or false")
+	case "yoloMode":
+		c.want(v.Is(tree.Bool), e, "true or false")
+		c.yolo = e
+	case "toolInputPreviewMaxLength", "toolTextSummaryMaxLength":
+		n, err := strconv.ParseFloat(v.Text, 64)
+		c.want(v.Is(tree.Number) && err == nil && n >= 1 && n < 1<<53 && n == math.Trunc(n), e, "a whole number above 0")
+	case "piInfrastructureReadPaths":
+		c.want(v.Is(tree.Array) && !slices.ContainsFunc(v.Entries, func(p *tree.Entry) bool { return !text(p.Value) }), e, "a list of paths")
+		c.readable = []*Rule{}
+		for _, p := range v.Elements() {
+			r := c.rule(c.home, e.Key, p.Value.Text, permission.Allow, p.Pos)
+			if c.readable = append(c.readable, r); !strings.ContainsAny(r.Pattern, "*?") {
+				below := *r
+				below.Pattern = strings.TrimSuffix(r.Pattern, "/") + "/*"
+				c.readable = append(c.readable, &below)
+			}
+		}
+	case "shellTools":
+		c.want(v.Is(tree.Object), e, "an object")
+		for _, tool := range v.Members() {
+			c.want(tool.Key != "" && tool.Value.Get("commandArgument") != nil && !slices.ContainsFunc(tool.Value.Entries, func(a *tree.Entry) bool {
+				return a.Key != "commandArgument" && a.Key != "workdirArgument" || !text(a.Value)
+			}), tool, `{"commandArgument": "NAME"}`)
+		}
+	case "permission":
+		c.want(v.Is(tree.Object), e, "an object")
+		for _, surface := range v.Members() {
+			c.surface(surface)
+		}
+	default:
+		c.fault(e.Pos, "remove it, or correct its spelling", "%q is no setting of pi-permission-system %s", e.Key, Release)
+	}
+}
+
+func (c *configReader) surface(e *tree.Entry) {
+	b := block{surface: e.Key, isMap: e.Value.Is(tree.Object)}
+	for _, named := range append([]*tree.Entry{e}, e.Value.Members()...) {
+		if named.Key == "" {
+			c.fault(named.Pos, "remove it", "a key is empty")
+		}
+	}
+	if !b.isMap && c.want(isEffect(e.Value), e, `"allow", "ask", "deny" or an object of patterns`) {
+		b.rules = []*Rule{c.rule(c.home, e.Key, "*", permission.Effect(e.Value.Text), e.Pos)}
+	}
+	for _, p := range e.Value.Members() {
+		r := c.patternRule(c.home, e.Key, p)
+		exact := r != nil && len(utf16.Encode([]rune(r.Reason))) <= maxReason &&
+			!slices.ContainsFunc(p.Value.Members(), func(m *tree.Entry) bool { return m.Key != "action" && m.Key != "reason" })
+		if c.want(exact, p, `"allow", "ask", "deny" or {"action": "deny", "reason": "up to 500 characters"}`) {
+			b.rules = append(b.rules, r)
+		}
+	}
+	c.addBlock(b, e)
+}
+
+func isEffect(n *tree.Node) bool { return n.Is(tree.String) && permission.Effect(n.Text).Valid() }

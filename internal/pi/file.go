@@ -1,0 +1,81 @@
+package pi
+
+import (
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// File is a config file or an agent file.
+type File struct {
+	// Path is absolute and uses "/". Name is what reports call the file.
+	Path, Name string
+	// Personal is set for a file in Pi's global folder.
+	Personal bool
+	// Legacy is set for a config under the name pi-permissions.jsonc.
+	Legacy bool
+	Data   []byte
+	// Agent is the name of an agent file's agent, Front its front matter as Pi's
+	// extension reads it, and Body its prompt.
+	Agent string
+	Front *tree.Node
+	Body  string
+
+	Problems []model.Problem
+	// Broken is set if the file was meant to hold rules, and Pi runs without them.
+	// Unknown is set if Pi may read it, and permshift cannot.
+	Broken, Unknown bool
+
+	real     string
+	blocks   []block
+	yolo     *tree.Entry
+	readable []*Rule
+}
+
+// HasRules reports whether Pi takes any rule from the file.
+func (f *File) HasRules() bool { return len(f.blocks) > 0 }
+
+func (f *File) at(pos tree.Pos) model.Source {
+	return model.Source{File: f.Name, Path: f.Path, Pos: pos}
+}
+
+func (f *File) problem(code string, pos tree.Pos, cause, remedy string) {
+	f.Problems = append(f.Problems, model.Problem{Source: f.at(pos), Code: code, Cause: cause, Remedy: remedy, Agent: f.Agent})
+}
+
+func (f *File) drop(broken bool, faults ...tree.Error) {
+	f.Broken = broken
+	for _, e := range faults {
+		f.problem("pi-ignored-file", e.Pos, e.Cause+", so Pi ignores the whole file", e.Remedy)
+	}
+}
+
+func (f *File) failed(cause, remedy string) *File {
+	f.Unknown = true
+	f.problem("unreadable-file", tree.Pos{}, cause, remedy)
+	return f
+}
+
+func (f *File) rule(home, surface, typed string, effect permission.Effect, pos tree.Pos) *Rule {
+	return &Rule{Surface: surface, Typed: typed, Pattern: expand(home, typed), Effect: effect, Source: f.at(pos), Personal: f.Personal}
+}
+
+// patternRule reads one member of a surface's map, or returns nil if it is no rule.
+func (f *File) patternRule(home, surface string, e *tree.Entry) *Rule {
+	if isEffect(e.Value) {
+		return f.rule(home, surface, e.Key, permission.Effect(e.Value.Text), e.Pos)
+	}
+	if reason := e.Value.Get("reason"); e.Value.Str("action") != "deny" || reason != nil && !reason.Is(tree.String) {
+		return nil
+	}
+	r := f.rule(home, surface, e.Key, permission.Deny, e.Pos)
+	r.Reason = e.Value.Str("reason")
+	return r
+}
+
+func (f *File) addBlock(b block, e *tree.Entry) {
+	if b.surface == "*" && b.isMap {
+		f.problem("pi-ignored-rule", e.Pos, `Pi ignores patterns under "*", and asks where no other rule decides`, `give "*" one effect`)
+	}
+	f.blocks = append(f.blocks, b)
+}

@@ -1,0 +1,209 @@
+package pi
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// The config's names, below a .pi folder or the global folder.
+const (
+	configName = "extensions/pi-permission-system/config.json"
+	legacyName = "pi-permissions.jsonc"
+)
+
+// Setup is the files that Pi reads when started in one folder.
+type Setup struct {
+	// OpenCode is what OpenCode reads in the same place. It may have no files.
+	OpenCode *setup.Setup
+	// Global is set if the setup is Pi's global folder, or a copy of it. Dir is then made up.
+	Global bool
+	// Dir is the start folder, and AgentDir the global folder, normally ~/.pi/agent.
+	Home, Dir, AgentDir string
+	// Files are in Pi's order, lowest priority first.
+	Files []*File
+	// Given is the file that the user named, if they named one.
+	Given *File
+}
+
+// Only returns the setup without its project files, or without its personal ones.
+func (s *Setup) Only(personal bool) *Setup {
+	part := *s
+	part.Files = slices.DeleteFunc(slices.Clone(s.Files), func(f *File) bool { return f.Personal != personal })
+	if part.Global = personal; personal {
+		part.Dir = someProject(s.Home)
+	}
+	return &part
+}
+
+// Agents returns the names of the agents that have a file, sorted.
+func (s *Setup) Agents() []string {
+	var names []string
+	for _, f := range s.Files {
+		if f.Agent != "" {
+			names = append(names, f.Agent)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func someProject(home string) string { return setup.Join(home, "my-project") }
+
+// Load reads the setup of a project, a .pi folder or a file of Pi's. Any other
+// file is taken as the whole config of the folder that it is in.
+func Load(l *setup.Loader, given string) (*Setup, error) {
+	disk, err := filepath.Abs(given)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(disk)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", given, bare(err))
+	}
+	s := empty(l)
+	dir, owned := s.owner(disk, info.IsDir())
+	copied := resolved(dir) + "/.pi/agent"
+	switch {
+	case !owned:
+		if err = s.enter(l, filepath.Dir(disk)); err == nil {
+			r := reader{s: s, disk: filepath.ToSlash(filepath.Dir(disk)), path: s.Dir}
+			s.Given = r.file(filepath.Base(disk), agentName(filepath.Base(disk)))
+			s.add(s.Given)
+		}
+		return s, err
+	case resolved(dir) == resolved(s.AgentDir) || resolved(copied) == resolved(s.AgentDir):
+		err = s.global(l, reader{disk: s.AgentDir}, s.OpenCode.Place.Config)
+	case !exists(dir+"/.pi/"+configName) && !exists(dir+"/.pi/agents") && (exists(copied+"/"+configName) || exists(copied+"/agents")):
+		// Links in the real global folder are the user's own. A copy may be anybody's.
+		err = s.global(l, reader{disk: copied, allowed: append([]string{resolved(dir)}, l.Allowed...)}, resolved(dir)+"/.config/opencode")
+	default:
+		err = s.project(l, dir)
+	}
+	if i := slices.IndexFunc(s.Files, func(f *File) bool { return f.real == resolved(disk) }); i >= 0 {
+		s.Given = s.Files[i]
+	}
+	return s, err
+}
+
+// Text makes a setup of one file that is not on disk. It is an agent if data starts with "---".
+func Text(l *setup.Loader, name string, data []byte) *Setup {
+	s := empty(l)
+	s.Given = &File{Path: setup.Join(s.Dir, name), Name: name, Data: data}
+	if bytes.HasPrefix(bytes.TrimPrefix(data, []byte("\uFEFF")), []byte("---")) {
+		s.Given.Agent = "agent"
+	}
+	s.Given.parse(s.Home)
+	s.add(s.Given)
+	return s
+}
+
+// Names reports whether a path is Pi's by its name: a .pi folder, or something in one.
+func Names(l *setup.Loader, given string) bool {
+	disk, err := filepath.Abs(given)
+	if err != nil {
+		return false
+	}
+	info, err := os.Stat(disk)
+	if err != nil {
+		return false
+	}
+	s := empty(l)
+	dir, owned := s.owner(disk, info.IsDir())
+	return owned && (dir != disk || resolved(dir) == resolved(s.AgentDir)) || filepath.Base(disk) == legacyName
+}
+
+// empty returns a setup with no files, in a project that does not exist.
+func empty(l *setup.Loader) *Setup {
+	oc := l.Text("", nil, setup.Options{})
+	home := oc.Place.Home
+	oc.Files, oc.Given, oc.Root = nil, nil, someProject(home)
+	oc.Place.Root, oc.Place.Dir = oc.Root, oc.Root
+	getenv := l.Getenv
+	if getenv == nil {
+		getenv = os.Getenv
+	}
+	return &Setup{OpenCode: oc, Home: home, Dir: oc.Root, AgentDir: setup.Resolve(home, home, cmp.Or(getenv("PI_CODING_AGENT_DIR"), "~/.pi/agent"))}
+}
+
+// owner returns the folder whose setup a path belongs to: the one that holds .pi, or the global folder.
+func (s *Setup) owner(disk string, isDir bool) (string, bool) {
+	p := filepath.ToSlash(disk)
+	tails := []string{"/" + configName, "/" + legacyName}
+	if isDir {
+		tails = []string{"", "/extensions/pi-permission-system", "/agents"}
+	} else if agentName(p) != "" {
+		tails = []string{"/agents/" + filepath.Base(disk)}
+	}
+	for _, tail := range tails {
+		folder, ok := strings.CutSuffix(p, tail)
+		if ok && resolved(folder) == resolved(s.AgentDir) {
+			return filepath.FromSlash(folder), true
+		}
+		if above, isPi := strings.CutSuffix(strings.TrimSuffix(folder, "/agent"), "/.pi"); ok && isPi {
+			return filepath.FromSlash(cmp.Or(above, "/")), true
+		}
+	}
+	return disk, isDir
+}
+
+// enter makes dir the start folder.
+func (s *Setup) enter(l *setup.Loader, dir string) error {
+	oc, err := l.Load(dir, setup.Options{})
+	if err != nil {
+		return err
+	}
+	if oc.Form != setup.ProjectFolder {
+		return fmt.Errorf("%s: this is a config folder of OpenCode's, and no project; name a project or a .pi folder", dir)
+	}
+	s.OpenCode, s.Dir = oc, oc.Place.Dir
+	return nil
+}
+
+func (s *Setup) project(l *setup.Loader, dir string) error {
+	if err := s.enter(l, dir); err != nil {
+		return err
+	}
+	own := reader{s: s, disk: s.Dir + "/.pi", path: s.Dir + "/.pi", allowed: s.OpenCode.Allowed}
+	personal := reader{s: s, disk: s.AgentDir, path: s.AgentDir, personal: true}
+	if !l.Isolated {
+		personal.config(legacyName)
+	}
+	own.config("agent/" + legacyName)
+	if !l.Isolated {
+		personal.agents()
+	}
+	own.agents()
+	return nil
+}
+
+// global reads a global folder. config is where OpenCode's own would be.
+func (s *Setup) global(l *setup.Loader, r reader, config string) error {
+	place := s.OpenCode.Place
+	if exists(config) {
+		oc, err := l.Load(filepath.FromSlash(config), setup.Options{As: s.OpenCode})
+		if err != nil {
+			return err
+		}
+		s.OpenCode = oc
+	} else {
+		s.OpenCode.Form, s.OpenCode.Root, s.OpenCode.Disk = setup.ConfigFolder, place.Config, filepath.FromSlash(config)
+		s.OpenCode.Allowed = r.allowed
+	}
+	s.Global, r.s, r.path, r.personal = true, s, s.AgentDir, true
+	r.config(legacyName)
+	r.agents()
+	return nil
+}
+
+func (s *Setup) add(f *File) {
+	if f != nil {
+		s.Files = append(s.Files, f)
+	}
+}

@@ -1,0 +1,222 @@
+// Package pi models pi-permission-system, the permission extension of the Pi
+// coding agent: from a setup's files to each agent's rules, and from a call to
+// the layers that decide it. It follows Linux and macOS, where paths have case.
+package pi
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// Release is the version of pi-permission-system that this package models.
+const Release = "20.7.3"
+
+// The surfaces that are layers over other tools, and no tools themselves.
+const (
+	Path = "path"
+	Gate = "external_directory"
+)
+
+// Surfaces are those to which Pi gives a meaning. Any other names an extension's tool.
+var Surfaces = []string{"bash", "read", "write", "edit", "grep", "find", "ls", "skill", "mcp", Path, Gate}
+
+// Rule is one pattern of one surface.
+type Rule struct {
+	// Surface and Typed are as written, and Pattern is Typed with ~ expanded.
+	Surface, Typed, Pattern string
+	Effect                  permission.Effect
+	Reason                  string
+	// Source is zero for a rule of Pi's own, which About then describes.
+	Source model.Source
+	About  string
+	// Personal is set for a rule in the user's global files.
+	Personal bool
+}
+
+// Builtin reports whether the rule is Pi's own.
+func (r *Rule) Builtin() bool { return r.Source.File == "" }
+
+func (r *Rule) String() string {
+	if r.Builtin() {
+		return r.About
+	}
+	return fmt.Sprintf("%s %q %s", r.Surface, r.Typed, r.Effect)
+}
+
+// Matches reports whether the rule's pattern matches any of the values.
+func (r *Rule) Matches(values ...string) bool {
+	return slices.ContainsFunc(values, func(v string) bool { return match(r.Pattern, v) })
+}
+
+// match is OpenCode's matching, except that a backslash is not a slash.
+func match(pattern, value string) bool {
+	apart := func(s string) string { return strings.ReplaceAll(s, `\`, "\uF8FF") }
+	return glob.Match(apart(pattern), apart(value))
+}
+
+func expand(home, text string) string {
+	if text == "~" || text == "$HOME" {
+		return home
+	}
+	for _, prefix := range []string{"~/", `~\`, "$HOME/", `$HOME\`} {
+		if rest, ok := strings.CutPrefix(text, prefix); ok {
+			if strings.HasSuffix(rest, "/") {
+				return path.Join(home, rest) + "/"
+			}
+			return path.Join(home, rest)
+		}
+	}
+	return text
+}
+
+// block is one key of a "permission" object.
+type block struct {
+	surface string
+	// isMap is false for a lone effect, which is held as one rule for "*".
+	isMap bool
+	rules []*Rule
+}
+
+// merge spreads over into base: a repeated key keeps its first position, two
+// maps are spread in turn, and anything else is replaced.
+func merge(base, over []block) []block {
+	out := slices.Clone(base)
+	for _, b := range over {
+		switch i := slices.IndexFunc(out, func(o block) bool { return o.surface == b.surface }); {
+		case i < 0:
+			out = append(out, b)
+		case b.isMap && out[i].isMap:
+			out[i].rules = spread(out[i].rules, b.rules)
+		default:
+			out[i] = b
+		}
+	}
+	tree.SortKeys(out, func(b block) string { return b.surface })
+	return out
+}
+
+func spread(base, over []*Rule) []*Rule {
+	out := slices.Clone(base)
+	places := make(map[string]int, len(base))
+	for i, r := range base {
+		places[r.Typed] = i
+	}
+	for _, r := range over {
+		if i, ok := places[r.Typed]; ok {
+			out[i] = r
+		} else {
+			out = append(out, r)
+		}
+	}
+	tree.SortKeys(out, func(r *Rule) string { return r.Typed })
+	return out
+}
+
+// Policy is all that decides one agent's calls.
+type Policy struct {
+	// Home and Dir, the folder that Pi starts in, are absolute and use "/".
+	Home, Dir string
+	// Fallback is the key "*", which decides what no rule does.
+	Fallback *Rule
+	// Rules are in order: the last that matches decides.
+	Rules []*Rule
+	// Readable are the outside paths that are read without passing the gate.
+	Readable []*Rule
+	// Real resolves symlinks and IsDir knows folders. With nil there are none.
+	Real  func(string) string
+	IsDir func(string) bool
+}
+
+// Policy returns the policy of an agent, or that of Pi itself for "" and for an
+// agent that has no file.
+func (s *Setup) Policy(agent string) *Policy {
+	p := &Policy{
+		Home: s.Home, Dir: s.Dir,
+		Fallback: &Rule{Surface: "*", Typed: "*", Pattern: "*", Effect: permission.Ask, About: "Pi asks where no rule decides"},
+	}
+	var blocks []block
+	var readable []*Rule
+	for _, f := range s.Files {
+		if f.Agent == "" || f.Agent == agent {
+			blocks = merge(blocks, f.blocks)
+		}
+		if f.readable != nil {
+			readable = f.readable
+		}
+	}
+	for _, folder := range []string{s.AgentDir, s.AgentDir + "/*"} {
+		p.Readable = append(p.Readable, &Rule{Surface: Gate, Pattern: folder, Effect: permission.Allow, About: "Pi reads its own folder freely"})
+	}
+	p.Readable = append(p.Readable, readable...)
+
+	yolo := s.Yolo() != nil
+	applied := func(r *Rule) *Rule {
+		if !yolo || r.Effect != permission.Ask {
+			return r
+		}
+		lifted := *r
+		lifted.Effect = permission.Allow
+		return &lifted
+	}
+	for _, b := range blocks {
+		switch {
+		case b.surface != "*":
+			for _, r := range b.rules {
+				p.Rules = append(p.Rules, applied(r))
+			}
+		case !b.isMap:
+			p.Fallback = b.rules[0]
+		}
+	}
+	p.Fallback = applied(p.Fallback)
+	return p
+}
+
+// Yolo returns where yoloMode, which turns every ask into an allow, is switched on, or nil.
+func (s *Setup) Yolo() *model.Source {
+	var at *model.Source
+	for _, f := range s.Files {
+		if f.yolo == nil {
+			continue
+		}
+		if at = nil; f.yolo.Value.True() {
+			at = new(f.at(f.yolo.Pos))
+		}
+	}
+	return at
+}
+
+// noPathRule stands where the fallback would, as that does not reach the path layer.
+var noPathRule = &Rule{Surface: Path, Typed: "*", Pattern: "*", Effect: permission.Allow, About: "no path rule matches"}
+
+// List returns the rules of a surface in order. The first matches everything.
+func (p *Policy) List(surface string) []*Rule {
+	list := []*Rule{p.Fallback}
+	if surface == Path {
+		list[0] = noPathRule
+	}
+	for _, r := range p.Rules {
+		if match(r.Surface, surface) {
+			list = append(list, r)
+		}
+	}
+	return list
+}
+
+// Last returns the rule that decides a surface for any of the values.
+func (p *Policy) Last(surface string, values ...string) *Rule {
+	list := p.List(surface)
+	for _, r := range slices.Backward(list) {
+		if r.Matches(values...) {
+			return r
+		}
+	}
+	return list[0]
+}

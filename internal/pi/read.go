@@ -1,0 +1,160 @@
+package pi
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+const (
+	linksOut       = "this is a symlink to something outside the project, which is not read"
+	linksOutRemedy = "replace the link with a copy"
+)
+
+// reader reads one folder of Pi's, which is at disk and stands for path.
+type reader struct {
+	s          *Setup
+	disk, path string
+	personal   bool
+	// allowed confines symlinks to these real folders, unless it is nil.
+	allowed []string
+}
+
+// config reads the folder's config. Pi takes only settings from a file of the
+// older name, and tells the user to move it. Where there is no other config,
+// that move is taken as made.
+func (r reader) config(legacy string) {
+	old, current := r.file(legacy, ""), r.file(configName, "")
+	switch {
+	case old == nil || !old.HasRules():
+	case current != nil && (current.HasRules() || current.Broken):
+		old.blocks = nil
+		old.problem("pi-legacy-file", tree.Pos{}, "Pi "+Release+" takes no rules from a file of this name, so they are left out",
+			"move the rules that you want to "+current.Name)
+	default:
+		old.problem("pi-legacy-file", tree.Pos{}, "Pi "+Release+" takes no rules from a file of this name; they are read here as if it had been moved",
+			"check that you still want them, and move it to "+r.s.OpenCode.Name(path.Join(r.path, configName)))
+	}
+	r.s.add(old)
+	r.s.add(current)
+}
+
+func (r reader) agents() {
+	dir := r.disk + "/agents"
+	if exists(dir) && r.escapes(resolved(dir)) {
+		r.s.add(r.blank("agents/*.md").failed(linksOut, linksOutRemedy))
+		return
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !absent(err) {
+		r.s.add(r.blank("agents/*.md").failed("cannot list the folder: "+bare(err).Error(), "check its permissions"))
+	}
+	for _, e := range entries {
+		if name := agentName(e.Name()); name != "" {
+			r.s.add(r.file("agents/"+e.Name(), name))
+		}
+	}
+}
+
+func agentName(file string) string {
+	if name, ok := strings.CutSuffix(file, ".md"); ok {
+		return name
+	}
+	return ""
+}
+
+func (r reader) blank(name string) *File {
+	p := path.Join(r.path, name)
+	return &File{Path: p, Name: r.s.OpenCode.Name(p), Personal: r.personal, Legacy: path.Base(name) == legacyName, real: resolved(r.disk + "/" + name)}
+}
+
+// file reads one file, or returns nil if there is none.
+func (r reader) file(name, agent string) *File {
+	f := r.blank(name)
+	f.Agent = agent
+	info, err := os.Stat(f.real)
+	switch {
+	case absent(err) || err == nil && info.IsDir():
+		return nil
+	case r.escapes(f.real):
+		return f.failed(linksOut, linksOutRemedy)
+	case err == nil && !info.Mode().IsRegular():
+		return f.failed("this is not a regular file", "remove it")
+	}
+	if f.Data, err = readFile(f.real); err != nil {
+		return f.failed("cannot read the file: "+bare(err).Error(), "check its permissions")
+	}
+	f.parse(r.s.Home)
+	return f
+}
+
+func (f *File) parse(home string) {
+	switch {
+	case len(f.Data) > tree.MaxBytes:
+		f.failed(fmt.Sprintf("the file is larger than %d MiB", tree.MaxBytes>>20), "shorten it")
+	case f.Agent != "":
+		f.readAgent(home)
+	default:
+		f.readConfig(home)
+	}
+}
+
+func (r reader) escapes(real string) bool {
+	return r.allowed != nil && !slices.ContainsFunc(r.allowed, func(dir string) bool { return setup.Within(filepath.ToSlash(dir), real) })
+}
+
+func readFile(name string) ([]byte, error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // nothing was written
+	return setup.ReadAll(f)
+}
+
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
+}
+
+func exists(p string) bool {
+	_, err := os.Stat(p)
+	return err == nil
+}
+
+// bare drops the system call and the path from an error.
+func bare(err error) error {
+	if pe, ok := errors.AsType[*fs.PathError](err); ok {
+		return pe.Err
+	}
+	return err
+}
+
+// resolved returns p with "/", and with the symlinks resolved in as much of it as exists.
+func resolved(p string) string {
+	if real, err := filepath.EvalSymlinks(p); err == nil {
+		return filepath.ToSlash(real)
+	}
+	p = filepath.Clean(p)
+	if dir := filepath.Dir(p); dir != p {
+		return path.Join(resolved(dir), filepath.Base(p))
+	}
+	return filepath.ToSlash(p)
+}
+
+// OnDisk returns the policy with the symlinks and folders of this machine.
+func (p Policy) OnDisk() *Policy {
+	p.Real, p.IsDir = resolved, func(name string) bool {
+		info, err := os.Stat(name)
+		return err == nil && info.IsDir()
+	}
+	return &p
+}

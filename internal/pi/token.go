@@ -1,0 +1,191 @@
+package pi
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/permshift/permshift/internal/shell"
+	"github.com/permshift/permshift/permission"
+)
+
+// token is an argument that may name a path. base is the folder that earlier
+// cd commands lead to, or "" if Pi cannot tell.
+type token struct{ text, base string }
+
+var (
+	// notPath matches flags, assignments, URLs, package names and regular expressions.
+	notPath   = regexp.MustCompile(`^$|^-|^[^/]*=|^(?i:[a-z][a-z0-9+.-]*://)|^@($|[^/])|\.[*+]|\\[|()]|\[.*\]|\^/`)
+	drivePath = regexp.MustCompile(`^[a-zA-Z]:[/\\]`)
+	number    = regexp.MustCompile(`^-?(0x)?[0-9]+$`)
+)
+
+// token puts an argument to the gate and to the path rules, if it looks like a path.
+func (p *Policy) token(d *Decision, t token) {
+	if notPath.MatchString(t.text) {
+		return
+	}
+	at := p.locate(t.text, cmp.Or(t.base, p.Dir))
+	lost := t.base == "" && t.text[0] != '/' && t.text[0] != '~'
+	far := t.text[0] == '/' || strings.HasPrefix(t.text, "~/") || strings.Contains(t.text, "..") || drivePath.MatchString(t.text)
+	if far && (lost || p.outside(at)) {
+		d.add(Gate, at.abs, p.Last(Gate, at.forms...))
+	}
+	// A bare word counts only if a rule that restricts names it.
+	if far || t.text[0] == '.' || strings.Contains(t.text, "/") || slices.ContainsFunc(p.Rules, func(r *Rule) bool {
+		return r.Surface == Path && r.Typed != "*" && r.Effect != permission.Allow && r.Matches(t.text)
+	}) {
+		if lost {
+			at.forms = []string{p.literal(t.text)}
+		}
+		p.pathLayer(d, t.text, at.forms)
+	}
+}
+
+// sequence collects the tokens of statements that run in one shell, and returns
+// the folder in which they end.
+func (l *line) sequence(stmts []*syntax.Stmt, base string) string {
+	for _, s := range stmts {
+		after := base
+		switch c := s.Cmd.(type) {
+		case *syntax.BinaryCmd:
+			if c.Op == syntax.AndStmt || c.Op == syntax.OrStmt {
+				after = l.sequence([]*syntax.Stmt{c.X, c.Y}, base)
+			} else {
+				l.collect(c, base)
+			}
+		case *syntax.Block:
+			after = l.sequence(c.Stmts, base)
+		case *syntax.Subshell:
+			l.sequence(c.Stmts, base)
+		case *syntax.CallExpr:
+			if l.command(s, c, base); len(c.Args) > 0 && c.Args[0].Lit() == "cd" && !s.Negated {
+				after = l.cd(c.Args[1:], base)
+			}
+		case nil:
+		default:
+			l.collect(c, base)
+		}
+		l.redirects(s, after)
+		if !s.Background {
+			base = after
+		}
+	}
+	return base
+}
+
+// collect adds the tokens of every command below a node, following no cd.
+func (l *line) collect(n syntax.Node, base string) {
+	syntax.Walk(n, func(n syntax.Node) bool {
+		s, ok := n.(*syntax.Stmt)
+		if !ok {
+			return true
+		}
+		if call, ok := s.Cmd.(*syntax.CallExpr); ok {
+			l.command(s, call, base)
+		} else if s.Cmd != nil {
+			l.collect(s.Cmd, base)
+		}
+		l.redirects(s, base)
+		return false
+	})
+}
+
+func (l *line) redirects(s *syntax.Stmt, base string) {
+	for _, r := range s.Redirs {
+		if text, ok := l.word(r.Word); ok && r.Op != syntax.Hdoc && r.Op != syntax.DashHdoc && r.Op != syntax.WordHdoc {
+			l.tokens = append(l.tokens, token{text, base})
+		}
+	}
+}
+
+func (l *line) cd(args []*syntax.Word, base string) string {
+	if len(args) > 0 && args[0].Lit() == "--" {
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return ""
+	}
+	typed := l.source(args[0])
+	target, ok := l.word(args[0])
+	if !ok || typed == "-" || typed[0] == '~' || shell.Unquote(typed).Expands || base == "" && !path.IsAbs(target) {
+		return ""
+	}
+	return shell.Resolve(base, target)
+}
+
+// scripted describes a command whose first operands are a script or a pattern, and no paths.
+type scripted struct {
+	// valued are the flags that take a value that is no path.
+	valued  string
+	scripts int
+}
+
+var (
+	awk            = scripted{"-e -F -v", 1}
+	grep           = scripted{"-e -A -B -C -m", 1}
+	scriptCommands = map[string]scripted{
+		"sed": {"-e -i", 1}, "awk": awk, "gawk": awk, "nawk": awk, "grep": grep, "egrep": grep, "fgrep": grep,
+		"rg": {"-e -A -B -C -m -g -t -T -j -M -r -E", 1}, "sd": {"-n -f", 2},
+	}
+)
+
+func (l *line) command(s *syntax.Stmt, call *syntax.CallExpr, base string) {
+	if len(call.Args) == 0 {
+		l.collect(call, base)
+		return
+	}
+	own := len(l.arguments(s, call))
+	kind, flags := scriptCommands[path.Base(l.source(call.Args[0]))]
+	var after string // the flag whose value comes next
+	for i, w := range call.Args[1:] {
+		text, ok := l.word(w)
+		valued := func(flag string) bool { return slices.Contains(strings.Fields(kind.valued), flag) }
+		switch {
+		case !ok || call.Args[0].Lit() == "[":
+			l.collect(w, base)
+		case i+1 >= own || after != "" && !valued(after):
+			l.tokens, after = append(l.tokens, token{text, base}), ""
+		case after != "":
+			after = ""
+		case flags && len(w.Lit()) > 1 && text[0] == '-':
+			if flags = text != "--"; valued(text) || text == "-f" {
+				after = text
+			}
+			if text == "-f" || text == "-e" && valued(text) {
+				kind.scripts = 0
+			}
+		case kind.scripts > 0:
+			kind.scripts--
+		default:
+			l.tokens = append(l.tokens, token{text, base})
+		}
+	}
+}
+
+// word returns an argument without its quotes. Pi skips numbers and lone expansions.
+func (l *line) word(w *syntax.Word) (string, bool) {
+	var b strings.Builder
+	for _, part := range w.Parts {
+		text := l.source(part)
+		switch part.(type) {
+		case *syntax.SglQuoted, *syntax.DblQuoted:
+			if len(text) > 1 && text[0] != '$' {
+				text = text[1 : len(text)-1]
+			} else if len(w.Parts) == 1 {
+				return "", false
+			}
+		case *syntax.Lit:
+		default:
+			if len(w.Parts) == 1 {
+				return "", false
+			}
+		}
+		b.WriteString(text)
+	}
+	return b.String(), !number.MatchString(w.Lit())
+}

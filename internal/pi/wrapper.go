@@ -1,0 +1,55 @@
+package pi
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/permission"
+)
+
+// Wrapper is Pi's own rule for a command that runs another, which no allow lifts.
+var Wrapper = &Rule{Surface: "bash", Effect: permission.Ask, About: "Pi asks before a command that runs another"}
+
+var (
+	alwaysWrap = []string{
+		"sudo", "doas", "env", "eval", "xargs", "time", "timeout", "nohup", "nice", "setsid", "stdbuf", "watch", "flock",
+		"parallel", "rust-parallel", "rush",
+	}
+	shells    = []string{"bash", "sh", "dash", "zsh", "ksh"}
+	execFlags = map[string][]string{
+		"find": {"-exec", "-execdir", "-ok", "-okdir"},
+		"fd":   {"-x", "--exec", "-X", "--exec-batch"},
+	}
+)
+
+// wraps reports whether a command's words, as typed, run another command.
+func wraps(words []string) bool {
+	name := words[0][strings.LastIndexByte(words[0], '/')+1:]
+	if slices.Contains(alwaysWrap, name) {
+		return true
+	}
+	for _, arg := range words[1:] {
+		switch isShell := slices.Contains(shells, name); {
+		case isShell && arg == "--":
+			return false
+		case isShell && strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c"),
+			slices.Contains(execFlags[name], arg):
+			return true
+		}
+	}
+	return false
+}
+
+// WrapperPatterns match every wrapper that is named without a folder and has
+// spaces between its words. A pattern cannot stop at the end of a flag, so they
+// match a little more.
+func WrapperPatterns() []string {
+	var patterns []string
+	for _, name := range alwaysWrap {
+		patterns = append(patterns, name+" *")
+	}
+	for _, name := range shells {
+		patterns = append(patterns, name+" -*c*", name+" * -*c*")
+	}
+	return append(patterns, "find *-exec*", "find *-ok*", "fd *-x *", "fd *-X *", "fd *--exec*")
+}
