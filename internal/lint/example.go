@@ -55,6 +55,9 @@ func (l *linter) sample(action string, in glob.Region) string {
 
 // call spells an example call.
 func (l *linter) call(action, resource string) string {
+	if tool, rest, ok := strings.Cut(resource, ":"); ok && action == "tool.use" {
+		action, resource = tool, rest
+	}
 	if isFileAction(action) || action == compare.Gate {
 		resource = setup.Tilde(l.setup.Place.Home, resource)
 	}

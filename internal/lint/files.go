@@ -115,7 +115,7 @@ func (l *linter) agentFile(f *setup.File) {
 	if !f.Markdown.Present && lateMatter.Match(f.Data) {
 		l.report(droppedFile, f.At(firstLine), note{
 			message: "the file does not start with exactly ---, so it has no front matter and the agent runs with none of its rules",
-			fix:     "make --- the first line",
+			example: "any call as " + f.ID(), fix: "make --- the first line",
 		})
 	}
 	if oc2.IsLegacy(f.Root) || !mixed.IsRuleList(f.Root.Get("permissions")) {

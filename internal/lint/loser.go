@@ -49,9 +49,6 @@ func (l *linter) reportLoser(v1, v2 *fate) {
 	}
 	first := wins[0]
 	n := note{example: l.call(first.action, l.sample(first.action, first.region))}
-	if !glob.IsLiteral(r.Action) && first.by.Action != r.Action && !glob.IsLiteral(first.by.Action) && code == redundantRule {
-		n.example = l.exampleOf(r)
-	}
 	head := "this " + string(r.Effect) + " never wins" + where + ": "
 	switch {
 	case code == redundantRule:
@@ -88,6 +85,11 @@ func (l *linter) defeats(f *fate) (wins []win, repeated bool) {
 			continue
 		}
 		done = append(done, c)
+		// The rules that OpenCode appends are to blame only where the user's own leave some call.
+		own := slices.DeleteFunc(slices.Clone(c.rivals), (*model.Rule).Builtin)
+		if _, left := l.prover.Find(region.Without(l.sets(own)...)); !left {
+			c.rivals = own
+		}
 		wins = append(wins, l.winners(c.action, c.rivals, region)...)
 		repeated = repeated && slices.ContainsFunc(c.rivals, func(o *model.Rule) bool {
 			if o.Effect != f.rule.Effect {
@@ -130,13 +132,21 @@ func (l *linter) spared(f *fate, code *Code, wins []win) bool {
 	case slices.ContainsFunc(wins, func(w win) bool { return !w.by.Builtin() && l.explained[w.by.Entry()] }):
 		return true // the rival has a finding of its own
 	case code == redundantRule:
-		// Rules in another block may be there for other starts, or on this machine only.
-		return f.erased || fromTools(r) || !all(func(o *model.Rule) bool { return sameBlock(o, r) && !l.added(o) })
+		return f.erased || fromTools(r) || !all(func(o *model.Rule) bool { return l.standsIn(o, r) })
 	case fromTools(r) && r.Effect == permission.Allow:
 		// People switch a tool on here, and then limit it under "permission".
 		return !all(func(o *model.Rule) bool { return o.Effect == permission.Deny })
 	}
 	return false
+}
+
+// standsIn reports whether a rule that covers r here does so wherever the file
+// is read. One in another block may not be read, one that only OpenCode 2 takes
+// for the same action may not apply, and ~ is another folder for a teammate.
+func (l *linter) standsIn(o, r *model.Rule) bool {
+	expanded := func(r *model.Rule) bool { return r.Pattern != r.Resource }
+	return sameBlock(o, r) && !l.added(o) && (o.Key == r.Key || o.Key == o.Action) &&
+		(expanded(o) == expanded(r) || strings.HasPrefix(o.Pattern, "*"))
 }
 
 // guardFolders end the patterns with which migrate keeps OpenCode's own folders open.

@@ -104,10 +104,10 @@ func (l *linter) folder(p placed) {
 		}
 	}
 	n.message = "external_directory is matched against a folder and /*, so a bare path matches nothing"
-	n.fix = fmt.Sprintf("write %q, or for a file its folder and /*", typed)
-	// What looks like a file's name has no contents to match.
-	if !strings.Contains(path.Base(dir)[1:], ".") {
-		n.repair = l.patternRepair(p.Rule, typed)
+	n.fix, n.repair = fmt.Sprintf("write %q", typed), l.patternRepair(p.Rule, typed)
+	if strings.Contains(path.Base(dir)[1:], ".") {
+		n.example, n.repair = l.call(compare.Gate, path.Dir(dir)+"/*"), nil
+		n.fix += " if it is a folder; a single file belongs under read and edit"
 	}
 	l.dead(bareDirectory, p.Rule, n)
 }

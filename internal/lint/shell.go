@@ -16,8 +16,9 @@ import (
 var (
 	// homeWord matches an argument that starts a path at the home folder.
 	homeWord = regexp.MustCompile(` (~|\$HOME)/`)
-	// program matches a pattern that starts with the name of a program.
-	program = regexp.MustCompile(`^[a-z][a-z0-9_.-]*( |\*|$)`)
+	// wholeCommand matches a pattern that names a command by its first words. One
+	// with a wildcard among them is a guess at some flag, and promises less.
+	wholeCommand = regexp.MustCompile(`^[a-z][a-z0-9_.-]*( [^*?]*)?\**$`)
 )
 
 func (l *linter) checkShell() {
@@ -36,7 +37,7 @@ func (l *linter) checkShell() {
 			continue
 		}
 		l.home(p)
-		if p.Effect != permission.Deny || !program.MatchString(pattern) {
+		if p.Effect != permission.Deny || !wholeCommand.MatchString(pattern) {
 			continue
 		}
 		line := l.sample("shell", glob.Region{In: l.set(pattern)})

@@ -1,0 +1,149 @@
+package lint
+
+import (
+	"fmt"
+	"strings"
+)
+
+// files maps a path to its text. Paths start at the project, or at home after "~/".
+type files map[string]string
+
+func config(text string) files { return files{"opencode.json": text} }
+
+func v1(block string) files { return config(`{"permission": ` + block + `}`) }
+
+func agent(front string) files {
+	return files{".opencode/agents/a.md": "---\n" + front + "\n---\nHi.\n"}
+}
+
+// list spells rules given as "action|resource|effect", each on a line of its own after the first.
+func list(rules ...string) string {
+	var out []string
+	for _, r := range rules {
+		f := strings.Split(r, "|")
+		out = append(out, fmt.Sprintf(`{"action": %q, "resource": %q, "effect": %q}`, f[0], f[1], f[2]))
+	}
+	return "[\n" + strings.Join(out, ",\n") + "\n]"
+}
+
+func v2(rules ...string) files { return config(`{"permissions": ` + list(rules...) + `}`) }
+
+func policies(rules ...string) files {
+	for i := range rules {
+		rules[i] = "tool.use|" + rules[i]
+	}
+	return config(`{"permissions": [], "policies": ` + list(rules...) + `}`)
+}
+
+func (f files) and(more files) files {
+	for name, text := range more {
+		f[name] = text
+	}
+	return f
+}
+
+const nativeLock = "permissions:\n  - {action: edit, resource: '*', effect: deny}"
+
+// cases has, for each code, a setup on which it fires and one much like it on which it does not.
+var cases = []struct {
+	code, name  string
+	fires, miss files
+	// want is found in the finding, as "file:line: message | example | fix".
+	want string
+}{
+	{"unreadable", "bad JSON", config(`{"permission": {]`), config(`{"permission": {},}`), "opencode.json:1: "},
+	{"unreadable", "a script", files{".opencode/agents/a.md": "---js\n{}\n---\n"}, agent("mode: all"), "a.md:1: "},
+
+	{"cancelled-rule", "by a later star", v1(`{"bash": {"git push *": "deny",` + "\n" + `"*": "allow"}}`), v1(`{"bash": {"*": "allow", "git push *": "deny"}}`),
+		`shell "git push x" | move it after bash "*" allow (opencode.json:2)`},
+	{"cancelled-rule", "by two rules together", v2("shell|rm *|deny", "shell|rm|allow", "shell|rm **|ask"), v2("shell|rm *|deny", "shell|rm **|ask"),
+		`shell "rm" allow (opencode.json:3), shell "rm **" ask (opencode.json:4)`},
+	{"cancelled-rule", "for every tool name", v2("db_*|*|deny", "d*|*|allow"), v2("db_*|*|deny", "db_?*|*|allow"), `opencode.json:2: this deny never wins`},
+	{"cancelled-rule", "in every agent", v2("webfetch|*|ask", "*|*|allow"),
+		config(`{"permission": {"webfetch": "ask"}, "agent": {"build": {"permission": {"webfetch": "allow"}}}}`), `webfetch "https://example.com"`},
+	{"cancelled-rule", "at every start", v2("shell|rm *|deny").and(files{".opencode/opencode.json": `{"permission": {"bash": "allow"}}`}),
+		v2("shell|rm *|deny").and(files{"app/opencode.json": `{"permission": {"bash": "allow"}}`}), "(.opencode/opencode.json:1)"},
+	{"cancelled-rule", "only in OpenCode 2", v1(`{"bash": {"*": "ask", "rm *": "deny"}}`).and(files{".opencode/opencode.json": `{"permission": {"bash": {"*": "ask"}}}`}),
+		v1(`{"bash": {"*": "ask", "rm *": "deny"}}`).and(files{".opencode/opencode.json": `{"permission": {"bash": {"ls": "ask"}}}`}), "once OpenCode 2 reads it"},
+	{"cancelled-rule", "only in OpenCode 1, by the global order", v1(`{"bash": {"git *": "allow", "git push*": "deny"}}`).and(files{
+		"~/.config/opencode/opencode.json": `{"permission": {"bash": {"git push*": "ask", "git *": "allow"}}}`}),
+		v1(`{}`).and(files{"~/.config/opencode/opencode.json": `{"permission": {"bash": {"git push*": "deny", "git *": "allow"}}}`}), "never wins in OpenCode 1"},
+	{"cancelled-rule", "erased by its key", agent("tools: {bash: false}\npermission: {bash: {ls: allow}}"), agent("tools: {bash: false}\npermission: {bash: deny}"), "replaces it"},
+	{"cancelled-rule", "one switch", agent("tools: {write: false, edit: true}").and(v2()), agent("tools: {write: false, edit: false}").and(v2()), "one switch"},
+	{"cancelled-rule", "a policy", policies("shell:rm *|deny", "*|allow"), policies("*|allow", "shell:rm *|deny"), `shell "rm x"`},
+	{"overridden-rule", "by a later star", v1(`{"bash": {"ls": "allow", "*": "ask"}}`), v1(`{"bash": {"*": "ask", "ls": "allow"}}`), `shell "ls"`},
+	{"overridden-rule", "a switch", agent("tools: {bash: true}\npermission: {bash: deny}"), agent("tools: {bash: true}\npermission: {bash: ask}"), "a.md:2: "},
+	{"redundant-rule", "covered", v2("shell|ls|allow", "shell|ls *|allow"), v2("shell|*|deny", "shell|rm *|deny"), `shell "ls *" allow (opencode.json:3) covers it`},
+	{"redundant-rule", "restated in a later file", v2("shell|*|ask", "shell|*|ask", "shell|ls|allow"),
+		v2("shell|*|ask").and(files{".opencode/opencode.json": `{"permissions": ` + list("shell|*|ask", "shell|ls|allow") + `}`}), "opencode.json:2: "},
+	{"redundant-rule", "on this machine only", v2("read|~/a/*|deny", "read|~/*|deny"), v2("read|~/a/*|deny", "read|$ROOT/*|deny"), `read "~/a/x"`},
+	{"redundant-rule", "write beside edit", v1(`{"edit": "deny", "write": "deny"}`), v1(`{"edit": "deny"}`), "ignores write rules"},
+	{"redundant-rule", "a bare folder beside its contents", v1(`{"external_directory": {"/srv": "allow", "/srv/**": "allow"}}`),
+		v1(`{"external_directory": {"/srv": "deny", "/srv/**": "allow"}}`), "bare folder"},
+
+	{"dormant-rule", "write", v1(`{"edit": "deny", "write": "allow"}`), config(`{"tools": {"write": false}}`), "OpenCode 2 will, and then allows more"},
+	{"dormant-rule", "shell", v1(`{"shell": "deny"}`), v2("shell|*|deny"), "put it under bash"},
+	{"dormant-rule", "home", v1(`{"read": {"~/.ssh/*": "deny"}}`), v2("read|~/.ssh/*|deny"), `read "~/.ssh/x"`},
+	{"v1-action", "a rule", v2("bash|rm *|deny"), v1(`{"bash": "ask"}`), `shell "rm x" | write shell`},
+	{"v1-action", "a wildcard", v2("task*|*|deny"), v2("task*|*|deny", "subagent|*|deny"), "write subagent"},
+	{"v1-action", "a policy", policies("bash:rm *|deny"), policies("shell:rm *|deny"), `write "shell:rm *"`},
+	{"unknown-action", "misspelt", v2("shel|*|deny"), v2("mgrep|*|deny", "batch|*|deny", "github_*|*|ask"), "write shell"},
+	{"unknown-action", "case", agent("tools: {Bash: false}"), agent("tools: {Bash: false, bash: false}"), "write bash"},
+	{"unknown-action", "an MCP tool", v1(`{"web_search": "deny"}`), config(`{"mcp": {"web": {"enabled": true}}, "permission": {"web_search": "deny"}}`), "websearch"},
+	{"unknown-action", "a script", v1(`{"tasks": "deny"}`), v1(`{"tasks": "deny"}`).and(files{".opencode/tools/tasks.ts": ""}), "write task"},
+	{"unknown-action", "a command", v1(`{"rm *": "deny"}`), v1(`{"rm_*": "deny"}`), `shell "rm x"`},
+	{"unknown-action", "a server", config(`{"mcp": {"db": {"enabled": true}}, "tools": {"db": false}}`), config(`{"mcp": {"db": {"enabled": true}}, "tools": {"db_*": false}}`), `"db_*"`},
+	{"unknown-action", "a policy", policies("shel:*|deny"), policies("db_drop:*|deny"), `write "shell:*"`},
+	{"dead-policy", "a bare action", policies("webfetch|deny"), policies("webfetch*|deny"), `write "webfetch:*"`},
+	{"dead-policy", "a bare command", policies("git push *|deny"), policies("*git push *|deny"), `write "shell:git push *"`},
+	{"removed-action", "doom_loop", v2("doom_loop|*|ask"), v2("lsp|*|allow", "*|*|ask"), "does nothing"},
+
+	{"bare-directory", "bare", v1(`{"external_directory": {"/home/u/repos": "allow"}}`), v1(`{"external_directory": {"/home/u/repos*": "allow"}}`), `write "/home/u/repos/*"`},
+	{"bare-directory", "relative", v2("external_directory|../lib/*|allow"), v2("external_directory|*/lib/*|allow"), "relative pattern"},
+	{"bare-directory", "file names", v2("external_directory|/etc/*.conf|deny"), v2("external_directory|/etc/*.d/*|deny"), "file names"},
+	{"absolute-path", "in the project", v2("edit|$PROJECT/secrets/*|deny"), v2("edit|$PROJECT/secrets/*|deny", "edit|secrets/*|deny"), `edit "secrets/x" | add the same rule for "secrets/*"`},
+	{"absolute-path", "in OpenCode 1's form", v1(`{"edit": {"$PROJECT/a/*": "deny"}}`), v1(`{"edit": {"a/*": "deny"}}`), `edit "a/x"`},
+	{"globstar", "leading", v2("read|**/id_rsa|deny"), v2("read|id_rsa|deny", "read|**/id_rsa|deny"), `read "id_rsa" | add the same rule for "id_rsa"`},
+	{"globstar", "inner", v1(`{"edit": {"*": "deny", "src/**/*.go": "allow"}}`), v1(`{"edit": {"*": "deny", "src/**": "allow"}}`), `"src/*.go"`},
+	{"literal-glob", "braces", v2("read|*.{pem,key}|deny"), v2("read|app/[id]/*|deny"), `read ".pem"`},
+	{"unexpanded-home", "shell", v2("shell|~/bin/deploy *|deny"), v2("shell|~/bin/deploy *|deny", "shell|*/bin/deploy *|deny"), `/home/bin/deploy x"`},
+	{"unexpanded-home", "shell, on upgrade", v1(`{"bash": {"~/bin/x": "deny"}}`), v1(`{"bash": {"*/bin/x": "deny"}}`), "does not expand"},
+	{"unexpanded-home", "any action", v2("*|~/.ssh/*|deny"), v2("read|~/.ssh/*|deny"), "exactly read"},
+	{"unexpanded-home", "a policy", policies("read:~/.ssh/*|deny"), policies("read:*/.ssh/*|deny"), `read "~/.ssh/x"`},
+	{"home-argument", "cat", v2("shell|cat ~/.ssh/*|deny"), v2("shell|git reset HEAD~*|deny"), `/home/.ssh/x"`},
+	{"start-folder", "a nested start", v2("edit|secrets/*|deny").and(files{"app/opencode.json": "{}"}),
+		v2("edit|secrets/*|deny").and(files{"app/opencode.json": `{"permissions": ` + list("edit|../secrets/*|deny") + "}"}), `edit "../secrets/x" from app`},
+
+	{"leaky-deny", "sudo", v2("shell|rm *|deny"), v2("shell|*|ask", "shell|rm *|deny"), `shell "sudo rm x"`},
+	{"leaky-deny", "git -C", v1(`{"bash": {"git push *": "deny"}}`), v1(`{"bash": {"git push *": "deny", "git * push *": "deny"}}`), `shell "git -C app push x"`},
+	{"leaky-deny", "a policy", policies("shell:rm *|deny"), policies("shell:rm *|deny", "shell:sudo *|deny"), `shell "sudo rm x"`},
+	{"unhidden-shell", "a deny after the star", v2("shell|*|deny", "shell|rm *|deny"), v2("shell|*|deny", "shell|ls|allow"), "opencode.json:3: "},
+
+	{"writable-plan", "edit", v1(`{"edit": "ask"}`), config(`{"permission": {"edit": "ask"}, "agent": {"plan": {"permission": {"edit": "deny"}}}}`), `edit "src/main.go" as plan`},
+	{"writable-plan", "a star", v2("*|*|allow", "shell|*|ask"), v2("*|*|allow"), "opencode.json:2: "},
+	{"writable-plan", "some files", v2("edit|docs/*|allow"), v2("edit|.opencode/plan/*|allow", "edit|/tmp/*|allow"), `edit "docs/x"`},
+	{"tools-override", "bash", agent("tools: {bash: true}").and(v1(`{"bash": {"*": "ask", "rm *": "deny"}}`)), agent("tools: {bash: true}").and(config(`{"tools": {"bash": false}}`)),
+		`shell "rm x" as a | delete it, to keep bash "rm *" deny`},
+	{"subagent-escape", "edit", agent(nativeLock), agent(nativeLock + "\n  - {action: subagent, resource: '*', effect: deny}"), `subagent "general" as a, then edit`},
+	{"subagent-escape", "from a subagent", agent("mode: subagent\n" + nativeLock).and(config(`{"experimental": {"subagent_depth": 2}}`)), agent("mode: subagent\n" + nativeLock), "a.md:4: "},
+	{"delegation", "named", agent("permission: {edit: deny, task: {'*': deny, general: allow}}"), agent("permission: {edit: deny, task: {'*': deny, explore: allow}}"), `task "general" allow`},
+
+	{"dropped-file", "bad YAML", agent("permission:\n  *: deny"), agent("permission:\n  '*': deny"), "OpenCode 1 runs the agent with none of its rules"},
+	{"dropped-file", "a blank first line", files{".opencode/agents/a.md": "\n---\npermission: deny\n---\n"}, files{".opencode/agents/a.md": "\nSay\n---\ntools: none\n"}, "first line"},
+	{"dropped-agent", "a bad model", agent("model: sonnet\n" + nativeLock), agent("model: a/sonnet\n" + nativeLock), `drops the whole agent | edit "src/main.go"`},
+	{"dropped-agent", "a map", agent("permissions:\n  bash: deny"), agent("permission:\n  bash: deny"), "OpenCode 1 ignores these rules"},
+	{"dropped-agent", "a colour", agent("color: blue\n" + nativeLock), agent("color: '#0000ff'\n" + nativeLock), "OpenCode 2.1"},
+	{"dropped-agent", "two files", agent("name: b").and(files{".opencode/agents/b.md": "Hi."}), agent("name: a").and(files{".opencode/agents/b.md": "Hi."}), "keeps only one"},
+	{"dropped-rule", "a bad effect", v2("read|a|deny", "shell|rm *|Deny"), v2("shell|rm *|deny"), `opencode.json:3: `},
+	{"dropped-rule", "refused too", v1(`{"bash": {"rm *": "never"}}`), v1(`{"bash": {"rm *": "deny"}}`), `OpenCode 1 refuses to start | shell "rm x"`},
+	{"mixed-formats", "a marker", agent("disabled: false\npermission: {bash: deny}"), agent("disable: false\npermission: {bash: deny}"), "ignores its permission | shell"},
+	{"mixed-formats", "two maps", config(`{"agent": {"a": {"permission": "deny"}}, "agents": {"a": {}}}`), config(`{"agent": {"a": {"permission": "deny"}}, "agents": {"b": {}}}`), "same name"},
+	{"foreign-key", "temperature", agent("temperature: 1\n" + nativeLock), agent("steps: 1\n" + nativeLock), "a.md:2: "},
+	{"invalid-value", "webfetch", v1(`{"webfetch": {"*": "ask"}}`), v2("webfetch|*|ask"), "OpenCode 1 refuses to start"},
+	{"misspelt-key", "top level", config(`{"permision": {"bash": "deny"}}`), config(`{"agent": {"a": {"tool": "x", "permission": {"bash": "deny"}}}}`), "write permission"},
+	{"duplicate-key", "an action", v1(`{"bash": {"rm *": "deny"},` + "\n" + `"bash": {"ls": "ask"}}`), config(`{"model": "a/b", "model": "a/c"}`), `opencode.json:1: this key stands twice in one object, and only the later value counts | shell "rm x"`},
+	{"renamed-agent", "name", agent("name: Ann"), agent("name: a"), `subagent "Ann"`},
+	{"revived-agent", "a file", agent("mode: all").and(config(`{"agent": {"a": {"disable": true}}}`)), agent("disable: false").and(config(`{"agent": {"a": {"disable": true}}}`)), "a.md:1: "},
+	{"half-migrated", "native front matter", agent(nativeLock).and(v1(`{}`)), agent(nativeLock), "none of these rules"},
+	{"unchecked", "a placeholder", v1(`{"bash": "{env:MODE}"}`), v1(`{"bash": {"{env:TOOL} *": "ask"}}`), "not checked"},
+}
