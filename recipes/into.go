@@ -1,7 +1,6 @@
 package recipes
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,8 +23,10 @@ type Edit struct {
 	// Before and After are its contents. They are equal if it has the recipe already.
 	Before, After []byte
 	// Report has a result for each promise and agent, and the differences that
-	// the edit makes. It is Blocked if a promise fails: then After must not be
-	// written, and the lines in failed results are those of Before.
+	// the edit makes to any agent but OpenCode's internal ones. It is Blocked if
+	// a promise fails or the differences cannot all be found: then After must
+	// not be written. The lines of failed results and of differences' old
+	// rules are those of Before.
 	Report golden.Setup
 }
 
@@ -183,36 +184,4 @@ func (t *target) fitting() ([]section, error) {
 		}
 	}
 	return sections, nil
-}
-
-// search moves one section at a time to the place where it does least harm.
-func (t *target) search() (*trial, error) {
-	places := make([]place, len(t.sections))
-	for i, s := range t.sections {
-		if !t.has(t.holder(t.file, t.root, s.agent), s) {
-			places[i] = inPlace
-		}
-	}
-	best, err := t.try(places, nil)
-	if err != nil {
-		return nil, err
-	}
-	// A recipe that is there and holds is left as the user has arranged it.
-	if bytes.Equal(best.data, t.file.Data) && best.harm[broken] == 0 {
-		return best, nil
-	}
-	for i := range places {
-		for at := inPlace; at <= first && best.harm != (harm{}); at++ {
-			moved := slices.Clone(places)
-			moved[i] = at
-			next, err := t.try(moved, best)
-			if err != nil {
-				return nil, err
-			}
-			if slices.Compare(next.harm[:], best.harm[:]) < 0 {
-				best, places = next, moved
-			}
-		}
-	}
-	return best, nil
 }

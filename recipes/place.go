@@ -27,6 +27,19 @@ const (
 	first
 )
 
+// layout has a place for each section. The user's entries in carried move down
+// to stay after the section that would override them.
+type layout struct {
+	places  []place
+	carried []*tree.Entry
+}
+
+// spot is the part of a layout that concerns one section.
+type spot struct {
+	place
+	carried []*tree.Entry
+}
+
 // line is an entry of a list of rules, with the rule that it holds.
 type line struct {
 	permission.Rule
@@ -35,7 +48,7 @@ type line struct {
 
 // merge returns the entries of have with those of add at a place. An entry that
 // stands in both is moved, with its comments; twin says which those are.
-func merge(have, add []line, at place, comment string, twin func(a, b permission.Rule) bool) []*tree.Entry {
+func merge(have, add []line, at spot, comment string, twin func(a, b permission.Rule) bool) []*tree.Entry {
 	var rest []line
 	cut := -1
 	for _, l := range have {
@@ -53,24 +66,37 @@ func merge(have, add []line, at place, comment string, twin func(a, b permission
 			add[i].entry = tree.Member(add[i].entry.Key, add[i].entry.Value, l.entry)
 		}
 	}
-	if at != inPlace || cut < 0 {
+	if at.place != inPlace || cut < 0 {
 		cut = at.index(rest, add)
 	}
 	if head := add[0].entry; head.Span == nil && head.From == nil {
 		head.Note = comment
 	}
+	var before []line
+	for _, l := range rest[:cut] {
+		if slices.Contains(at.carried, l.entry) && meets(l, add) {
+			add = append(add, l)
+		} else {
+			before = append(before, l)
+		}
+	}
 	var entries []*tree.Entry
-	for _, l := range slices.Insert(rest, cut, add...) {
+	for _, l := range slices.Concat(before, add, rest[cut:]) {
 		entries = append(entries, l.entry)
 	}
 	return entries
+}
+
+// meets reports whether l speaks of an action that one of others does.
+func meets(l line, others []line) bool {
+	return slices.ContainsFunc(others, func(o line) bool { return glob.Match(o.Action, l.Action) || glob.Match(l.Action, o.Action) })
 }
 
 // index returns where in have the place is, going by the rules that can meet those of add.
 func (at place) index(have, add []line) int {
 	var related []int
 	for i, l := range have {
-		if slices.ContainsFunc(add, func(a line) bool { return glob.Match(a.Action, l.Action) || glob.Match(l.Action, a.Action) }) {
+		if meets(l, add) {
 			related = append(related, i)
 		}
 	}
@@ -129,7 +155,7 @@ func linesV2(list *tree.Node) (lines []line) {
 	return lines
 }
 
-func addV2(holder *tree.Node, s section, at place, policy bool) *tree.Node {
+func addV2(holder *tree.Node, s section, at spot, policy bool) *tree.Node {
 	var add []line
 	for _, r := range s.spelt(model.V2, policy) {
 		n := tree.NewObject(
@@ -164,7 +190,7 @@ func linesV1(action string, value *tree.Node) (lines []line) {
 }
 
 // addV1 works one action at a time, since OpenCode 1 keeps an action's rules together.
-func addV1(holder *tree.Node, s section, at place) *tree.Node {
+func addV1(holder *tree.Node, s section, at spot) *tree.Node {
 	block, comment := spread(holder.Get("permission")), s.comment
 	for todo := s.spelt(model.V1, false); len(todo) > 0; comment = "" {
 		action := todo[0].Action
@@ -183,7 +209,7 @@ func addV1(holder *tree.Node, s section, at place) *tree.Node {
 		if member.Value = spread(block.Get(action)).With(entries); len(entries) == 1 && entries[0].Key == "*" && !block.Get(action).Is(tree.Object) {
 			member.Value = tree.NewString(entries[0].Value.Text)
 		}
-		block = block.With(withAction(block.Entries, old, member, at))
+		block = block.With(withAction(block.Entries, old, member, at.place))
 	}
 	return holder.Set("permission", block)
 }

@@ -64,6 +64,8 @@ type draft struct {
 	agent *persona
 	// policy writes the rules as policies.
 	policy bool
+	// overriding is set if the recipe is meant to beat every allow that it meets.
+	overriding bool
 	// global says why the recipe belongs in the global config, if it does.
 	global string
 	// promises must hold in any setup, and spared only where no other rule speaks.

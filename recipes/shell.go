@@ -59,24 +59,26 @@ const redirect = "*>*"
 
 // destroyers are matched anywhere in a command, so that no list of wrappers
 // (sudo, xargs, env, find -exec) has to be complete. A word before "push" must
-// be an option, which spares "git stash push" and commit messages. Each ? is a quote.
+// be an option, which spares "git stash push" and commit messages.
 var destroyers = []string{
-	"rm *", "* rm *", "*/rm *", "*sh -*c ?rm *", "find * -delete *",
-	"git push *", "* git push *", "*/git push *", "*sh -*c ?git push*", "*git -* push *",
+	"rm *", "* rm *", "*/rm *", `*sh -*c "rm *`, "*sh -*c 'rm *", "find * -delete *",
+	"git push *", "* git push *", "*/git push *", `*sh -*c "git push*`, "*sh -*c 'git push*", "*git -* push *",
 }
 
 func noDestroy(o Options, v model.Version) (*draft, error) {
 	d := &draft{
 		sections: []section{{comment: "No rm and no git push, whatever stands before them.", rules: rules(deny, "shell", destroyers...)}},
 		promises: slices.Concat(
-			every("*", deny, "shell", destroyers...),
+			// An agent that may run "git diff *" may run "git diff rm x", which does no harm.
+			every("*", deny, "shell", "rm *", "sudo rm *", "env rm *", "xargs rm *", "/bin/rm *", "git push *", "git -C * push *"),
 			calls("*", deny, "shell",
 				"rm -rf build", "sudo rm x", "/bin/rm x", `\rm x`, "ls | xargs rm", "CI=1 rm x", `find . -name x -exec rm {} +`, `bash -c "rm x"`,
 				"git push", "git -C app push", "git status && git push --force", "env git push", "/usr/bin/git push", `sh -c 'git push'`),
 		),
-		spared: calls("build", allow, "shell",
-			`git commit -m "rm x"`, `git commit -m "fix push"`, "git stash push", "npm run format", "docker run --rm alpine", "terraform plan"),
-		notes: []string{`Any command with rm as a word of its own is denied, "git rm x" and "git commit -m 'do not rm x'" among them.`},
+		spared: slices.Concat(every("build", deny, "shell", "* rm *", "* git push *"), calls("build", allow, "shell",
+			`git commit -m "rm x"`, `git commit -m "fix push"`, "git stash push", "npm run format", "docker run --rm alpine", "terraform plan")),
+		overriding: true,
+		notes:      []string{`Any command with rm as a word of its own is denied, "git rm x" and "git commit -m 'do not rm x'" among them.`},
 		holes: []hole{
 			{
 				"It stops accidents, not intent: rm and git push can be spelt in other ways, or run from a script or an alias.",

@@ -17,20 +17,21 @@ func (r *Recipe) text() ([]byte, error) {
 	}
 	f := r.alone([]byte(blank)).Given
 	sections := r.draft.sections
-	return f.Rewrite(r.add(f, f.Root, sections, slices.Repeat([]place{last}, len(sections))))
+	return f.Rewrite(r.add(f, f.Root, sections, layout{places: slices.Repeat([]place{last}, len(sections))}))
 }
 
 // add returns root, a tree for the file f, with each section in its place.
-func (r *Recipe) add(f *setup.File, root *tree.Node, sections []section, places []place) *tree.Node {
+func (r *Recipe) add(f *setup.File, root *tree.Node, sections []section, l layout) *tree.Node {
 	for i, s := range sections {
-		if places[i] == asItIs {
+		at := spot{l.places[i], l.carried}
+		if at.place == asItIs {
 			continue
 		}
 		root = r.within(f, root, s.agent, func(holder *tree.Node) *tree.Node {
 			if r.version == model.V1 {
-				return addV1(holder, s, places[i])
+				return addV1(holder, s, at)
 			}
-			return addV2(holder, s, places[i], r.draft.policy)
+			return addV2(holder, s, at, r.draft.policy)
 		})
 	}
 	return root

@@ -16,6 +16,7 @@ import (
 
 // trial is the file with its sections in some places, and what comes of that.
 type trial struct {
+	layout
 	data    []byte
 	after   *model.Config
 	results []golden.Result
@@ -24,23 +25,25 @@ type trial struct {
 }
 
 // harm counts what is wrong with a trial, the worst first.
-type harm [4]int
+type harm [5]int
 
 const (
-	// broken counts failed promises, and the rest the user's rules that are overridden.
+	// broken counts failed promises, and unproved the reasons to doubt the list of changes.
 	broken = iota
+	unproved
+	// The rest count the user's rules that are overridden.
 	deniesLifted
 	asksLifted
 	tightened
 )
 
-// try proves one arrangement, unless it gives the same text as known.
-func (t *target) try(places []place, known *trial) (*trial, error) {
-	data, after, err := t.with(t.add(t.file, t.root, t.sections, places))
+// try proves one layout, unless it gives the same text as known.
+func (t *target) try(l layout, known *trial) (*trial, error) {
+	data, after, err := t.with(t.add(t.file, t.root, t.sections, l))
 	if err != nil || known != nil && bytes.Equal(data, known.data) {
 		return known, err
 	}
-	tr := &trial{data: data, after: after}
+	tr := &trial{layout: l, data: data, after: after}
 	if tr.results, err = t.prove(after); err != nil {
 		return nil, err
 	}
@@ -53,11 +56,15 @@ func (t *target) try(places []place, known *trial) (*trial, error) {
 		return tr, nil
 	}
 
-	tr.changes = compare.Configs(t.base, after, compare.Options{})
+	tr.changes = compare.Configs(t.base, after, compare.Options{Queries: verdict.Queries()})
 	tr.changes.Differences = slices.DeleteFunc(tr.changes.Differences, func(d compare.Difference) bool {
-		// A new agent is stricter than nothing that was there before.
-		return d.Kind == compare.CallKind && !d.Looser && d.Agent != "*" && t.before.Agent(d.Agent) == nil
+		if d.Kind != compare.CallKind || d.Agents[0] == nil {
+			return false
+		}
+		// A new agent takes nothing away from anyone.
+		return d.Agents[0].Internal || !d.Looser && t.before.Agent(d.Agent) == nil
 	})
+	tr.harm[unproved] = len(tr.changes.Undecided)
 	seen := [len(harm{})]map[*model.Rule]bool{deniesLifted: {}, asksLifted: {}, tightened: {}}
 	for _, d := range tr.changes.Differences {
 		kind := tightened
@@ -66,7 +73,7 @@ func (t *target) try(places []place, known *trial) (*trial, error) {
 		} else if d.Looser {
 			kind = asksLifted
 		}
-		if rule := d.Before.Rule; rule != nil && !rule.Builtin() {
+		if rule := d.Before.Rule; rule != nil && !rule.Builtin() && (d.Looser || !t.draft.overriding) {
 			seen[kind][rule] = true
 			tr.harm[kind] = len(seen[kind])
 		}
@@ -142,7 +149,7 @@ func (t *target) owns(rule *model.Rule) bool {
 }
 
 func (t *target) report(tr *trial) golden.Setup {
-	report := golden.Setup{Root: t.setup.Label(), Results: tr.results, Blocked: tr.harm[broken] > 0}
+	report := golden.Setup{Root: t.setup.Label(), Results: tr.results, Blocked: tr.harm[broken]+tr.harm[unproved] > 0}
 	pair := verdict.Pair{Setup: t.setup, Before: t.base, After: tr.after}
 	if t.base != t.before {
 		id := t.draft.agent.id

@@ -123,7 +123,7 @@ func (f *recipeFlags) otherVersion(r *recipes.Recipe, markdown bool) string {
 	}
 	v1 := f.Options
 	v1.OpenCode = 1
-	if _, err := recipes.New(r.Name, v1); err == nil {
+	if _, err := recipes.New(r.Name, v1); err == nil && f.into == "" {
 		says += " --opencode 1 gives its form."
 	}
 	return says

@@ -40,8 +40,8 @@ func (r recipeSummary) print(out io.Writer, s golden.Setup) error {
 	w := bufio.NewWriter(out)
 	switch {
 	case s.Blocked:
-		fmt.Fprintf(w, "%s: blocked: %s would not keep its promises here, so nothing was written\n", r.file, r.name)
-		r.list(w, "Change or remove these rules, and run it again:", recipeDefeats(s.Results), 0)
+		fmt.Fprintf(w, "%s: blocked: the promises of %s cannot be proved here, so nothing was written\n", r.file, r.name)
+		r.list(w, "Change or remove these rules, and run it again:", recipeDefeats(s), 0)
 		return w.Flush()
 	case s.Files[0].Status == golden.Unchanged:
 		fmt.Fprintf(w, "%s: has %s already", r.file, r.name)
@@ -59,7 +59,7 @@ func (r recipeSummary) print(out io.Writer, s golden.Setup) error {
 		case d.Kind != golden.KindCall:
 			looser.add(d.Agent, fmt.Sprintf("agent %q: %s → %s", d.Agent, d.Before.Mode, d.After.Mode), "", "")
 			continue
-		case d.Direction == golden.Looser && d.Before.Rule != "":
+		case d.Direction == golden.Looser && d.Before.Rule != "" && d.Before.Effect == "deny":
 			list = &lifted
 		case d.Direction == golden.Looser:
 			list = &looser
@@ -72,9 +72,9 @@ func (r recipeSummary) print(out io.Writer, s golden.Setup) error {
 		list.add(was+d.Action+change, fmt.Sprintf("%s %q: %s", d.Action, d.Resource, change), was, d.Agent)
 	}
 	const few = 6
-	r.list(w, "Looser than your own rules had it:", lifted, 0)
-	r.list(w, "Looser, for example:", looser, few)
-	r.list(w, "Stricter, for example:", stricter, few)
+	r.list(w, "Denies of yours that no longer hold:", lifted, 0)
+	r.list(w, "Looser:", looser, few)
+	r.list(w, "Stricter:", stricter, few)
 	for _, f := range s.Findings {
 		fmt.Fprintf(w, "\nWarning: %s\n", report.Clean(f.Message))
 	}
@@ -101,8 +101,8 @@ func (r recipeSummary) list(w io.Writer, heading string, causes recipeCauses, li
 	}
 }
 
-func recipeDefeats(results []golden.Result) (causes recipeCauses) {
-	for _, r := range results {
+func recipeDefeats(s golden.Setup) (causes recipeCauses) {
+	for _, r := range s.Results {
 		switch {
 		case r.Passed:
 		case r.Message != "":
@@ -114,6 +114,11 @@ func recipeDefeats(results []golden.Result) (causes recipeCauses) {
 			}
 			rule := r.Got.Source + ": " + cmp.Or(r.Got.Rule, "OpenCode's own rule")
 			causes.add(rule, rule, fmt.Sprintf("%s gets %s, and the promise is %s", call, r.Got.Effect, r.Expect), r.Agent)
+		}
+	}
+	if len(causes) == 0 {
+		for _, f := range s.Findings {
+			causes.add(f.Message, f.Message, f.Fix, "")
 		}
 	}
 	return causes
