@@ -66,7 +66,9 @@ func (c *comparison) query(p *proof, v view, spaces []space, agents [2]*model.Ag
 		if v.action == "shell" {
 			commands := shellCommands(b)
 			if !slices.Equal(commands, shellCommands(a)) {
-				p.splitLooser = p.splitLooser || d.Looser
+				// The earlier rules, given the later split, tell the splitting's own part in it.
+				resplit := model.Raised{Checks: []model.Check{{Action: b.Steps[len(b.Steps)-1].Action, Resources: shellCommands(a)}}}
+				p.splitLooser = p.splitLooser || !b.Hidden && level(decide(c.configs[before], agents[before].Rules, q.call, resplit).Rule) < level(b.Rule)
 				continue
 			}
 			if len(p.differences) > 0 && !slices.Equal(commands, []string{q.call.Resource}) {

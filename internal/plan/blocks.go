@@ -256,7 +256,7 @@ func (p *planner) planSettings(st *start, id string, parts []*oc1.Part, blocks [
 			}
 		}
 		state := oc1.Merge(partsIn(parts, files[:end+1]...))
-		b.enable = state.DisabledBy == nil && oc1.Merge(own).DisabledBy != nil
+		b.enable = state.DisabledBy == nil && !state.Revived && oc1.Merge(own).DisabledBy != nil
 		isLast := !slices.ContainsFunc(blocks[at+1:], func(o *block) bool { return together(o.draft.file, f) })
 		want := state.Mode
 		if want == "" && state.V1 && builtinAgent(st, id) == nil {

@@ -183,10 +183,17 @@ func (p *planner) intended(st *start, d compare.Difference) bool {
 		return true
 	case d.Looser || d.Change != "":
 		return false
-	case is != nil && (is.inexact || is.form > 0) || slices.ContainsFunc(p.madeFrom(d.Before.Own), func(it *item) bool { return it.inexact || it.form > 0 }):
+	case p.nearest(d):
 		return true
 	case isFileAction(d.Call.Action) && !setup.Within(st.place.Root, d.Call.Resource):
 		return st.place.Dir == st.place.Root
 	}
 	return d.Zone == compare.NamedFolder || d.Call.Action == "question" && !p.Exact && d.After.Own.Rule == d.Before.Own.Rule
+}
+
+// nearest reports whether either side is decided by a rule that could only be written as nearly the same.
+func (p *planner) nearest(d compare.Difference) bool {
+	return slices.ContainsFunc(append([]*item{p.written(d.After.Own)}, p.madeFrom(d.Before.Own)...), func(it *item) bool {
+		return it != nil && !it.dormant && (it.inexact || it.form > 0)
+	})
 }

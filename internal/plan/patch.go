@@ -198,6 +198,12 @@ func (p *planner) patchAction(st *start, top bool, action string, differences []
 	for _, rule := range slices.Compact(singles) {
 		items = append(items, b.added("", rule))
 	}
+	// Of two equal rules, only the later can matter.
+	for i := len(items) - 2; i >= 0; i-- {
+		if slices.ContainsFunc(items[i+1:], func(it *item) bool { return slices.Equal(it.rules(), items[i].rules()) }) {
+			items = slices.Delete(items, i, i+1)
+		}
+	}
 	if len(items) == 0 {
 		return false
 	}

@@ -195,7 +195,7 @@ func (p *planner) findStarts() {
 		add(s.Place, setup.Global)
 		return
 	}
-	if p.Global && s.Form == setup.ProjectFolder {
+	if p.Global && slices.ContainsFunc(s.Files, func(f *setup.File) bool { return f.Scope == setup.Global && f.Kind != setup.Command }) {
 		// The global folder has to be right for every project, so it is planned for an empty one.
 		place := s.Place
 		place.Root = setup.Join(place.Home, "any project")

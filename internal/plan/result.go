@@ -105,6 +105,9 @@ func (p *planner) addProof(st *start) (excused bool) {
 
 	excused = true
 	var theirs []compare.Difference
+	if len(st.before.Opaque) > 0 {
+		return true // the rules compared are not the real ones, and the verdict is undecided
+	}
 	for _, d := range st.proof.Differences {
 		switch p.blame(st, d) {
 		case outsiders:
@@ -130,6 +133,9 @@ func (p *planner) addDifference(st *start, out golden.Difference, d compare.Diff
 	case is != nil && is.dormant:
 		out.Code, out.Cause = "dormant-rule", "a rule that did nothing in OpenCode 1 applies in OpenCode 2"
 		out.Fix = "keep it if it is what you meant; --exact leaves such rules out"
+	case !d.Looser && d.Kind == compare.CallKind && (p.nearest(d) || isFileAction(d.Call.Action) && !setup.Within(st.place.Root, d.Call.Resource) && p.intended(st, d)):
+		out.Code, out.Cause = "unportable-path", "OpenCode 2 spells this path another way, and no rule says just the same on every machine"
+		out.Fix = "name the path from ~ or /, if it is the same for everyone"
 	case !p.Global && (p.isPersonal(d.Before.Own) || p.isPersonal(d.After.Own) || d.Looser && p.inherits(st)):
 		out.Fix = "run with --global, which migrates your global config too and repeats its rules where the project needs them"
 	case p.only != nil && strings.Contains(out.Fix, "permshift migrate"):
