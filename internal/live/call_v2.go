@@ -74,7 +74,9 @@ func (s *Server) onV2(ctx context.Context, in session, turns script, kind string
 	case kind == "form.created":
 		_, err = s.Do(ctx, http.MethodPost, "/api/session/"+e.Form.SessionID+"/form/"+e.Form.ID+"/reply", "", object{"answer": object{"q0": "Yes"}})
 	case kind == "session.tool.failed":
-		t.result = &result{denied: e.Error.Type == "permission.rejected", output: e.Error.Message}
+		// For the plan agent, OpenCode 2 puts a denied edit into words of its own.
+		denied := e.Error.Type == "permission.rejected" || strings.Contains(e.Error.Message, "to modify files outside the Plan directory")
+		t.result = &result{denied: denied, output: e.Error.Message}
 	case kind == "session.tool.success":
 		var text strings.Builder
 		for _, part := range e.Content {
