@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/explain"
+	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+func init() { commands = append(commands, newExplain) }
+
+type explainFlags struct {
+	in, cwd, format   string
+	isolated, verbose bool
+	call              explain.Call
+}
+
+func newExplain() *cobra.Command {
+	var f explainFlags
+	cmd := &cobra.Command{
+		Use:   "explain [ACTION [RESOURCE...]]",
+		Short: "Show how one call is decided, or a table of agents against actions",
+		Long: `explain shows the checks that a call raises, the rule that wins each with its file
+and line, and the rules that it beat, for each version of OpenCode that can read the setup.
+With no call, it prints a table of agents against actions. Nothing is run.
+
+ACTION is shell, read, edit, glob, grep, webfetch, websearch, skill, subagent, question,
+external_directory, or an MCP tool's name as SERVER_TOOL. OpenCode 1's names work too: bash,
+task, write and patch. The words of RESOURCE are joined with spaces; quote it, or put --
+before it, if it has options of its own.`,
+		Example: `  permshift explain
+  permshift explain shell 'git status && git push --force'
+  permshift explain --agent plan edit src/main.go
+  permshift explain read ~/.ssh/id_ed25519
+  permshift explain --cwd packages/web edit ../api/schema.sql
+  permshift explain grep password --dir /etc
+  permshift explain patch old.go --move-to secrets/new.go
+  permshift explain --format json github_create_issue`,
+		RunE:              f.run,
+		ValidArgsFunction: explainCompleteAction,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.call.Agent, "agent", "", "the `id` of the agent that makes the call (default: build), or the only one in the table")
+	flags.StringVar(&f.in, "in", "", "the setup's `path`: a folder, a config file or an agent file (default: the current folder)")
+	flags.StringVar(&f.cwd, "cwd", "", "the `folder` that OpenCode is started in")
+	flags.BoolVar(&f.isolated, "isolated", false, "read no config from outside the project")
+	flags.StringVar(&f.call.Dir, "dir", "", "the working `folder` of a shell call, or the one that glob or grep searches")
+	flags.StringArrayVar(&f.call.Also, "also", nil, "another `file` of a patch; may be repeated")
+	flags.StringArrayVar(&f.call.MoveTo, "move-to", nil, "the `file` that a patch moves its first file to; again for the second, and so on")
+	flags.StringVar(&f.format, "format", "text", "print text or json")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "list every beaten rule and note")
+	completeWith(cmd, "format", "text", "json")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("agent", f.completeAgent))
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nif it is part of the call, put the call in quotes or -- before it; see %s --help", err, cmd.CommandPath())
+	})
+	return cmd
+}
+
+func (f *explainFlags) open() (*explain.Start, error) {
+	return explain.Open(&setup.Loader{Isolated: f.isolated}, f.in, f.cwd)
+}
+
+func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
+	switch {
+	case f.format != "text" && f.format != "json":
+		return fmt.Errorf("--format %s: explain prints text or json", f.format)
+	case f.call.Agent == "" && cmd.Flags().Changed("agent"):
+		return errors.New("--agent is empty; is a variable not set?")
+	case len(args) == 0 && (f.call.Dir != "" || len(f.call.Also)+len(f.call.MoveTo) > 0):
+		return errors.New("--dir, --also and --move-to describe a call, and none is given")
+	case len(args) == 1 && strings.ContainsAny(args[0], `/\. `):
+		return fmt.Errorf("%q is not an action: put one such as shell or read before it, or name a setup with --in", args[0])
+	}
+	start, err := f.open()
+	if err != nil {
+		return err
+	}
+	var r *explain.Report
+	if len(args) == 0 {
+		r, err = start.Tables(f.call.Agent)
+	} else {
+		f.call.Agent, f.call.Action, f.call.Resource = cmp.Or(f.call.Agent, start.Agent()), args[0], strings.Join(args[1:], " ")
+		r, err = start.Explain(f.call)
+	}
+	if err != nil {
+		return err
+	}
+	if f.format == "json" {
+		return r.WriteJSON(cmd.OutOrStdout())
+	}
+	options := explain.TextOptions{Width: 120, Verbose: f.verbose}
+	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
+		options.Width = width
+	}
+	return r.WriteText(cmd.OutOrStdout(), options)
+}
+
+func explainCompleteAction(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return compare.Actions(), cobra.ShellCompDirectiveNoFileComp
+}
+
+func (f *explainFlags) completeAgent(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	start, err := f.open()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	ids := start.Agents()
+	for i, id := range ids {
+		ids[i] = report.Clean(id)
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,162 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// Explain returns each version's decision on a call. The action may have either version's name.
+func (s *Start) Explain(call Call) (*Report, error) {
+	call, err := call.normal()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkAgent(call.Agent); err != nil {
+		return nil, err
+	}
+	r := s.report()
+	r.Call = &call
+	for _, c := range s.configs {
+		r.Add(s.decide(c, call.Agent, call.model()))
+	}
+	return r, nil
+}
+
+func (s *Start) decide(c *model.Config, id string, call model.Call) Decision {
+	d := Decision{Program: program(c)}
+	if a := c.Agent(id); a == nil {
+		d.Effect, d.Reason = Absent, fmt.Sprintf("it has no agent %q", id)
+		d.doubt(concerning(c.Opaque, id))
+	} else {
+		got := compare.Decide(c, a, call)
+		d.settle(c, a, call, got)
+		if got.Raised.Refused == "" {
+			d.doubt(s.doubts(c, a, got))
+		}
+		d.Notes = append(d.Notes, advice(c, a, call)...)
+	}
+	d.Notes = append(d.Notes, notesOf(concerning(c.Ignored, id))...)
+	return d
+}
+
+func (d *Decision) settle(c *model.Config, a *model.Agent, call model.Call, got compare.Decision) {
+	steps := got.Steps
+	for _, check := range got.Raised.Checks {
+		answers := make([]Answer, len(check.Resources))
+		for i := range answers {
+			answers[i], steps = answer(a, steps[0]), steps[1:]
+		}
+		d.Checks = append(d.Checks, Check{Action: check.Action, Resources: answers})
+	}
+	d.Effect, d.Hidden = Effect(got.Effect), got.Hidden
+	switch target := c.Agent(call.Resource); {
+	case got.Raised.Refused != "":
+		d.Reason = got.Raised.Refused
+	case got.Hidden:
+		d.Rule, d.Reason = new(ruleOf(got.Rule, false)), "the tool is hidden, as the last rule for it denies everything"
+	case got.Raised.Unknown != "":
+		d.Effect, d.Reason = Unknown, got.Raised.Unknown
+	case len(got.Steps) == 0:
+		d.Reason = "the call raises no check, so only hiding the tool would stop it"
+	case call.Action == "subagent" && c.Version == model.V2 && target != nil && target.Mode == model.Primary && got.Effect != permission.Deny:
+		d.Effect, d.Reason = Effect(permission.Deny), fmt.Sprintf("%q is a primary agent, which OpenCode 2 does not start as a subagent", target.ID)
+	default:
+		d.Rule = new(ruleOf(got.Rule, slices.Contains(c.Policies, got.Rule)))
+	}
+}
+
+func answer(a *model.Agent, step compare.Step) Answer {
+	winner := step.Decider()
+	out := Answer{Resource: step.Resource, Effect: Effect(winner.Effect), Rule: ruleOf(winner, step.Policy != nil), Beat: []Rule{}}
+	if !winner.Effect.Valid() {
+		out.Effect = Unknown
+	}
+	for _, r := range slices.Backward(a.Rules) {
+		if glob.Match(r.Action, step.Action) && glob.Match(r.Resource, step.Resource) {
+			if beaten := ruleOf(r, false); beaten != out.Rule && !slices.Contains(out.Beat, beaten) {
+				out.Beat = append(out.Beat, beaten)
+			}
+		}
+	}
+	return out
+}
+
+func ruleOf(r *model.Rule, policy bool) Rule {
+	return Rule{Action: r.Action, Resource: r.Resource, Effect: string(r.Effect), Policy: policy, Text: r.String(), Source: r.Source.String()}
+}
+
+// concerning returns the problems that are not another agent's.
+func concerning(problems []model.Problem, id string) []model.Problem {
+	return slices.DeleteFunc(slices.Clone(problems), func(p model.Problem) bool { return p.Agent != "" && p.Agent != id })
+}
+
+// doubt takes back a decision that depends on what cannot be known.
+func (d *Decision) doubt(problems []model.Problem) {
+	if len(problems) > 0 {
+		d.Effect, d.Hidden, d.Rule, d.Reason = Unknown, false, nil, "it depends on a part of the config that permshift cannot know"
+		d.Notes = append(d.Notes, notesOf(problems)...)
+	}
+}
+
+// doubts returns the unknowable parts of the config that may alter a decision.
+func (s *Start) doubts(c *model.Config, a *model.Agent, got compare.Decision) []model.Problem {
+	// A rule that lacks only its effect matters only where it wins. A
+	// placeholder with no quotes around it may stand for any number of rules.
+	idle := func(p model.Problem) bool {
+		for _, agent := range c.Agents {
+			for _, r := range agent.Rules {
+				if r.Source == p.Source && !r.Builtin() && !s.placeholder(r, r.Key) && !r.Entry().Value.Is(tree.Placeholder) {
+					return r != got.Rule && !slices.ContainsFunc(got.Steps, func(step compare.Step) bool { return step.Rule == r })
+				}
+			}
+		}
+		return false
+	}
+	problems := slices.DeleteFunc(concerning(c.Opaque, a.ID), idle)
+	for _, step := range got.Steps {
+		later := a.Rules[slices.Index(a.Rules, step.Rule):]
+		for _, r := range slices.Concat(later, c.Policies) {
+			p := model.Problem{Source: r.Source, Cause: "this pattern holds a placeholder, so it may match the call"}
+			if s.placeholder(r, r.Pattern) && (glob.Match(r.Action, step.Action) || slices.Contains(c.Policies, r)) && !slices.Contains(problems, p) {
+				problems = append(problems, p)
+			}
+		}
+	}
+	return problems
+}
+
+func (s *Start) placeholder(r *model.Rule, text string) bool {
+	f := s.setup.File(r.Source.Path)
+	return f != nil && f.HasPlaceholder(text)
+}
+
+// advice points out what a call may not mean, though it seems to.
+func advice(c *model.Config, a *model.Agent, call model.Call) []Note {
+	note := func(format string, args ...any) []Note { return []Note{{Message: fmt.Sprintf(format, args...)}} }
+	installed := func(s model.Skill) bool { return s.ID == call.Resource || s.Name == call.Resource }
+	switch action := call.Action; {
+	case !compare.IsBuiltinName(action):
+		return note("no built-in tool is named %q, so it is taken for an MCP tool", action)
+	case (action == "read" || action == "edit") && c.Version == model.V1 && strings.HasPrefix(call.Resource, "~"):
+		return note("OpenCode 1 takes ~ for a folder's name; give the full path to ask about your home folder")
+	case action == compare.Gate && !c.Place.NoGit && setup.Within(c.Place.Root, compare.Absolute(c.Place, call).Resource):
+		return note("this folder is in the project, so no call raises this check")
+	case action == "skill" && !slices.ContainsFunc(c.Skills, installed):
+		return note("no skill %q was found; this is what the rules would say to one", call.Resource)
+	case action == "subagent" && c.Agent(call.Resource) == nil:
+		return note("there is no agent %q; this is what the rules would say to one", call.Resource)
+	case action == "subagent" && a.Mode == model.Subagent:
+		return note("while it runs as a subagent, the limits on nested subagents apply as well")
+	case action == "edit" && len(call.MoveTo) > 0 && c.Version == model.V1:
+		return note("OpenCode 1 does not put a move's target to the edit rules")
+	}
+	return nil
+}

@@ -1,0 +1,199 @@
+package explain
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/permission"
+)
+
+// TextOptions say how to lay out a report.
+type TextOptions struct {
+	// Width is the room for decisions side by side. If they need more, they go below each other.
+	Width int
+	// Verbose lifts the caps on lists.
+	Verbose bool
+}
+
+// shownItems caps the lists of beaten rules and of notes.
+const shownItems = 4
+
+// WriteJSON writes the report in the form of explain.schema.json.
+func (r *Report) WriteJSON(w io.Writer) error {
+	data, err := report.Marshal(r)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s\n", data)
+	return err
+}
+
+// WriteText writes the report for a person.
+func (r *Report) WriteText(w io.Writer, o TextOptions) error {
+	p := page{r, o}
+	var lines []string
+	if r.Call == nil {
+		lines = p.tables()
+	} else {
+		lines = slices.Concat(p.headline(), p.decisions())
+	}
+	for _, u := range r.Unread {
+		lines = slices.Concat(lines, []string{"", u.Name + " does not start with this setup:"}, p.notes("  ", u.Notes))
+	}
+	var text strings.Builder
+	for _, line := range append(lines, "", "Started "+r.Start+".") {
+		text.WriteString(strings.TrimRight(report.Clean(line), " ") + "\n")
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+type page struct {
+	*Report
+	TextOptions
+}
+
+func (p page) headline() []string {
+	c := p.Call
+	call := c.Agent + ": " + c.Action
+	if c.Resource != "" {
+		call += fmt.Sprintf(" %q", c.Resource)
+	}
+	for _, file := range c.Also {
+		call += fmt.Sprintf(", %q", file)
+	}
+	for _, file := range c.MoveTo {
+		call += fmt.Sprintf(", moved to %q", file)
+	}
+	if c.Dir != "" {
+		call += fmt.Sprintf(" in %q", c.Dir)
+	}
+
+	var each []string
+	same := true
+	for _, d := range p.Decisions {
+		each, same = append(each, fmt.Sprintf("%s in %s", d.Effect, d.Name)), same && d.Effect == p.Decisions[0].Effect
+	}
+	answer := strings.Join(each, ", ")
+	switch {
+	case p.Differs:
+		answer = "They differ: " + answer + direction(p.Decisions)
+	case same && len(each) > 1:
+		answer = string(p.Decisions[0].Effect) + " in both"
+	}
+	return []string{call, answer}
+}
+
+func direction(ds []Decision) string {
+	before, after := permission.Effect(ds[0].Effect), permission.Effect(ds[len(ds)-1].Effect)
+	switch {
+	case len(ds) != 2 || !before.Valid() || !after.Valid():
+		return ""
+	case after.Strictness() < before.Strictness():
+		return " (looser)"
+	}
+	return " (stricter)"
+}
+
+// decisions puts the programs' checks side by side if they fit, and their notes below.
+func (p page) decisions() []string {
+	const gap = 4
+	var stacked, notes []string
+	var beside [][]string
+	total, height := -gap, 0
+	for _, d := range p.Decisions {
+		block := p.block(d)
+		stacked = slices.Concat(stacked, []string{""}, block)
+		beside, total, height = append(beside, block), total+widest(block)+gap, max(height, len(block))
+		if len(d.Notes) > 0 {
+			notes = slices.Concat(notes, []string{"", "Notes on " + d.Name + ":"}, p.notes("  ", d.Notes))
+		}
+	}
+	if total > p.Width {
+		return append(stacked, notes...)
+	}
+	lines := make([]string, 1+height)
+	for _, block := range beside {
+		width := widest(block) + gap
+		for i, line := range append(block, make([]string, height-len(block))...) {
+			lines[1+i] += pad(line, width)
+		}
+	}
+	return append(lines, notes...)
+}
+
+func (p page) block(d Decision) []string {
+	lines := []string{fmt.Sprintf("%s: %s", d.Name, d.Effect)}
+	if d.Reason != "" {
+		lines = append(lines, "  "+d.Reason)
+	}
+	if d.Hidden {
+		lines = append(lines, "    by    "+p.rule(*d.Rule))
+	}
+	for _, check := range d.Checks {
+		for _, a := range check.Resources {
+			what := fmt.Sprintf("%s %q", check.Action, a.Resource)
+			if check.Action == compare.Gate {
+				what += " (outside the project)"
+			}
+			lines = append(lines, fmt.Sprintf("  %-5s %s", a.Effect, what), "    by    "+p.rule(a.Rule))
+			var beat []string
+			for _, r := range a.Beat {
+				beat = append(beat, "    over  "+p.rule(r))
+			}
+			lines = append(lines, p.capped("    ", beat)...)
+		}
+	}
+	return lines
+}
+
+func (p page) rule(r Rule) string {
+	if r.Policy {
+		r.Text = "policy " + r.Text
+	}
+	return r.Text + " (" + p.source(r.Source) + ")"
+}
+
+// source spells a place from the working folder, so that an editor can open it.
+func (p page) source(source string) string {
+	if source == "built-in" || p.Root == "-" || strings.IndexAny(source, "/~$") == 0 || strings.HasPrefix(source[min(1, len(source)):], ":/") {
+		return source
+	}
+	return path.Join(p.Root, source)
+}
+
+func (p page) notes(indent string, notes []Note) []string {
+	var lines []string
+	for _, n := range notes {
+		if n.Source != "" {
+			n.Message = p.source(n.Source) + ": " + n.Message
+		}
+		lines = append(lines, indent+n.Message)
+	}
+	return p.capped(indent, lines)
+}
+
+func (p page) capped(indent string, lines []string) []string {
+	if p.Verbose || len(lines) <= shownItems+1 {
+		return lines
+	}
+	return append(lines[:shownItems], fmt.Sprintf("%sand %d more (--verbose lists them)", indent, len(lines)-shownItems))
+}
+
+// width is that of the text once it is cleaned.
+func width(s string) int { return utf8.RuneCountInString(report.Clean(s)) }
+
+func widest(lines []string) (n int) {
+	for _, line := range lines {
+		n = max(n, width(line))
+	}
+	return n
+}
+
+func pad(s string, n int) string { return s + strings.Repeat(" ", max(0, n-width(s))) }
