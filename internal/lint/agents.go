@@ -116,6 +116,9 @@ func (l *linter) escape(c *model.Config, a *model.Agent) bool {
 		if lock.Effect != permission.Deny || lock.Agent == "" || !l.owns(lock.Source) {
 			continue
 		}
+		if a.ID == "plan" && lock.Hides() && actionOf(lock) == "edit" {
+			continue // that only repeats OpenCode's own design
+		}
 		var named *note
 		for _, child := range c.Agents {
 			// OpenCode 1 also starts primary agents, but does not offer them to the model.
@@ -128,7 +131,7 @@ func (l *linter) escape(c *model.Config, a *model.Agent) bool {
 			case door.Effect == permission.Deny:
 			case door.Agent == "" || door.Action == "*":
 				n.message = "this agent may not " + power.verb + ", but can start a subagent that may: subagents do not inherit an agent's rules"
-				n.fix = `deny the agent "*" under ` + subagentKey(lock) + ", then allow the subagents that it needs"
+				n.fix = `give the agent ` + subagentKey(lock) + ` "*" deny, then allow the subagents that it needs`
 				l.report(subagentEscape, lock.Source, n)
 				return true
 			case named == nil:
@@ -147,7 +150,7 @@ func (l *linter) escape(c *model.Config, a *model.Agent) bool {
 
 func subagentKey(beside *model.Rule) string {
 	if listed(beside) {
-		return "the subagent action"
+		return "subagent"
 	}
 	return "task"
 }

@@ -57,7 +57,7 @@ var cases = []struct {
 	{"cancelled-rule", "by a later star", v1(`{"bash": {"git push *": "deny",` + "\n" + `"*": "allow"}}`), v1(`{"bash": {"*": "allow", "git push *": "deny"}}`),
 		`shell "git push x" | move it after bash "*" allow (opencode.json:2)`},
 	{"cancelled-rule", "by two rules together", v2("shell|rm *|deny", "shell|rm|allow", "shell|rm **|ask"), v2("shell|rm *|deny", "shell|rm **|ask"),
-		`shell "rm" allow (opencode.json:3), shell "rm **" ask (opencode.json:4)`},
+		`shell "rm **" ask (opencode.json:4), shell "rm" allow (opencode.json:3)`},
 	{"cancelled-rule", "for every tool name", v2("db_*|*|deny", "d*|*|allow"), v2("db_*|*|deny", "db_?*|*|allow"), `opencode.json:2: this deny never wins`},
 	{"cancelled-rule", "in every agent", v2("webfetch|*|ask", "*|*|allow"),
 		config(`{"permission": {"webfetch": "ask"}, "agent": {"build": {"permission": {"webfetch": "allow"}}}}`), `webfetch "https://example.com"`},

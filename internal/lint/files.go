@@ -149,6 +149,8 @@ func (l *linter) revived(st *start) {
 			switch {
 			case m.Disabled:
 				disabled[m.ID] = m.Source
+			case was && l.setup.File(by.Path).IsAgent() && l.setup.File(by.Path).Folder == f.Folder:
+				// Of two files for one agent, the first is switched off on purpose.
 			case was && l.owns(by) && m.Node != nil && m.Node.Get("disable") == nil && m.Node.Get("disabled") == nil:
 				l.report(revivedAgent, m.Source, note{
 					message: "an earlier file disables this agent, but in OpenCode 2 any later mention brings it back, without its earlier rules",

@@ -29,6 +29,7 @@ type Options struct {
 
 type finding struct {
 	golden.Finding
+	at     model.Source
 	repair *repair
 }
 
@@ -80,14 +81,7 @@ func run(s *setup.Setup, o Options) *linter {
 	slices.SortStableFunc(l.findings, func(a, b finding) int {
 		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
-	// Each start and each agent that shares a rule comes upon the same fault.
-	seen := map[golden.Finding]bool{}
-	l.findings = slices.DeleteFunc(l.findings, func(f finding) bool {
-		f.Example, f.Fix = "", ""
-		repeat := seen[f.Finding]
-		seen[f.Finding] = true
-		return repeat
-	})
+	l.dropRepeats()
 	return l
 }
 
@@ -106,7 +100,7 @@ func (l *linter) report(c *Code, at model.Source, n note) {
 	l.findings = append(l.findings, finding{golden.Finding{
 		Code: c.Name, Severity: c.Severity, File: at.File, Line: at.Line, Column: at.Column,
 		Message: n.message, Example: n.example, Fix: n.fix,
-	}, n.repair})
+	}, at, n.repair})
 }
 
 // dead reports a rule that matches nothing, so that no later check speaks of it again.

@@ -31,16 +31,18 @@ func (l *linter) reportLoser(v1, v2 *fate) {
 	if code == nil || l.prover.Spent() || l.spared(f, code, wins) || code == redundantRule && where != "" {
 		return
 	}
-	if code != redundantRule {
-		wins = slices.DeleteFunc(wins, func(w win) bool { return w.by.Effect == r.Effect })
-	}
-	// The broadest rival is the one to name first, and of those the one that does the harm.
-	slices.SortStableFunc(wins, func(a, b win) int {
-		if code == cancelledRule && looser(a.by.Effect, r.Effect) != looser(b.by.Effect, r.Effect) {
-			return a.by.Effect.Strictness() - b.by.Effect.Strictness()
+	wins = slices.DeleteFunc(wins, func(w win) bool { return (w.by.Effect == r.Effect) != (code == redundantRule) })
+	// The rival to name first does the harm, and does it to the plainest call.
+	rank := func(w win) (n int) {
+		if !looser(w.by.Effect, r.Effect) {
+			n += 2
 		}
-		return len(a.by.Pattern) - len(b.by.Pattern)
-	})
+		if !w.region.Has(l.sample(w.action, glob.Region{In: l.set(r.Resource)})) {
+			n++
+		}
+		return n
+	}
+	slices.SortStableFunc(wins, func(a, b win) int { return rank(a) - rank(b) })
 	var cited []string
 	for _, w := range wins {
 		if !slices.Contains(cited, cite(w.by)) {

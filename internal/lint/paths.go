@@ -34,6 +34,7 @@ func (l *linter) checkPaths() {
 		paths := isFileAction(action) || action == compare.Gate
 		switch {
 		case l.explained[p.Entry()] || l.file(p.Rule).HasPlaceholder(p.Pattern):
+		case startsAtHome(p.Resource) && !glob.IsLiteral(action) && twinned(p, compare.Gate):
 		case startsAtHome(p.Resource) && (paths || !glob.IsLiteral(action)):
 			_, rest, _ := strings.Cut(p.Resource, "/")
 			n := note{

@@ -1,0 +1,48 @@
+package lint
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/model"
+)
+
+// dropRepeats leaves one finding for each fault.
+func (l *linter) dropRepeats() {
+	type fault struct {
+		code string
+		at   model.Source
+	}
+	found := map[fault]bool{}
+	for _, f := range l.findings {
+		found[fault{f.Code, f.at}] = true
+	}
+	rules := make(map[model.Source]placed, len(l.rules))
+	for _, p := range l.rules {
+		rules[p.Source] = p
+	}
+	// OpenCode 2 only appends, so to change the order of rules one says them again,
+	// as migrate does. What is wrong with such a copy is wrong with the original.
+	copied := func(f finding) bool {
+		p, ok := rules[f.at]
+		if !ok || !listed(p.Rule) {
+			return false
+		}
+		earlier := p.agent.Rules[:slices.Index(p.agent.Rules, p.Rule)]
+		return slices.ContainsFunc(earlier, func(o *model.Rule) bool {
+			if o.Builtin() || sameBlock(o, p.Rule) || o.Pattern != p.Pattern || o.Effect != p.Effect || actionOf(o) != actionOf(p.Rule) {
+				return false
+			}
+			return found[fault{f.Code, o.Source}] || f.Severity == advice || f.Code == subagentEscape.Name && o.Agent == p.Agent
+		})
+	}
+
+	// Each start and each agent that shares a rule comes upon the same fault.
+	seen := map[golden.Finding]bool{}
+	l.findings = slices.DeleteFunc(l.findings, func(f finding) bool {
+		f.Example, f.Fix = "", ""
+		repeat := seen[f.Finding]
+		seen[f.Finding] = true
+		return repeat || copied(f)
+	})
+}
