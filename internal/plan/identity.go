@@ -75,7 +75,7 @@ func (p *planner) taken(target string, d *draft) bool {
 	}
 	// The folder may also hold files that are no part of the setup.
 	disk := p.setup.NewFile(target, setup.JSON, d.file.Scope, d.file.Folder).Disk
-	if disk == "" {
+	if disk == "" || p.setup.Later(disk) {
 		return false
 	}
 	entries, _ := os.ReadDir(filepath.Dir(disk))

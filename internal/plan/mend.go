@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
@@ -169,7 +170,8 @@ func (p *planner) suspects(st *start, d compare.Difference) []*item {
 			suspects = append(suspects, it)
 		}
 	}
-	if is != nil && (is.inexact && !isFileAction(d.Call.Action) || outsideFile && st.place.Dir == st.place.Root || outsideFile && is.from != nil && is.from.Pattern == d.After.Own.Pattern) {
+	// A rebased pattern that reaches outside is not at fault: the rules for outside paths need saying again.
+	if is != nil && (is.inexact && !isFileAction(d.Call.Action) || outsideFile && !is.rebasedAs(st, d.After.Own.Pattern)) {
 		suspects = append(suspects, is)
 	}
 	return suspects
@@ -186,7 +188,7 @@ func (p *planner) intended(st *start, d compare.Difference) bool {
 	case p.nearest(d):
 		return true
 	case isFileAction(d.Call.Action) && !setup.Within(st.place.Root, d.Call.Resource):
-		return st.place.Dir == st.place.Root
+		return st.place.Dir == st.place.Root || is == nil || !is.rebasedAs(st, d.After.Own.Pattern)
 	}
 	return d.Zone == compare.NamedFolder || d.Call.Action == "question" && !p.Exact && d.After.Own.Rule == d.Before.Own.Rule
 }
@@ -196,4 +198,9 @@ func (p *planner) nearest(d compare.Difference) bool {
 	return slices.ContainsFunc(append([]*item{p.written(d.After.Own)}, p.madeFrom(d.Before.Own)...), func(it *item) bool {
 		return it != nil && !it.dormant && (it.inexact || it.form > 0)
 	})
+}
+
+// rebasedAs reports whether pattern is the item's own, moved to a nested start.
+func (it *item) rebasedAs(st *start, pattern string) bool {
+	return st.place.Dir != st.place.Root && it.from != nil && it.from.Pattern != pattern && !strings.HasPrefix(pattern, top(st.place))
 }

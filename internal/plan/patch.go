@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
@@ -117,6 +116,9 @@ func (p *planner) patchCalls(st *start, top bool, differences []compare.Differen
 			a.detail = d.Call.Resource
 		case isFileAction(a.action) && d.Spans != nil:
 			a.detail = d.Spans[0].Prefix
+			if st.place.Dir != st.place.Root {
+				a.was = nil // all the rules are said again
+			}
 		}
 		return a
 	}
@@ -166,6 +168,10 @@ func (p *planner) patchAction(st *start, top bool, action string, differences []
 		}
 	}
 	rules := closure(nil, list, func(_ int, r *model.Rule) bool { return slices.Contains(deciders, r) })
+	folders := []string{""}
+	if isFileAction(action) && st.place.Dir != st.place.Root && deciders != nil {
+		rules, folders = fromLastCatchAll(list), foldersToRestate(st.place, prefixes)
+	}
 	if len(rules)+len(singles) == 0 || slices.ContainsFunc(rules, p.isPersonal) {
 		return false
 	}
@@ -188,9 +194,9 @@ func (p *planner) patchAction(st *start, top bool, action string, differences []
 		return inBlock(d.Before.Own) || is != nil && is.block == b
 	})
 	var items []*item
-	for _, prefix := range patchPrefixes(st, action, prefixes) {
+	for _, folder := range folders {
 		for _, r := range rules {
-			if it := p.restate(st, b, r, action, prefix); len(it.rules()) > 0 && !it.dormant && (!ahead || !inBlock(r)) {
+			if it := p.restate(st, b, r, action, folder); (len(it.rules()) > 0 || len(it.forms) > 1) && !it.dormant && (!ahead || !inBlock(r)) {
 				items = append(items, it)
 			}
 		}
@@ -200,7 +206,7 @@ func (p *planner) patchAction(st *start, top bool, action string, differences []
 	}
 	// Of two equal rules, only the later can matter.
 	for i := len(items) - 2; i >= 0; i-- {
-		if slices.ContainsFunc(items[i+1:], func(it *item) bool { return slices.Equal(it.rules(), items[i].rules()) }) {
+		if slices.ContainsFunc(items[i+1:], func(it *item) bool { return len(it.forms) == 1 && slices.EqualFunc(it.forms, items[i].forms, slices.Equal) }) {
 			items = slices.Delete(items, i, i+1)
 		}
 	}
@@ -253,40 +259,6 @@ func single(st *start, d compare.Difference) (permission.Rule, bool) {
 		return rule, setup.Within(st.place.Root, d.Call.Resource)
 	}
 	return rule, true
-}
-
-// patchPrefixes returns the parts of the file system to say rules again for, by
-// how OpenCode 2's paths start there. From a nested start, the patterns for one
-// part also match the parts further out, so those follow.
-func patchPrefixes(st *start, action string, found []string) []string {
-	if !isFileAction(action) || st.place.Dir == st.place.Root {
-		return []string{""}
-	}
-	all := []string{""}
-	for dir := st.place.Dir; dir != st.place.Root; dir = setup.Parent(dir) {
-		all = append(all, all[len(all)-1]+"../")
-	}
-	if i := slices.IndexFunc(all, func(prefix string) bool { return slices.Contains(found, prefix) }); i >= 0 {
-		return all[i : i+1]
-	}
-	return []string{"/"}
-}
-
-// restate returns a rule to be said again for one action, and for files only those whose paths start with prefix.
-func (p *planner) restate(st *start, b *block, r *model.Rule, action, prefix string) *item {
-	if action == "*" {
-		action = ""
-	}
-	it := p.translate(st, b, r, action)
-	if it.note = ""; prefix == "" || r.Version == model.V2 || it.dormant {
-		return it
-	}
-	dir := setup.Parent(st.place.Root)
-	if strings.HasPrefix(prefix, "../") {
-		dir = setup.Resolve("", st.place.Dir, prefix)
-	}
-	it.forms, it.form = [][]permission.Rule{with(permission.Rule{Action: action}, r.Effect, below(st.place, dir, r.Pattern)...)}, 0
-	return it
 }
 
 // topTarget returns the top-level block that OpenCode 2 reads last from a start, if only that start reads it.

@@ -7,9 +7,7 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
 	"github.com/permshift/permshift/internal/oc2"
-	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -87,54 +85,6 @@ func anywhereOutside(set glob.Set, outside string) []string {
 	}
 	slices.Sort(patterns)
 	return slices.Compact(patterns)
-}
-
-// rebase returns what a pattern from the git root says about the project's
-// files, as patterns from the folder dir.
-func rebase(place model.Place, dir, pattern string) []string {
-	switch {
-	case strings.HasPrefix(pattern, "../"):
-		return nil
-	case dir == "" || dir == place.Root:
-		return []string{pattern}
-	}
-	place.Dir = dir
-	patterns := below(place, dir, pattern)
-	for d := dir; d != place.Root && pattern[:min(1, len(pattern))] != "*"; d = setup.Parent(d) {
-		if !strings.HasPrefix(pattern, oc1.FileResource(place, d)+"/") {
-			patterns = append(patterns, below(place, setup.Parent(d), pattern)...)
-		}
-	}
-	return patterns
-}
-
-// below returns what a pattern from the git root says about the files below
-// dir, as OpenCode 2 spells them when started at place.
-func below(place model.Place, dir, pattern string) []string {
-	// A name that no real folder on the way to the start has.
-	const name = "\x00"
-	from := strings.TrimSuffix(oc1.FileResource(place, setup.Join(dir, name)), name)
-	to := strings.TrimSuffix(oc2.FileResource(place, setup.Join(dir, name)), name)
-	if !setup.Within(place.Root, dir) {
-		to = top(place)
-	}
-	set := glob.Parse(pattern).After(from)
-	if set.IsAll() {
-		set = glob.All
-	}
-	var patterns []string
-	for _, rest := range set.Patterns() {
-		switch {
-		case rest == "" || rest[0] == '/':
-		case rest == pattern && to == "":
-			patterns = append(patterns, pattern)
-		case glob.Parse(rest).Has("") || to != "" || !slices.Equal(glob.Parse(rest), glob.Parse(pattern)):
-			patterns = append(patterns, to+rest)
-		default:
-			patterns = append(patterns, pattern) // the same, but for its spelling
-		}
-	}
-	return patterns
 }
 
 // homeForms gives the ways to write a rule whose pattern OpenCode 1 started with the home folder.

@@ -133,7 +133,7 @@ func (p *planner) addDifference(st *start, out golden.Difference, d compare.Diff
 	case is != nil && is.dormant:
 		out.Code, out.Cause = "dormant-rule", "a rule that did nothing in OpenCode 1 applies in OpenCode 2"
 		out.Fix = "keep it if it is what you meant; --exact leaves such rules out"
-	case !d.Looser && d.Kind == compare.CallKind && (p.nearest(d) || isFileAction(d.Call.Action) && !setup.Within(st.place.Root, d.Call.Resource) && p.intended(st, d)):
+	case !d.Looser && d.Kind == compare.CallKind && (p.nearest(d) || isFileAction(d.Call.Action) && !setup.Within(st.place.Root, d.Call.Resource)):
 		out.Code, out.Cause = "unportable-path", "OpenCode 2 spells this path another way, and no rule says just the same on every machine"
 		out.Fix = "name the path from ~ or /, if it is the same for everyone"
 	case !p.Global && (p.isPersonal(d.Before.Own) || p.isPersonal(d.After.Own) || d.Looser && p.inherits(st)):

@@ -134,7 +134,7 @@ func (p *planner) translate(st *start, b *block, r *model.Rule, only string) *it
 		p.fileForms(st, it, rule)
 	case rule.Action == compare.ReadMCP || rule.Action == compare.ListMCP:
 		it.forms = [][]permission.Rule{{rule}}
-		if only != "" && !glob.Match(r.Action, only) {
+		if only != "" {
 			it.forms[0] = mcpRules(rule, only)
 		}
 	case expanded:
