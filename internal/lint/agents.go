@@ -22,11 +22,12 @@ func (l *linter) checkAgents() {
 	}
 	// The versions may know one agent by two names, so its last mention stands for it.
 	escapes := map[model.Source]bool{}
+	wipes := map[wipe][]win{}
 	for _, st := range l.starts {
 		for _, c := range st.configs() {
 			l.plan(c)
 			for _, a := range c.Agents {
-				l.tools(a)
+				l.tools(a, wipes)
 				escapes[a.Source] = escapes[a.Source] || l.escape(c, a)
 			}
 		}
@@ -67,8 +68,15 @@ func (l *linter) plan(c *model.Config) {
 	}
 }
 
+// wipe stands for the rules on both sides of a switch. Many agents have the same.
+type wipe struct {
+	action string
+	above  *model.Rule
+	below  string
+}
+
 // tools finds a true under an agent's tools that overrides the user's finer rules.
-func (l *linter) tools(a *model.Agent) {
+func (l *linter) tools(a *model.Agent, known map[wipe][]win) {
 	for i, r := range a.Rules {
 		if !fromTools(r) || r.Agent == "" || r.Effect != permission.Allow || !l.owns(r.Source) {
 			continue
@@ -77,27 +85,33 @@ func (l *linter) tools(a *model.Agent) {
 			if !compare.AppliesTo(r, action) || action == compare.ReadMCP || action == compare.ListMCP {
 				continue
 			}
-			own := glob.Everything.Without(l.sets(rulesFor(a.Rules[i+1:], action))...)
-			// A tool that is off for all and on for one agent is what the switch is for.
-			wiped := slices.DeleteFunc(l.winners(action, rulesFor(a.Rules[:i], action), own), func(w win) bool {
-				return w.by.Builtin() || w.by.Effect == permission.Allow || w.by.Hides() || w.by.Agent != "" && fromTools(w.by)
-			})
+			above, below := rulesFor(a.Rules[:i], action), rulesFor(a.Rules[i+1:], action)
+			key := wipe{action, above[len(above)-1], fmt.Sprint(below)}
+			if _, ok := known[key]; !ok {
+				known[key] = l.wiped(action, above, below)
+			}
+			wiped := known[key]
 			if len(wiped) == 0 {
 				continue
-			}
-			slices.SortStableFunc(wiped, func(a, b win) int { return b.by.Effect.Strictness() - a.by.Effect.Strictness() })
-			var cited []string
-			for _, w := range wiped {
-				cited = append(cited, cite(w.by))
 			}
 			l.report(toolsOverride, r.Source, note{
 				message: "true under tools allows every call, so it wipes out the " + action + " rules above it for this agent",
 				example: l.call(action, l.sample(action, wiped[0].region)) + " as " + a.ID,
-				fix:     "delete it, to keep " + some(cited),
+				fix:     "delete it, to keep " + citeAll(wiped),
 			})
 			break
 		}
 	}
+}
+
+// wiped returns the user's asks and denies that an allow between two lists overrides, denies first.
+func (l *linter) wiped(action string, above, below []*model.Rule) []win {
+	wins := slices.DeleteFunc(l.winners(action, above, glob.Everything.Without(l.sets(below)...)), func(w win) bool {
+		// A tool that is off for all and on for one agent is what the switch is for.
+		return w.by.Builtin() || w.by.Effect == permission.Allow || w.by.Hides()
+	})
+	slices.SortStableFunc(wins, func(a, b win) int { return b.by.Effect.Strictness() - a.by.Effect.Strictness() })
+	return wins
 }
 
 // powers are the calls that an agent is locked down to prevent.

@@ -87,13 +87,21 @@ func words(r *model.Rule) string {
 	return r.String()
 }
 
-// some joins the first few of a list.
-func some(items []string) string {
+// citeAll names the first few of the rules that win.
+func citeAll(wins []win) string {
 	const most = 3
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	var cited []string
+	seen := map[model.Source]bool{}
+	for _, w := range wins {
+		if !seen[w.by.Source] && len(cited) < most {
+			cited = append(cited, cite(w.by))
+		}
+		seen[w.by.Source] = true
 	}
-	return strings.Join(items, ", ")
+	if len(seen) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(cited, ", "), len(seen)-most)
+	}
+	return strings.Join(cited, ", ")
 }
 
 func looser(a, b permission.Effect) bool { return a.Strictness() < b.Strictness() }

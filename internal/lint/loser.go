@@ -43,34 +43,28 @@ func (l *linter) reportLoser(v1, v2 *fate) {
 		return n
 	}
 	slices.SortStableFunc(wins, func(a, b win) int { return rank(a) - rank(b) })
-	var cited []string
-	for _, w := range wins {
-		if !slices.Contains(cited, cite(w.by)) {
-			cited = append(cited, cite(w.by))
-		}
-	}
-	first := wins[0]
+	first, cited := wins[0], citeAll(wins)
 	n := note{example: l.call(first.action, l.sample(first.action, first.region))}
-	head := "this " + string(r.Effect) + " never wins" + where + ": "
+	lead := "this " + string(r.Effect) + " never wins" + where + ": "
 	switch {
 	case code == redundantRule:
-		n.message, n.fix, n.repair = "this rule never wins, and a later one says the same", "delete it: "+some(cited)+" covers it", l.removal(r)
+		n.message, n.fix, n.repair = "this rule never wins, and a later one says the same", "delete it: "+cited+" covers it", l.removal(r)
 	case f.erased && fromTools(r) && fromTools(first.by) && r.Key != first.by.Key && first.action == "edit":
-		n.message = head + "write, edit and patch are one switch, and the last of them sets it"
-		n.fix = "give it the same value as " + some(cited) + ", or limit edit to some paths"
+		n.message = lead + "write, edit and patch are one switch, and the last of them sets it"
+		n.fix = "give it the same value as " + cited + ", or limit edit to some paths"
 	case f.erased:
-		n.message = head + "a later value for the same key replaces it"
-		n.fix = "put it among the rules that replace it; its calls now go to " + some(cited)
+		n.message = lead + "a later value for the same key replaces it"
+		n.fix = "put it among the rules that replace it; its calls now go to " + cited
 	case f == v2 && where != "":
-		n.message = head + words(first.by) + " then comes after it"
-		n.fix = "run permshift migrate, which keeps OpenCode 1's order; its calls would go to " + some(cited)
+		n.message = lead + words(first.by) + " then comes after it"
+		n.fix = "run permshift migrate, which keeps OpenCode 1's order; its calls would go to " + cited
 	default:
-		n.message = head + words(first.by) + " comes after it, and the last match decides"
-		n.fix = "move it after " + some(cited)
+		n.message = lead + words(first.by) + " comes after it, and the last match decides"
+		n.fix = "move it after " + cited
 		if first.by.Builtin() {
 			n.fix = "delete it: OpenCode puts " + words(first.by) + " after all of your rules"
 		} else if r.Pattern == first.by.Pattern && actionOf(r) == actionOf(first.by) {
-			n.fix = "keep the one you mean, this or " + some(cited)
+			n.fix = "keep the one you mean, this or " + cited
 		}
 	}
 	l.report(code, r.Source, n)

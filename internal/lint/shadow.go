@@ -3,6 +3,7 @@ package lint
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
@@ -76,8 +77,7 @@ func (l *linter) contend(fs fates, c *model.Config) {
 			continue
 		}
 		for _, action := range l.toolNames(a.Rules) {
-			list := rulesFor(a.Rules, action)
-			l.judge(fs, action, list, open)
+			l.judge(fs, action, rulesFor(a.Rules, action), open)
 		}
 	}
 }
@@ -94,25 +94,39 @@ func (l *linter) contendPolicies(fs fates, policies []*model.Rule) {
 
 // judge settles, for each open rule of one tool's list, whether it decides some call.
 func (l *linter) judge(fs fates, action string, list []*model.Rule, open func(*model.Rule) bool) {
-	sets := l.sets(list)
-	// The versions spell outside paths differently, so their patterns cannot be held against each other.
-	twoSpellings := isFileAction(action) && slices.ContainsFunc(list, func(r *model.Rule) bool { return r.Version != list[0].Version })
+	heads := make([]string, len(list))
+	for i, r := range list {
+		heads[i] = head(r.Resource)
+	}
 	for i, r := range list {
 		if !open(r) {
 			continue
 		}
-		rivals, not := list[i+1:], sets[i+1:]
-		if twoSpellings {
-			rivals = slices.DeleteFunc(slices.Clone(rivals), func(o *model.Rule) bool { return o.Version != r.Version && !glob.IsCatchAll(o.Resource) })
-			not = l.sets(rivals)
+		var rivals []*model.Rule
+		for j := i + 1; j < len(list); j++ {
+			if n := min(len(heads[i]), len(heads[j])); heads[i][:n] != heads[j][:n] {
+				continue
+			}
+			// The versions spell outside paths differently, so their patterns cannot be held against each other.
+			if o := list[j]; o.Version == r.Version || !isFileAction(action) || glob.IsCatchAll(o.Resource) {
+				rivals = append(rivals, o)
+			}
 		}
 		f := fs.of(r)
-		if _, found := l.prover.Find(glob.Region{In: sets[i], Not: not}); found || l.prover.Spent() {
+		if _, found := l.prover.Find(glob.Region{In: l.set(r.Resource), Not: l.sets(rivals)}); found || l.prover.Spent() {
 			f.wins = true
 		} else {
 			f.contests = append(f.contests, contest{action, rivals})
 		}
 	}
+}
+
+// head returns text that every resource of a pattern starts with. Most rules differ there.
+func head(pattern string) string {
+	if i := strings.IndexAny(pattern, "*?"); i >= 0 {
+		pattern = strings.TrimSuffix(pattern[:i], " ")
+	}
+	return strings.ReplaceAll(pattern, `\`, "/")
 }
 
 // erased adds the rules in OpenCode 1's form that a later value for the same key replaces.
