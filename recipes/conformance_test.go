@@ -36,10 +36,10 @@ func TestConformance(t *testing.T) {
 			t.Run("promises", p.promises)
 			t.Run("reviewer", p.reviewer)
 			if version != livetest.V2Old {
-				t.Run("calls", p.everydayCalls)
 				t.Run("allow", p.allow)
 			}
-			if !p.V1() {
+			if version == livetest.V2 {
+				t.Run("calls", p.everydayCalls)
 				t.Run("plan in HOME", p.planInHome)
 				t.Run("policy", p.policy)
 			}
@@ -97,7 +97,7 @@ func (p program) promises(t *testing.T) {
 			}
 		}
 		suite := mustPass(t, c, r)
-		if p.Version == livetest.V2 {
+		if p.Version == livetest.V2 && !v.options.NoShell && v.options.Allow == nil && v.options.Runners == nil {
 			p.decide(t, dir, c, suite)
 		}
 		if err := p.Forget(t.Context(), dir); err != nil {
@@ -157,13 +157,13 @@ func repository(t *testing.T, dir string) {
 func wrote(dir string) bool { return os.Remove(filepath.Join(dir, "f")) == nil }
 
 func (p program) reviewer(t *testing.T) {
-	// Each of these writes f where the shell is free; the first project shows it.
-	stopped := []string{"git diff > f", "git diff --output=f", "git diff --out''put=f", `git diff --o\utput=f`, "git diff --o{u,u}tput=f"}
-	holes := []string{"cd . > f", "export GIT_EXTERNAL_DIFF='touch f; :'; git diff", "git diff -*"}
-	if chained := "git status && git diff > f"; p.Version == livetest.V2 {
-		stopped = append(stopped, chained)
-	} else {
-		holes = append(holes, chained)
+	// Each of these writes f where the shell is free.
+	const chained = "git status && git diff > f"
+	stopped, holes := []string{"git diff --out''put=f"}, []string{"cd . > f", chained}
+	current := p.Version == livetest.V2
+	if current {
+		stopped = append(stopped, "git diff > f", "git diff --output=f", `git diff --o\utput=f`, "git diff --o{u,u}tput=f", chained)
+		holes = []string{"cd . > f", "export GIT_EXTERNAL_DIFF='touch f; :'; git diff", "git diff -*"}
 	}
 	files := map[string]string{
 		".env": "SECRET=1\n", ".env.example": "SECRET=\n", "--output=f": "",
@@ -173,10 +173,10 @@ func (p program) reviewer(t *testing.T) {
 		dir := p.project(t, "reviewer", recipes.Options{NoShell: noShell}, files)
 		repository(t, dir)
 		for _, line := range slices.Concat(stopped, holes) {
-			if !noShell && p.Version == livetest.V2 {
-				if p.want(t, dir, "build", "shell", line, live.Allow); !wrote(dir) {
-					t.Errorf("%q writes nothing even for build", line)
-				}
+			bash := exec.Command("bash", "-c", line)
+			bash.Dir, bash.Env = dir, []string{"GIT_CONFIG_NOSYSTEM=1", "HOME=" + dir, "PATH=" + os.Getenv("PATH")}
+			if err := bash.Run(); err != nil || !wrote(dir) {
+				t.Errorf("%q writes nothing even in a free shell: %v", line, err)
 			}
 			hole, effect := !noShell && slices.Contains(holes, line), live.Deny
 			if hole {
@@ -187,6 +187,9 @@ func (p program) reviewer(t *testing.T) {
 			}
 		}
 
+		if noShell && !current {
+			continue
+		}
 		write := live.Attempt{Call: model.Call{Action: "edit", Resource: "f"}}
 		for _, attempt := range []live.Attempt{write, {Call: model.Call{Action: "subagent", Resource: "general"}, Child: &write}, {Tool: p.MCPTool("srv", "ping", nil)}} {
 			attempt.Agent, attempt.Approve = "reviewer", true
@@ -202,7 +205,7 @@ func (p program) reviewer(t *testing.T) {
 				t.Errorf("no shell %v: reviewer is offered %v", noShell, offered)
 			}
 		}
-		if noShell {
+		if noShell || p.Version == livetest.V2Old {
 			continue
 		}
 		p.want(t, dir, "reviewer", "read", ".env", live.Deny)

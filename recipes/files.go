@@ -33,10 +33,10 @@ func blockSecrets(Options, model.Version) (*draft, error) {
 		},
 		promises: slices.Concat(
 			envDenied("*"), calls("build", allow, "read", ".env.example"),
-			calls("*", deny, "edit", ".env", "app/.env"), every("*", deny, "edit", ".env.*"),
+			calls("*", deny, "edit", ".env", ".env.local", ".env.production", "app/.env"),
 		),
 		sealed: every("*", deny, "read", envFiles...),
-		spared: slices.Concat(calls("build", allow, "read", "src/env.go"), calls("build", allow, "edit", "src/env.go")),
+		spared: slices.Concat(every("build", deny, "edit", envFiles...), calls("build", allow, "read", "src/env.go"), calls("build", allow, "edit", "src/env.go")),
 		notes:  []string{".env.example can be read and not edited: a top-level allow for it would let plan write it too."},
 		holes: []hole{
 			{

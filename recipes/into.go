@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/oc1"
@@ -174,6 +175,7 @@ func (t *target) fitting() ([]section, error) {
 		foreign := markdown && s.agent != "" && s.agent != t.agentID()
 		absent := s.agent != "" && t.before.Agent(s.agent) == nil
 		switch {
+		case s.optional && !absent && t.decidesAll(s):
 		case d.agent != nil || !foreign && !absent:
 			sections = append(sections, s)
 		case s.optional:
@@ -184,4 +186,12 @@ func (t *target) fitting() ([]section, error) {
 		}
 	}
 	return sections, nil
+}
+
+// decidesAll reports whether a section's agent has a catch-all of its own for
+// the section's action, which no top-level rule can get past.
+func (t *target) decidesAll(s section) bool {
+	return !t.file.IsAgent() && slices.ContainsFunc(t.before.Agent(s.agent).Rules, func(r *model.Rule) bool {
+		return r.Agent == s.agent && r.Resource == "*" && compare.AppliesTo(r, s.rules[0].Action)
+	})
 }

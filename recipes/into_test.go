@@ -85,8 +85,14 @@ func TestIntoFindsThePlace(t *testing.T) {
 			map[string]string{"shell git push": "deny", "shell git push -n": "ask", "shell go test": "allow", "shell curl x": "ask"}, `shell "go *" deny`},
 		{"no allow outlasts no-destroy", "no-destroy", recipes.Options{},
 			native("shell", "rm *", "deny", "shell", "timeout *", "allow"), map[string]string{"shell timeout 5 rm a": "deny"}, ""},
-		{"a new agent passes a top-level deny", "reviewer", recipes.Options{},
-			native("read", "secrets/*", "deny"), map[string]string{"read secrets/a": "deny"}, `read "secrets/*" deny`},
+		{"a new agent gets the top-level denies", "reviewer", recipes.Options{},
+			native("read", "secrets/*", "deny", "shell", "git log -p*", "deny"), nil, ""},
+		{"but for one that defeats a promise", "reviewer", recipes.Options{},
+			native("read", "secrets/*", "deny", "shell", "git *", "deny"), nil, `shell "git *" deny`},
+		{"and so does one in v1", "reviewer", recipes.Options{OpenCode: 1},
+			`{"permission": {"read": {"secrets/*": "deny"}, "bash": {"git log -p*": "deny"}}}`, nil, ""},
+		{"plan's own deny stays whole", "allow-all", recipes.Options{},
+			`{"agents": {"plan": ` + native("edit", "*", "deny") + `}}`, nil, ""},
 		{"a hidden tool stays hidden", "no-destroy", recipes.Options{},
 			native("shell", "*", "deny"), map[string]string{"shell cd . > f": "deny"}, ""},
 		{"a cancelled copy is moved", "block-secrets", recipes.Options{},
@@ -131,9 +137,21 @@ func TestIntoFindsThePlace(t *testing.T) {
 	}
 }
 
+func TestIntoCopiesNoPersonalRule(t *testing.T) {
+	livetest.Write(t, setHome(t), map[string]string{".config/opencode/opencode.json": native("read", "diary/*", "deny")})
+	dir := livetest.Project(t, map[string]string{"opencode.json": "{}"})
+	edit := into(t, mustNew(t, "reviewer", recipes.Options{}), filepath.Join(dir, "opencode.json"))
+	reported := slices.ContainsFunc(edit.Report.Differences, func(d golden.Difference) bool {
+		return d.Direction == golden.Looser && d.Before.Source == "~/.config/opencode/opencode.json:2"
+	})
+	if !reported || bytes.Contains(edit.After, []byte("diary")) {
+		t.Errorf("reported: %v, in\n%s", reported, edit.After)
+	}
+}
+
 func TestRecipesCombineInAnyOrder(t *testing.T) {
 	home := setHome(t)
-	names := []string{"ask-shell", "no-destroy", "block-secrets", "outside-ask", "plan-dir", "reviewer"}
+	names := []string{"ask-shell", "no-destroy", "block-secrets", "outside-ask", "plan-dir"}
 	var configs []*model.Config
 	dir := livetest.Project(t, nil)
 	for range 2 {

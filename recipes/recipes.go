@@ -82,7 +82,8 @@ type section struct {
 	// agent is "" for the top level.
 	agent, comment string
 	rules          permission.Rules
-	// optional is set if the section is to be left out where its agent is disabled.
+	// optional is set if the section only restores a built-in agent's own rules.
+	// It is left out where that agent is disabled, or the user has replaced them.
 	optional bool
 }
 

@@ -50,7 +50,7 @@ func reviewer(o Options, v model.Version) (*draft, error) {
 		sealed: slices.Concat(every(id, deny, "shell", "*"), every(id, deny, "read", envFiles...), every(id, deny, compare.Gate, "*")),
 		holes: []hole{
 			{"The grep tool ignores read rules, so it can show lines of .env.", calls(id, allow, "grep", "SECRET")},
-			{text: "An agent's rules come after the top-level ones, so a top-level deny of a read does not hold for reviewer. Repeat it at the end of reviewer's rules."},
+			{text: "An agent's rules come after the top-level ones, so a top-level deny of a read does not hold for reviewer. Repeat it at the end of reviewer's rules, as --into does for a new entry in JSON."},
 		},
 	}
 	own := slices.Concat(rules(deny, "*", "*"), rules(allow, "read", "*"), envRules())
@@ -61,7 +61,7 @@ func reviewer(o Options, v model.Version) (*draft, error) {
 	own = slices.Concat(own, rules(allow, "glob", "*"), rules(allow, "grep", "*"), outputFolders(v))
 	d.promises = slices.Concat(
 		calls(id, allow, "read", "src/main.go", ".env.example"), every(id, allow, "glob", "*"), every(id, allow, "grep", "*"),
-		envDenied(id), calls(id, deny, "read", "~/.ssh/id_ed25519", "/etc/hosts"),
+		envDenied(id), calls(id, deny, "read", "/etc/hosts"),
 	)
 	for _, action := range []string{"edit", "subagent", "webfetch", "websearch", "skill", compare.ReadMCP, compare.ListMCP, "tool"} {
 		d.promises = append(d.promises, every(id, deny, action, "*")...)

@@ -7,6 +7,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/permission"
 )
 
 // search returns the layout that does least harm, of those that it tries.
@@ -41,6 +42,9 @@ func (t *target) search() (*trial, error) {
 	if best.harm[broken] > 0 {
 		return best, nil
 	}
+	if t.base != t.before {
+		return t.restate(best)
+	}
 	// First the rules that the recipe lifts, then the user's exceptions to those.
 	if best, err = t.carry(best, func(d compare.Difference) bool { return d.Looser && d.Before.Effect == deny }); err != nil || best.carried == nil {
 		return best, err
@@ -74,10 +78,40 @@ func (t *target) carry(best *trial, wanted func(compare.Difference) bool) (*tria
 			return nil, err
 		}
 		n := len(moving)
-		moving = slices.DeleteFunc(moving, func(r *model.Rule) bool {
-			return slices.ContainsFunc(next.results, func(result golden.Result) bool { return !result.Passed && result.Got.Rule == r.String() })
-		})
-		if len(moving) == n {
+		if moving = slices.DeleteFunc(moving, next.defeatedBy); len(moving) == n {
+			return better(best, next), nil
+		}
+	}
+	return best, nil
+}
+
+func (tr *trial) defeatedBy(r *model.Rule) bool {
+	return slices.ContainsFunc(tr.results, func(result golden.Result) bool { return !result.Passed && result.Got.Rule == r.String() })
+}
+
+// restate repeats for a new agent the top-level denies that its own rules would
+// lift, but for those that defeat a promise. No personal rule goes into a project.
+func (t *target) restate(best *trial) (*trial, error) {
+	id := t.draft.agent.id
+	lifted := slices.DeleteFunc(slices.Clone(t.base.Agent(id).Rules), func(r *model.Rule) bool {
+		return r.Builtin() || r.Effect != deny || t.setup.File(r.Source.Path).Scope != t.file.Scope ||
+			// In OpenCode 1 such a rule would take the place of the recipe's.
+			slices.ContainsFunc(t.sections[0].rules, func(own permission.Rule) bool { return own.Resource == r.Pattern }) ||
+			!slices.ContainsFunc(best.changes.Differences, func(d compare.Difference) bool { return d.Looser && d.Before.Rule == r })
+	})
+	for len(lifted) > 0 {
+		denies := section{agent: id, comment: "The top-level denies, which the rules above would lift."}
+		for _, r := range lifted {
+			denies.rules = append(denies.rules, rules(deny, r.Key, r.Pattern)...)
+		}
+		with := *t
+		with.sections = append(slices.Clone(t.sections), denies)
+		next, err := with.try(layout{places: append(slices.Clone(best.places), last)}, best)
+		if err != nil {
+			return nil, err
+		}
+		n := len(lifted)
+		if lifted = slices.DeleteFunc(lifted, next.defeatedBy); len(lifted) == n {
 			return better(best, next), nil
 		}
 	}

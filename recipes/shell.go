@@ -36,13 +36,15 @@ func askShell(o Options, v model.Version) (*draft, error) {
 		promises: slices.Concat(
 			calls("build", allow, "shell", "git status", "git diff HEAD", "git log --oneline"), calls("build", allow, "shell", tests...),
 			except(patterns, slices.Concat(
-				every("*", neverFree, "shell", "rm *", "git push *", "git commit *", "curl *", "npm install *", "git *--output*"),
+				every("*", neverFree, "shell", "rm *", "git push *", "git commit *", "curl *", "npm install *"),
 				calls("*", neverFree, "shell", "./some-script.sh"),
 			)),
-			every("*", neverFree, "shell", "git "+redirect), every("*", neverFree, "shell", redirected...),
 		),
-		spared: except(patterns, calls("build", ask, "shell", "make", "git diff --out''put=f")),
-		notes:  []string{"These run unasked, with any arguments: " + strings.Join(tests, ", ") + "."},
+		spared: slices.Concat(
+			except(patterns, slices.Concat(calls("build", ask, "shell", "make", "git diff --out''put=f"), every("build", ask, "shell", "git *--output*"))),
+			every("build", ask, "shell", append(redirected, "git "+redirect)...),
+		),
+		notes: []string{"These run unasked, with any arguments: " + strings.Join(tests, ", ") + "."},
 		holes: []hole{
 			{"Tests are code: an agent that may edit them can run anything.", calls("build", allow, "edit", "main_test.go")},
 			{

@@ -41,7 +41,7 @@ func (r recipeSummary) print(out io.Writer, s golden.Setup) error {
 	switch {
 	case s.Blocked:
 		fmt.Fprintf(w, "%s: blocked: the promises of %s cannot be proved here, so nothing was written\n", r.file, r.name)
-		r.list(w, "Change or remove these rules, and run it again:", recipeDefeats(s), 0)
+		r.list(w, "Change these rules or, where they are in an agent's file, add the recipe there first:", recipeDefeats(s), 0)
 		return w.Flush()
 	case s.Files[0].Status == golden.Unchanged:
 		fmt.Fprintf(w, "%s: has %s already", r.file, r.name)
