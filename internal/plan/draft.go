@@ -156,6 +156,10 @@ func (p *planner) create(st *start, folder string) *draft {
 	if p.setup.Form == setup.LoneFile || !p.writable(f) || p.setup.File(path) != nil {
 		return nil
 	}
+	// A run over many repositories must not put config into those that do not use OpenCode.
+	if st.scope == setup.Project && !slices.ContainsFunc(p.setup.Files, func(f *setup.File) bool { return f.Scope == setup.Project }) && p.skipped == nil {
+		return nil
+	}
 	d := p.draft(f)
 	d.created = true
 	return d
