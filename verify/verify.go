@@ -31,6 +31,8 @@ type Options struct {
 	// Isolated keeps [Upgrade] from reading the global config, or anything else
 	// outside the project. [Compare] and [Base] never do.
 	Isolated bool
+	// Linked are further folders into which [Upgrade] follows a project's symlinks.
+	Linked []string
 	// Before is the version of OpenCode, 1 or 2, that reads the old side in
 	// [Compare] and [Base]. With 0 it is 1 for a setup that has rules or agents
 	// in OpenCode 1's form and no JSON in OpenCode 2's, and else 2.
@@ -48,7 +50,11 @@ type Options struct {
 // setup that only OpenCode 2 can run, it compares what is left in OpenCode 1's
 // form, and a finding says so.
 func Upgrade(path string, o Options) golden.Setup {
-	s, err := (&setup.Loader{Isolated: o.Isolated}).Load(path, setup.Options{Cwd: o.Cwd, Nested: o.Cwd == ""})
+	loader := &setup.Loader{Isolated: o.Isolated}
+	for _, dir := range o.Linked {
+		loader.Allowed = append(loader.Allowed, realPath(dir))
+	}
+	s, err := loader.Load(path, setup.Options{Cwd: o.Cwd, Nested: o.Cwd == ""})
 	if err != nil {
 		return failed(path, err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/lint"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/setup"
@@ -29,6 +30,7 @@ type lintRun struct {
 	cwd         string
 	ignore      []string
 	fix, dryRun bool
+	bulk        bulkFlags
 
 	cmd *cobra.Command
 	// journal is set if fixes are to be written.
@@ -53,6 +55,7 @@ Exit codes: 0 nothing, or only advice; 1 warnings; 2 bad usage, or unreadable in
 		Example: `  permshift lint                        # this project
   permshift lint ~/.config/opencode     # the global config
   permshift lint --cwd ~                # as if OpenCode started in the home folder
+  permshift lint -r ~/src               # every setup below a folder
   permshift lint --ignore leaky-deny
   permshift lint --fix --dry-run        # show the safe fixes as a diff
   permshift lint - < session-rules.json`,
@@ -69,6 +72,7 @@ Exit codes: 0 nothing, or only advice; 1 warnings; 2 bad usage, or unreadable in
 	flags.StringSliceVar(&r.ignore, "ignore", nil, "leave out findings with this `CODE`; may be repeated")
 	flags.BoolVar(&r.fix, "fix", false, "make the fixes that change no decision")
 	flags.BoolVar(&r.dryRun, "dry-run", false, "with --fix, print a diff and write nothing")
+	r.bulk.addFlags(cmd, "fix", "cwd")
 	r.addFlags(cmd)
 	var codes []string
 	for _, c := range lint.Codes() {
@@ -98,6 +102,15 @@ func (r *lintRun) run(paths []string) (err error) {
 	o, err := r.options(r.cmd, out)
 	if err != nil {
 		return err
+	}
+	if r.bulk.wanted(r.cmd) {
+		return r.bulk.judge(r.cmd, paths, r.loader.Isolated, o, func(run *bulk.Run, u *bulk.Unit) golden.Setup {
+			s, err := run.Load(u)
+			if err != nil {
+				return u.Failed(err)
+			}
+			return lint.Check(s, lint.Options{Ignore: r.ignore})
+		})
 	}
 	if r.fix && !r.dryRun && !stdin {
 		state, stateErr := write.StateDir()

@@ -25,6 +25,7 @@ type migrateFlags struct {
 	convert.Options
 	only, dryRun, check bool
 	from                string
+	bulk                bulkFlags
 }
 
 func newMigrate() *cobra.Command {
@@ -44,6 +45,7 @@ permshift undo takes a migration back.`,
   permshift migrate                    # migrate the project in this folder
   permshift migrate --global           # and your global config with it
   permshift migrate --check            # in CI: exit 1 if anything is left to migrate
+  permshift migrate -r ~/src           # every setup below a folder
   permshift migrate - < opencode.json  # convert one text`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args) },
 	}
@@ -64,6 +66,7 @@ permshift undo takes a migration back.`,
 	kinds := append([]string{"opencode"}, slices.Sorted(maps.Keys(sources))...)
 	flags.StringVar(&f.from, "from", kinds[0], "what PATH holds: "+strings.Join(kinds, ", "))
 	completeWith(cmd, "from", kinds...)
+	f.bulk.addFlags(cmd, "only", "cwd", "from")
 	f.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("exact", "keep-dormant")
 	cmd.MarkFlagsMutuallyExclusive("global", "isolated")
@@ -71,6 +74,9 @@ permshift undo takes a migration back.`,
 }
 
 func (f *migrateFlags) run(cmd *cobra.Command, args []string) error {
+	if f.bulk.wanted(cmd) {
+		return f.runBulk(cmd, args)
+	}
 	if len(args) == 0 {
 		args = []string{"."}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -52,8 +54,12 @@ that has been edited since is left alone. Run it again to go one further back.`,
 }
 
 func undo(cmd *cobra.Command, state, dir string, o write.UndoOptions) error {
+	// From the top of a bulk run, that run is what is meant, even if the top is a setup too.
+	if runs, err := write.List(state, dir); err == nil && len(runs) > 0 && o.RunID == "" {
+		below := strings.TrimSuffix(realPath(dir), string(filepath.Separator)) + string(filepath.Separator)
+		o.WholeRun = o.WholeRun || slices.ContainsFunc(runs[0].Roots, func(root string) bool { return strings.HasPrefix(root, below) })
+	}
 	setups, err := write.Undo(state, dir, o)
-	// From the top of a bulk run, that run is what is meant.
 	if errors.Is(err, write.ErrNothingToUndo) && !o.WholeRun && o.RunID == "" {
 		o.WholeRun = true
 		setups, err = write.Undo(state, dir, o)

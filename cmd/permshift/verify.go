@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/verify"
@@ -23,6 +24,7 @@ type verifyFlags struct {
 	base    string
 	failOn  verifyFailOn
 	live    liveFlags
+	bulk    bulkFlags
 }
 
 func newVerify() *cobra.Command {
@@ -40,9 +42,15 @@ outside the project is read, so that a laptop and CI agree.
 It exits 1 if anything is looser or undecided, or a query of --suite fails.`,
 		Example: `  permshift verify                       # what changes if I only upgrade?
   permshift verify --base origin/main    # what does this branch change?
+  permshift verify -r ~/src              # the same for every setup below a folder
   permshift verify old.json new.json
   permshift verify --base HEAD --accept permshift.accept.yaml --format markdown`,
-		Args: cobra.MaximumNArgs(2),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if f.bulk.recursive {
+				return nil
+			}
+			return cobra.MaximumNArgs(2)(cmd, args)
+		},
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
@@ -56,6 +64,7 @@ It exits 1 if anything is looser or undecided, or a query of --suite fails.`,
 	flags.StringVar(&f.options.Accept, "accept", "", "pass the differences that `FILE` accepts")
 	f.failOn.addFlag(cmd)
 	f.live.addFlags(cmd)
+	f.bulk.addFlags(cmd, "before", "cwd", "live")
 	f.addFlags(cmd)
 	completeWith(cmd, "before", "1", "2")
 	return cmd
@@ -71,7 +80,9 @@ func (f *verifyFlags) check(cmd *cobra.Command, args []string) error {
 	switch {
 	case slices.Contains(args, ""):
 		return errors.New("a path is empty; is a variable not set?")
-	case f.base != "" && len(args) == 2:
+	case slices.Contains(args, "-"):
+		return errors.New("verify does not read stdin; save the text to a file")
+	case f.base != "" && len(args) == 2 && !f.bulk.recursive:
 		return errors.New("--base takes the place of OLD; give at most one path")
 	case cmd.Flag("before").Changed && f.options.Before != 1 && f.options.Before != 2:
 		return errors.New("--before must be 1 or 2")
@@ -95,6 +106,13 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	o.FailOn = string(f.failOn)
+	if f.bulk.wanted(cmd) {
+		return f.bulk.judge(cmd, args, true, o, func(run *bulk.Run, u *bulk.Unit) golden.Setup {
+			each := *f
+			each.options.Linked = run.Loader.Allowed
+			return each.one(context.WithoutCancel(cmd.Context()), u.Dir)
+		})
+	}
 	var draft strings.Builder
 	// What a mere upgrade loses is better migrated than accepted.
 	if o.Format == report.Text && (f.base != "" || len(args) == 2 || f.options.Accept != "") {

@@ -19,6 +19,9 @@ const (
 )
 
 func (r reader) addSkills(c *contents, dir string) {
+	if r.list {
+		return
+	}
 	if skills := r.skills(dir); skills != nil {
 		if c.skills == nil {
 			c.skills = map[string][]model.Skill{}

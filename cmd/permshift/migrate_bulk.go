@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/bulk"
+	"github.com/permshift/permshift/internal/plan"
+	"github.com/permshift/permshift/internal/report"
+)
+
+// runBulk migrates every setup below the paths.
+func (f *migrateFlags) runBulk(cmd *cobra.Command, paths []string) error {
+	roots, err := f.bulk.roots(cmd, paths)
+	if err != nil {
+		return err
+	}
+	m, err := newMigration(cmd, f, roots)
+	if err != nil {
+		return err
+	}
+	defer m.closeJournal()
+	run, err := f.bulk.find(cmd, roots, f.Isolated)
+	if err != nil {
+		return err
+	}
+	all := run.Migration(cmd.Context(), f.planOptions())
+	if all.Spared {
+		fmt.Fprintln(cmd.ErrOrStderr(), "permshift: your global config is left as it is; --global migrates it too")
+	}
+
+	showDiffs, color := f.dryRun && !f.check && m.options.Format == report.Text, m.options.Color
+	err = bulkReport(cmd, run, m.options, func(u *bulk.Unit) bulk.Result {
+		return all.Migrate(u, func(r *plan.Result) bulk.Result {
+			s := m.apply(r)
+			result := bulk.Result{Report: s, Code: m.exitCode(s, len(r.Edits))}
+			if showDiffs && s.Verdict != golden.Error {
+				result.Text = diffs(r, color)
+			}
+			return result
+		})
+	})
+	switch {
+	case !errors.Is(err, errBulkInterrupted) || m.journal == nil:
+		return err
+	case all.WroteGlobal():
+		return fmt.Errorf("%w; each is either migrated whole or untouched\n"+
+			"undo the run before you repeat it: the rest must be proved against your global config as it was", err)
+	}
+	return fmt.Errorf("%w; each is either migrated whole or untouched, and the same command does the rest", err)
+}

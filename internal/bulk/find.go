@@ -1,0 +1,127 @@
+// Package bulk runs one command over every setup below some folders: in
+// parallel, in a stable order, and holding only a few results at a time.
+package bulk
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/verdict"
+	"github.com/permshift/permshift/internal/walk"
+)
+
+// Unit is one setup of a run.
+type Unit struct {
+	// Dir is its real folder, and Nested are those below that hold more of its config.
+	Dir    string
+	Nested []string
+
+	// partial is set if Dir is only a part of its repository.
+	partial bool
+	// err says why Dir could not be listed.
+	err error
+	// outer is the unit whose folder this one lies in. OpenCode 2 reads config above
+	// a git root, so the outer one is finished first.
+	outer *Unit
+	done  chan struct{}
+	// sharer is set if it has a file in common with another unit.
+	sharer *sharer
+}
+
+// Run is the setups below some folders.
+type Run struct {
+	// Loader reads them all, and lets their symlinks lead into any of the folders given.
+	Loader *setup.Loader
+	Units  []*Unit
+
+	jobs int
+	// home is the user's real home folder, and config their global folder.
+	home, config string
+}
+
+// Find walks the roots, which are real folders. jobs setups will be worked on at a time.
+func Find(ctx context.Context, roots []string, isolated bool, jobs int) (*Run, error) {
+	r := &Run{Loader: &setup.Loader{Isolated: isolated, Allowed: roots}, jobs: jobs}
+	r.home, r.config = r.Loader.Personal()
+	err := walk.Setups(ctx, roots, func(f walk.Found) error {
+		r.add(f)
+		return nil
+	})
+	byDir := make(map[string]*Unit, len(r.Units))
+	for _, u := range r.Units {
+		for dir := u.Dir; u.outer == nil && dir != filepath.Dir(dir); {
+			dir = filepath.Dir(dir)
+			u.outer = byDir[dir]
+		}
+		byDir[u.Dir] = u
+	}
+	return r, err
+}
+
+// add makes units of what the walk found. A config folder inside a project is a unit of its own.
+func (r *Run) add(f walk.Found) {
+	u := &Unit{Dir: f.Dir, Nested: []string{}, partial: f.Repo != "" && f.Repo != f.Dir, err: f.Err}
+	// Neither of these is a project, so the folders below them are not their parts.
+	if len(f.Nested) > 0 && r.Loader.IsConfigFolder(f.Dir) || f.Dir == r.home && f.Err == nil {
+		if f.Dir != r.home {
+			r.Units = append(r.Units, u)
+		}
+		for rest := f.Nested; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && within(rest[0], rest[n]) {
+				n++
+			}
+			r.add(walk.Found{Dir: rest[0], Repo: f.Repo, Nested: rest[1:n]})
+			rest = rest[n:]
+		}
+		return
+	}
+	var copies []*Unit
+	for _, dir := range f.Nested {
+		if r.Loader.IsConfigFolder(dir) {
+			copies = append(copies, &Unit{Dir: dir, Nested: []string{}})
+		} else {
+			u.Nested = append(u.Nested, dir)
+		}
+	}
+	// A dotfiles repository is no project for holding a config folder.
+	if len(copies) == 0 || len(u.Nested) > 0 || holdsConfig(f.Dir) {
+		r.Units = append(r.Units, u)
+	}
+	r.Units = append(r.Units, copies...)
+}
+
+func holdsConfig(dir string) bool {
+	return slices.ContainsFunc(append([]string{".opencode"}, setup.JSONNames...), func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	})
+}
+
+// Load reads a unit's setup.
+func (r *Run) Load(u *Unit) (*setup.Setup, error) { return load(r.Loader, u) }
+
+func load(l *setup.Loader, u *Unit) (*setup.Setup, error) {
+	return l.Load(u.Dir, setup.Options{Nested: true, Found: u.Nested})
+}
+
+// Failed returns the report on a unit that could not be worked on.
+func (u *Unit) Failed(err error) golden.Setup {
+	if pe, ok := errors.AsType[*fs.PathError](err); ok && pe.Path == u.Dir {
+		err = errors.New("cannot list the folder: " + pe.Err.Error())
+	}
+	return verdict.Failed(label(u.Dir), err)
+}
+
+// label is what reports call a real path.
+func label(path string) string { return (&setup.Setup{Disk: path}).Label() }
+
+func within(dir, path string) bool {
+	return setup.Within(filepath.ToSlash(dir), filepath.ToSlash(path))
+}

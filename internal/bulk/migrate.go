@@ -1,0 +1,183 @@
+package bulk
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/plan"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/write"
+)
+
+// Migration plans the units of a run so that their edits agree with each other.
+type Migration struct {
+	// Spared is set if the walk met the user's global folder, which is then no unit.
+	Spared bool
+
+	run     *Run
+	options plan.Options
+	// global is the user's global folder if it is to be migrated, and globalEdits are its edits.
+	global      *Unit
+	globalEdits []plan.Edit
+	// globalStays is set once it is known that those will not be written.
+	globalStays atomic.Bool
+	// shared holds each real path that several units read, or will.
+	shared map[string]*sharedFile
+}
+
+// Migration prepares the run's migration, and writes nothing. With o.Global, or
+// if it is one of the folders given, the global folder becomes the first unit.
+func (r *Run) Migration(ctx context.Context, o plan.Options) *Migration {
+	m := &Migration{run: r, options: o, shared: map[string]*sharedFile{}}
+	config := realPath(r.config)
+	met := len(r.Units)
+	r.Units = slices.DeleteFunc(r.Units, func(u *Unit) bool { return u.Dir == config })
+	wanted := o.Global || slices.Contains(r.Loader.Allowed, config)
+	m.Spared = len(r.Units) < met && !wanted
+
+	personal := slices.Concat(r.Loader.List(r.config, nil), r.Loader.List(r.home, nil))
+	if m.options.Global = wanted && len(r.Loader.List(r.config, nil)) > 0; m.options.Global {
+		m.global, personal = &Unit{Dir: r.config, Nested: []string{}}, r.Loader.List(r.home, nil)
+		for _, u := range r.Units {
+			u.outer = cmp.Or(u.outer, m.global)
+		}
+		r.Units = slices.Insert(r.Units, 0, m.global)
+	}
+	m.survey(ctx, personal)
+	m.rehearse(ctx)
+	return m
+}
+
+// Migrate plans and proves one unit, and hands the result to apply, which
+// writes it unless it is blocked. It is safe for concurrent use.
+func (m *Migration) Migrate(u *Unit, apply func(*plan.Result) Result) Result {
+	if u == m.global {
+		m.globalStays.Store(true)
+	}
+	s, err := m.run.Load(u)
+	if err != nil {
+		return Result{Report: u.Failed(err)}
+	}
+	if u.sharer != nil && u.sharer.rehearsed {
+		s = s.Restored(func(f *setup.File) bool { return m.isShared(s, f) }, m.isExpected, u.sharer.originals)
+	}
+	r, err := m.plan(u, s)
+	if err != nil {
+		return Result{Report: u.Failed(err)}
+	}
+	if u == m.global {
+		m.globalEdits = r.Edits
+	}
+	if u.sharer != nil {
+		m.holdToRehearsal(u, s, r)
+	}
+	result := apply(r)
+	if u == m.global {
+		m.globalStays.Store(len(r.Edits) > 0 && !goesAhead(result.Report))
+	}
+	return result
+}
+
+// WroteGlobal reports whether the global folder had edits that went ahead. Call it after the run.
+func (m *Migration) WroteGlobal() bool { return len(m.globalEdits) > 0 && !m.globalStays.Load() }
+
+func goesAhead(s golden.Setup) bool { return !s.Blocked && s.Verdict != golden.Error }
+
+// plan returns a unit's own edits: those to the global folder are the global unit's.
+func (m *Migration) plan(u *Unit, s *setup.Setup) (*plan.Result, error) {
+	o := m.options
+	if u.partial {
+		o.Below = u.Dir
+	}
+	r, err := plan.Migrate(s, o)
+	if err != nil || r.Report.Verdict == golden.Error {
+		return r, err
+	}
+	if u != m.global {
+		// A setup may read all of its repository, of which only a part may have been given.
+		r.Allowed = m.run.Loader.Allowed
+	}
+	if m.global != nil && s.Form == setup.ProjectFolder && !m.run.Loader.Isolated {
+		m.leaveGlobal(s, r)
+	}
+	if u.partial {
+		refuseEarly(r)
+	}
+	return r, nil
+}
+
+// leaveGlobal takes the global folder's edits out of a project's result. The
+// project's proof rests on them, so it is blocked unless they are what is written.
+func (m *Migration) leaveGlobal(s *setup.Setup, r *plan.Result) {
+	var theirs []plan.Edit
+	r.Edits = slices.DeleteFunc(r.Edits, func(e plan.Edit) bool {
+		if within(m.run.config, e.Path) {
+			theirs = append(theirs, e)
+			return true
+		}
+		return false
+	})
+	prefix := s.Name(s.Place.Config) + "/"
+	r.Report.Files = slices.DeleteFunc(r.Report.Files, func(f golden.File) bool { return setup.Within(prefix, f.Path) })
+
+	same := func(a, b plan.Edit) bool {
+		return a.Path == b.Path && a.From == b.From && bytes.Equal(a.After, b.After)
+	}
+	switch {
+	case m.globalStays.Load() && len(theirs) > 0:
+		block(r, golden.Finding{
+			Code: "global-blocked", Message: "this migration goes with that of your global config, which was not migrated",
+			Fix: "mend what the report says of the global config, or run without --global",
+		})
+	case !slices.EqualFunc(theirs, m.globalEdits, same):
+		block(r, golden.Finding{
+			Code: "global-blocked", Message: "this project needs other contents in your global config than the rest",
+			Fix: "undo the run, and migrate this project first, on its own, with --global",
+		})
+	}
+}
+
+// block keeps a result from being written, if it has anything to write.
+func block(r *plan.Result, why golden.Finding) {
+	if len(r.Edits) == 0 || !goesAhead(r.Report) {
+		return
+	}
+	why.Severity, r.Report.Blocked = golden.SeverityWarning, true
+	// The advice that OpenCode 1 no longer starts is for a setup that is written.
+	r.Report.Findings = slices.DeleteFunc(r.Report.Findings, func(f golden.Finding) bool { return f.Code == "opencode-1" })
+	r.Report.Findings = slices.Insert(r.Report.Findings, 0, why)
+}
+
+// refuseEarly makes an error of a result that could not be written, so that a dry run shows it too.
+func refuseEarly(r *plan.Result) {
+	if len(r.Edits) == 0 || !goesAhead(r.Report) {
+		return
+	}
+	changes := make([]write.Change, len(r.Edits))
+	for i, e := range r.Edits {
+		changes[i] = write.Change{Path: e.Path, From: e.From, Before: e.Before, After: e.After}
+	}
+	if err := write.Check(r.Root, r.Allowed, changes); errors.Is(err, write.ErrOutside) || errors.Is(err, write.ErrReadOnly) {
+		r.Edits, r.Report = nil, golden.Setup{Root: r.Report.Root, Verdict: golden.Error, Findings: []golden.Finding{{
+			Code: "unwritable", Severity: golden.SeverityError, Message: fmt.Sprintf("nothing was written: %v", err),
+		}}}
+	}
+}
+
+// realPath resolves the symlinks in as much of a path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(realPath(dir), filepath.Base(path))
+	}
+	return path
+}

@@ -1,0 +1,241 @@
+package bulk
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/plan"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// Units that share a file are planned twice: all of them before anything is
+// written, to see whether they agree, and then each in its turn, from the
+// original bytes. Between the two only a digest of each plan is kept, so that
+// one file may be shared by every repository of a run.
+
+// rehearsal is what is kept of a sharer's first plan.
+type rehearsal struct {
+	rehearsed bool
+	// originals are its shared files before the run, unparsed.
+	originals []setup.File
+	claims    claims
+	// stays is set if it will not be written, and keptBy if that is for a shared file's sake.
+	stays  bool
+	keptBy *sharedFile
+}
+
+// claims are what a plan does to the paths that other units read too.
+type claims struct {
+	// texts has the new contents of each real file that changes or is new.
+	texts map[string][sha256.Size]byte
+	// moves has the destination of each file or link that moves.
+	moves map[string]string
+}
+
+// claims returns what a result does to the files and folders that its unit shares.
+func (m *Migration) claims(u *Unit, s *setup.Setup, r *plan.Result) claims {
+	c := claims{texts: map[string][sha256.Size]byte{}, moves: map[string]string{}}
+	for _, e := range r.Edits {
+		from := cmp.Or(e.From, e.Path)
+		var real string
+		if i := slices.IndexFunc(s.Files, func(f *setup.File) bool { return f.Disk == from }); i >= 0 {
+			real = s.Files[i].Real
+		}
+		t := m.shared[real]
+		if e.Before == nil && u.sharer.beside(entry(e.Path)) != nil {
+			c.texts[entry(e.Path)] = sha256.Sum256(e.After)
+		} else if t != nil && string(e.Before) != string(e.After) {
+			c.texts[real] = sha256.Sum256(e.After)
+		}
+		if t != nil && e.From != "" {
+			c.moves[entry(e.From)] = entry(e.Path)
+		}
+	}
+	return c
+}
+
+// beside returns a shared file of the config folder in which a new file would be
+// made, if there is one. Others may read that whole folder.
+func (s *sharer) beside(created string) *sharedFile { return s.folders[filepath.Dir(created)] }
+
+func (m *Migration) rehearse(ctx context.Context) {
+	// The run's own loader must not read a folder above a repository before that is migrated.
+	loader := &setup.Loader{Isolated: m.run.Loader.Isolated, Allowed: m.run.Loader.Allowed}
+	var sharers []*sharer
+	first := func(u *Unit) (h rehearsal) {
+		h.stays = true
+		// What fails here fails again in the unit's turn, and is reported then.
+		_ = safely(func() { m.planFirst(loader, u, &h) })
+		return h
+	}
+	keep := func(u *Unit, h rehearsal) {
+		for i, f := range h.originals {
+			if t := m.shared[f.Real]; t.data == nil {
+				t.data = f.Data
+			} else {
+				h.originals[i].Data = t.data
+			}
+		}
+		if u.sharer != nil {
+			u.sharer.rehearsal, sharers = h, append(sharers, u.sharer)
+		}
+	}
+	if m.global != nil && len(m.shared) > 0 {
+		h := first(m.global)
+		m.globalStays.Store(h.stays)
+		keep(m.global, h)
+	}
+	inOrder(m.run.Units, m.run.jobs, func(u *Unit) bool { return u.sharer != nil && u != m.global && ctx.Err() == nil }, first, keep)
+	m.settle(sharers)
+}
+
+func (m *Migration) planFirst(loader *setup.Loader, u *Unit, h *rehearsal) {
+	s, err := load(loader, u)
+	if err != nil {
+		return
+	}
+	r, err := m.plan(u, s)
+	if err != nil {
+		return
+	}
+	if refuseEarly(r); u == m.global {
+		m.globalEdits = r.Edits
+	}
+	if h.stays = !goesAhead(r.Report); u.sharer == nil || h.stays {
+		return
+	}
+	for _, f := range s.Files {
+		if m.isShared(s, f) {
+			h.originals = append(h.originals, setup.File{
+				Path: f.Path, Disk: f.Disk, Real: f.Real, Name: f.Name, Kind: f.Kind, Scope: f.Scope, Folder: f.Folder, Data: f.Data,
+			})
+		}
+	}
+	h.rehearsed, h.claims = true, m.claims(u, s, r)
+}
+
+// settle works out which shared files stay as they are, and which units with them.
+func (m *Migration) settle(sharers []*sharer) {
+	for _, s := range sharers {
+		for _, t := range s.files {
+			if first := t.readers[0].sharer; !first.stays && !s.stays && first.claims.texts[t.path] != s.claims.texts[t.path] {
+				t.keep(label(first.unit.Dir) + " and " + label(s.unit.Dir) + " need different contents in it")
+			}
+		}
+	}
+	m.compareMoves(sharers)
+
+	// A unit is written whole or not at all, so each that stays keeps all its files, and that may keep more units.
+	for more := true; more; {
+		more = false
+		for _, s := range sharers {
+			if !s.stays {
+				s.keptBy = m.keeper(s)
+				s.stays = s.keptBy != nil || m.global != nil && m.global.sharer != nil && m.global.sharer.stays
+			}
+			for _, t := range s.files {
+				if s.stays && t.kept == "" {
+					t.kept, more = label(s.unit.Dir)+" reads it too, and is not migrated", true
+				}
+			}
+		}
+	}
+	for _, s := range sharers {
+		for path := range s.claims.texts {
+			m.expect(s, path)
+		}
+		for _, path := range s.claims.moves {
+			m.expect(s, path)
+		}
+	}
+}
+
+// expect marks a path at which a unit will put a file, so that the others do not take it for an original.
+func (m *Migration) expect(s *sharer, path string) {
+	if !s.stays && m.shared[path] == nil {
+		m.shared[path] = &sharedFile{path: path}
+	}
+}
+
+func (m *Migration) isExpected(path string) bool {
+	return m.shared[path] != nil && m.shared[path].readers == nil
+}
+
+func (t *sharedFile) keep(why string) { t.kept = cmp.Or(t.kept, why) }
+
+// compareMoves keeps each file that one unit would move from under another, or make where another would not.
+func (m *Migration) compareMoves(sharers []*sharer) {
+	movers, makers := map[string]*sharer{}, map[string]*sharer{}
+	for _, s := range sharers {
+		for from := range s.claims.moves {
+			movers[from] = cmp.Or(movers[from], s)
+		}
+		for path := range s.claims.texts {
+			if m.shared[path] == nil {
+				makers[filepath.Dir(path)] = cmp.Or(makers[filepath.Dir(path)], s)
+			}
+		}
+	}
+	for _, s := range sharers {
+		for _, path := range slices.Sorted(maps.Keys(s.via)) {
+			if mover := movers[path]; mover != nil && mover.claims.moves[path] != s.claims.moves[path] {
+				s.via[path].keep(label(mover.unit.Dir) + " would move it from under " + label(s.unit.Dir))
+			}
+		}
+		for folder := range s.folders {
+			created := filepath.Join(folder, setup.JSONNames[0])
+			if maker := makers[folder]; maker != nil && maker.claims.texts[created] != s.claims.texts[created] {
+				maker.beside(created).keep(label(maker.unit.Dir) + " would add a config file to its folder, which " + label(s.unit.Dir) + " reads too")
+			}
+		}
+	}
+}
+
+// keeper returns a file that the unit would change and that must stay as it is, or nil.
+func (m *Migration) keeper(s *sharer) *sharedFile {
+	var touched []*sharedFile
+	for path := range s.claims.texts {
+		if t := m.shared[path]; t != nil {
+			touched = append(touched, t)
+		} else {
+			touched = append(touched, s.beside(path))
+		}
+	}
+	for from := range s.claims.moves {
+		touched = append(touched, s.via[from])
+	}
+	i := slices.IndexFunc(s.files, func(t *sharedFile) bool { return t.kept != "" && slices.Contains(touched, t) })
+	if i < 0 {
+		return nil
+	}
+	return s.files[i]
+}
+
+// holdToRehearsal blocks a sharer's second plan unless the first was agreed on, and is the same.
+func (m *Migration) holdToRehearsal(u *Unit, s *setup.Setup, r *plan.Result) {
+	h := u.sharer
+	why := golden.Finding{Code: "shared-file", Fix: "migrate all that share it in one run, or replace the symlink with a copy"}
+	if h.stays {
+		refuseEarly(r)
+	}
+	switch now := m.claims(u, s, r); {
+	case h.keptBy != nil:
+		why.Message = "this file is shared through a symlink, and stays as it is: " + h.keptBy.kept
+		if i := slices.IndexFunc(s.Files, func(f *setup.File) bool { return f.Real == h.keptBy.path }); i >= 0 {
+			why.File = s.Files[i].Name
+		}
+		if h.keptBy.personal {
+			why.Fix = "run with --global, or replace the symlink with a copy"
+		}
+	case h.stays || !maps.Equal(now.texts, h.claims.texts) || !maps.Equal(now.moves, h.claims.moves):
+		why.Message, why.Fix = "this setup shares files with others, and changed during the run", "run the command again"
+	default:
+		return
+	}
+	block(r, why)
+}
