@@ -50,7 +50,7 @@ func Base(ctx context.Context, ref, path string, o Options) golden.Setup {
 	for _, name := range files.Submodules {
 		if name := nameIn(now, filepath.Join(commit.Root, name)); !strings.HasPrefix(name, "../") {
 			c.note(golden.SeverityWarning, model.Problem{
-				Source: model.Source{File: name}, Code: verdict.UndecidedCode, Cause: "in " + ref + " this is a submodule, whose files are not read",
+				Source: model.Source{File: name}, Code: verdict.UndecidedCode, Cause: "this is a submodule, whose files --base does not read",
 				Remedy: "check out both versions with their submodules, and use verify OLD NEW",
 			})
 		}

@@ -73,7 +73,9 @@ func isTool(d *golden.Difference) bool {
 	return d.Kind == golden.KindCall && !compare.IsBuiltinName(d.Action) && d.Agent != "*"
 }
 
-func isPath(action string) bool { return action == "read" || action == "edit" || action == compare.Gate }
+func isPath(action string) bool {
+	return action == "read" || action == "edit" || action == compare.Gate
+}
 
 // resources returns what the subject's pattern matches, as OpenCode 2 spells it.
 func (s subject) resources(d compare.Difference, p model.Place) glob.Set {

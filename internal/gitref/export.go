@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -19,7 +20,7 @@ type Copy struct {
 	// Holders are the folders that hold config, in the commit or in git's index.
 	// A search of the work tree would miss those that git is told to ignore.
 	Holders []string
-	// Submodules are those in which config may lie. The commit has none of their files.
+	// Submodules are those in which config may lie, in the commit or the index. Their files are not copied.
 	Submodules []string
 }
 
@@ -34,7 +35,7 @@ func (c *Commit) Export(ctx context.Context, also string) (*Copy, error) {
 	if err != nil {
 		return nil, err
 	}
-	tracked, err := c.git(ctx, "ls-files", "-z")
+	tracked, err := c.git(ctx, "ls-files", "--stage", "-z")
 	if err != nil {
 		return nil, fmt.Errorf("cannot list git's index: %w", err)
 	}
@@ -49,12 +50,19 @@ func (c *Commit) Export(ctx context.Context, also string) (*Copy, error) {
 		return nil, err
 	}
 	out := &Copy{Dir: filepath.Join(temp, c.top()), temp: temp}
-	names := strings.Split(tracked, "\x00")
+	var names []string
+	for record := range strings.SplitSeq(tracked, "\x00") {
+		head, name, _ := strings.Cut(record, "\t")
+		// A new submodule is an empty folder in most CI checkouts, and would pass for no change.
+		if names = append(names, name); strings.HasPrefix(head, modeSubmodule) && wanted(entry{mode: modeSubmodule, path: name}) {
+			out.Submodules = append(out.Submodules, name)
+		}
+	}
 	for _, e := range entries {
 		names = append(names, e.path)
 	}
 	out.Holders = holders(names)
-	if err := c.write(ctx, out, choose(entries, links, also), links); err != nil {
+	if err := c.write(ctx, out, entries, choose(entries, links, also), links); err != nil {
 		out.Remove()
 		return nil, err
 	}
@@ -64,7 +72,7 @@ func (c *Commit) Export(ctx context.Context, also string) (*Copy, error) {
 // top is the way to the copy in its temporary folder.
 func (c *Commit) top() string { return path.Join("tree", filepath.ToSlash(filepath.Base(c.Root))) }
 
-func (c *Commit) write(ctx context.Context, out *Copy, chosen []entry, links linkTargets) error {
+func (c *Commit) write(ctx context.Context, out *Copy, entries, chosen []entry, links linkTargets) error {
 	root, err := os.OpenRoot(out.temp)
 	if err != nil {
 		return err
@@ -77,8 +85,17 @@ func (c *Commit) write(ctx context.Context, out *Copy, chosen []entry, links lin
 	if err := errors.Join(put(c.top()+"/.git", nil), put(outsideFile, nil), put(outsideFolder+"/agents/agent.md", nil)); err != nil {
 		return err
 	}
-	files := slices.DeleteFunc(slices.Clone(chosen), func(e entry) bool { return e.mode == modeLink || e.mode == modeSubmodule })
-	if err := c.read(ctx, files, func(e entry, data []byte) error { return put(c.top()+"/"+e.path, data) }); err != nil {
+	named := map[string]bool{}
+	putFile := func(e entry, data []byte) error {
+		for _, m := range modelFile.FindAllSubmatch(data, -1) {
+			named[path.Join(path.Dir(e.path), string(m[1]))] = true
+		}
+		return put(c.top()+"/"+e.path, data)
+	}
+	if err := c.read(ctx, files(chosen, func(entry) bool { return true }), putFile); err != nil {
+		return err
+	}
+	if err := c.read(ctx, files(entries, func(e entry) bool { return named[e.path] }), putFile); err != nil {
 		return err
 	}
 	// Links come last, so that no file is written through one.
@@ -94,6 +111,13 @@ func (c *Commit) write(ctx context.Context, out *Copy, chosen []entry, links lin
 		}
 	}
 	return nil
+}
+
+// modelFile finds the files that hold a model's name, on which it depends whether OpenCode 2 keeps an agent.
+var modelFile = regexp.MustCompile(`model"\s*:\s*"\{file:([^}]+)\}`)
+
+func files(entries []entry, keep func(entry) bool) []entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.mode == modeLink || e.mode == modeSubmodule || !keep(e) })
 }
 
 var (
@@ -116,7 +140,7 @@ func passes(name string, folders ...string) bool {
 func wanted(e entry) bool {
 	name := path.Base(e.path)
 	switch {
-	case slices.Contains(configNames, name), name == "SKILL.md", strings.HasSuffix("/"+e.path, "/opencode/config.json"):
+	case slices.Contains(configNames, name), name == "SKILL.md", name == "config.json" && !passes(e.path, "node_modules"):
 		return true
 	case e.mode == modeLink:
 		return passes(e.path, shelves...) || passes(e.path, ways...)

@@ -10,6 +10,7 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/oc1"
 	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
 )
 
 // cause is why a difference arises. Differences with equal causes are shown as one.
@@ -215,6 +216,21 @@ func unreadCause(s model.Source) cause {
 func (p Pair) unread(s model.Source) bool {
 	f := p.Setup.File(s.Path)
 	return f != nil && !slices.Contains(oc2.Files(p.Setup, p.After.Place), f)
+}
+
+// RootPattern returns the rule behind a difference if that stands above the start
+// folder, and only differs because OpenCode 2 matches paths from there. Else it returns nil.
+func (p Pair) RootPattern(d compare.Difference) *model.Rule {
+	if d.Kind != compare.CallKind || p.Before.Version != model.V1 || d.Call.Action != "read" && d.Call.Action != "edit" ||
+		!setup.Within(p.Before.Place.Root, d.Call.Resource) {
+		return nil
+	}
+	for _, r := range []*model.Rule{d.Before.Own, d.After.Own} {
+		if user(r) && !setup.Within(p.Before.Place.Dir, r.Source.Path) && p.matchesOneForm(r, d) {
+			return r
+		}
+	}
+	return nil
 }
 
 // matchesOneForm reports whether a rule matches only one version's spelling of the example's path.
