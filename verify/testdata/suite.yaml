@@ -1,0 +1,2 @@
+queries:
+  - { every: { shell: "git push *" }, expect: deny }
