@@ -81,6 +81,18 @@ func Text(name string, text []byte, o Options) (*Result, error) {
 	return o.run(o.loader().Text(name, text, setup.Options{}))
 }
 
+// Session converts the rules that a script gives an OpenCode 1 session, a JSON
+// array of {"permission", "pattern", "action"}, to the array that OpenCode 2
+// takes. The proof covers the rules on top of each built-in agent. name is what
+// the report calls the text.
+func Session(name string, text []byte, o Options) (*Result, error) {
+	r, err := plan.Session(o.loader().Text(name, text, setup.Options{}), o.planOptions())
+	if err != nil {
+		return nil, err
+	}
+	return result(r), nil
+}
+
 func (o Options) loader() *setup.Loader { return &setup.Loader{Isolated: o.Isolated, Getenv: o.Getenv} }
 
 func (o Options) planOptions() plan.Options {

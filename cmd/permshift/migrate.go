@@ -17,8 +17,13 @@ import (
 
 func init() { commands = append(commands, newMigrate) }
 
-// sources converts a path, or "-" with the text of stdin, for each value of --from but opencode.
+// sources converts a path, or "-" with the text of stdin, for each value of --from that is not OpenCode's own.
 var sources = map[string]func(path string, stdin []byte, o convert.Options) (*convert.Result, error){}
+
+// migrateKinds returns the values of --from.
+func migrateKinds() []string {
+	return append([]string{"opencode", "session"}, slices.Sorted(maps.Keys(sources))...)
+}
 
 type migrateFlags struct {
 	output
@@ -63,7 +68,7 @@ permshift undo takes a migration back.`,
 	flags.BoolVar(&f.SkipBroken, "skip-broken", false, "leave alone the agent files that OpenCode 1 cannot read")
 	flags.BoolVar(&f.Force, "force", false, "write even if the result is looser or undecided")
 	flags.StringVar(&f.Cwd, "cwd", "", "also judge a start in this `folder` of the project")
-	kinds := append([]string{"opencode"}, slices.Sorted(maps.Keys(sources))...)
+	kinds := migrateKinds()
 	flags.StringVar(&f.from, "from", kinds[0], "what PATH holds: "+strings.Join(kinds, ", "))
 	completeWith(cmd, "from", kinds...)
 	f.bulk.addFlags(cmd, "only", "cwd", "from")
@@ -81,8 +86,8 @@ func (f *migrateFlags) run(cmd *cobra.Command, args []string) error {
 		args = []string{"."}
 	}
 	switch stdin := slices.Contains(args, "-"); {
-	case f.from != "opencode" && sources[f.from] == nil:
-		return fmt.Errorf("--from %s: choose opencode, %s", f.from, strings.Join(slices.Sorted(maps.Keys(sources)), " or "))
+	case !slices.Contains(migrateKinds(), f.from):
+		return fmt.Errorf("--from %s: choose one of %s", f.from, strings.Join(migrateKinds(), ", "))
 	case stdin && len(args) > 1:
 		return errors.New("- reads one text from stdin, and takes no other path")
 	case stdin && (f.Global || f.only || f.Cwd != ""):
@@ -158,8 +163,8 @@ func (f *migrateFlags) plan(cmd *cobra.Command, j job, args []string) (*plan.Res
 			return nil, fmt.Errorf("stdin: %w", err)
 		}
 	}
-	if f.from != "opencode" {
-		r, err := sources[f.from](j.path, stdin, f.Options)
+	if source := sources[f.from]; source != nil {
+		r, err := source(j.path, stdin, f.Options)
 		if err != nil {
 			return nil, err
 		}
@@ -178,7 +183,11 @@ func (f *migrateFlags) plan(cmd *cobra.Command, j job, args []string) (*plan.Res
 	}
 	o := f.planOptions()
 	o.Only = j.only
-	r, err := plan.Migrate(s, o)
+	migrate := plan.Migrate
+	if f.from == "session" {
+		migrate = plan.Session
+	}
+	r, err := migrate(s, o)
 	if err == nil && j.path == "-" && len(r.Edits) == 0 {
 		r.Unchanged = stdin
 	}

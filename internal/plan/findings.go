@@ -38,6 +38,11 @@ func (p *planner) noteBody(at model.Source) {
 	}
 }
 
+func (p *planner) noteUnwritable(f *setup.File, err error) {
+	p.note(golden.SeverityError, f.At(tree.Pos{}), "unwritable", "the file cannot be rewritten without changing more than its rules: "+err.Error(),
+		"simplify its layout, and please report this as a bug")
+}
+
 // noteBroken reports a file that cannot be used: as an error, unless it may be skipped.
 func (p *planner) noteBroken(f *setup.File, problems []model.Problem) {
 	skippable := f.Kind != setup.JSON
@@ -85,7 +90,7 @@ func (p *planner) noteOutcome(changed bool) {
 	switch {
 	case len(p.report.Files) == 0:
 		p.note(golden.SeverityAdvice, here, "no-config", "there is no OpenCode config here, so there is nothing to migrate", "")
-	case !changed:
+	case !changed || p.session:
 	case global:
 		p.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated global config, so it will no longer start anywhere", "use OpenCode 2, or go back with permshift undo")
 	case marked:

@@ -191,7 +191,8 @@ func (p *planner) followGate(st *start, b *block) {
 		return
 	}
 	var added []*item
-	if folders := p.closedOutputs(st, b, at, gate.Effect); len(folders) > 0 {
+	// A session's rules came after OpenCode 1's own allow for its output.
+	if folders := p.closedOutputs(st, b, at, gate.Effect); len(folders) > 0 && !p.session {
 		added = append(added, b.added("OpenCode reads long tool output back from here.", gateRules(permission.Allow, folders...)...))
 	}
 	_, move := b.last(func(r permission.Rule) bool { return glob.Match(r.Action, compare.SessionMove) })

@@ -132,6 +132,19 @@ func (p *planner) mend() bool {
 	if slices.ContainsFunc(p.starts, func(st *start) bool { return len(st.before.Opaque) > 0 }) {
 		return false // the rules compared are not the real ones
 	}
+	if p.tryOtherForms() {
+		return true
+	}
+	for _, st := range p.starts {
+		if p.patch(st) {
+			return true // later starts read the same files
+		}
+	}
+	return false
+}
+
+// tryOtherForms moves each rule that makes a call looser on to its next form, and reports whether any had one.
+func (p *planner) tryOtherForms() bool {
 	advanced := map[*item]bool{}
 	for _, st := range p.starts {
 		for _, d := range st.proof.Differences {
@@ -146,15 +159,7 @@ func (p *planner) mend() bool {
 			}
 		}
 	}
-	if len(advanced) > 0 {
-		return true
-	}
-	for _, st := range p.starts {
-		if p.patch(st) {
-			return true // later starts read the same files
-		}
-	}
-	return false
+	return len(advanced) > 0
 }
 
 // suspects returns the items whose form may be why a call is looser, likeliest first.

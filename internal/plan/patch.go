@@ -206,7 +206,9 @@ func (p *planner) patchAction(st *start, top bool, action string, differences []
 	}
 	// Of two equal rules, only the later can matter.
 	for i := len(items) - 2; i >= 0; i-- {
-		if slices.ContainsFunc(items[i+1:], func(it *item) bool { return len(it.forms) == 1 && slices.EqualFunc(it.forms, items[i].forms, slices.Equal) }) {
+		if slices.ContainsFunc(items[i+1:], func(it *item) bool {
+			return len(it.forms) == 1 && slices.EqualFunc(it.forms, items[i].forms, slices.Equal)
+		}) {
 			items = slices.Delete(items, i, i+1)
 		}
 	}

@@ -73,6 +73,8 @@ type planner struct {
 	only    []*setup.File
 	// agentOnly is the one agent file that the verdict is about, if it is.
 	agentOnly *setup.File
+	// session is set when the file is no config, but the rules of a session.
+	session bool
 
 	starts []*start
 	drafts []*draft
@@ -86,16 +88,19 @@ type planner struct {
 	notedBody bool
 }
 
+func newPlanner(s *setup.Setup, o Options) *planner {
+	return &planner{
+		Options: o, setup: s, report: golden.Setup{Root: s.Label()}, noted: map[golden.Finding]bool{},
+		bySource: map[*tree.Entry][]*item{}, byOutput: map[*tree.Entry]*item{}, tried: map[attempt]bool{},
+	}
+}
+
 // maxRounds bounds proving and mending. Real setups take one to four rounds.
 const maxRounds = 40
 
 // Migrate plans and proves the migration of a setup.
 func Migrate(s *setup.Setup, o Options) (*Result, error) {
-	p := &planner{
-		Options: o, setup: s, report: golden.Setup{Root: s.Label()},
-		bySource: map[*tree.Entry][]*item{}, byOutput: map[*tree.Entry]*item{}, tried: map[attempt]bool{},
-		noted: map[golden.Finding]bool{},
-	}
+	p := newPlanner(s, o)
 	if err := p.choose(); err != nil {
 		return nil, err
 	}

@@ -62,8 +62,7 @@ func (p *planner) renderFile(d *draft) bool {
 
 	data, err := f.Rewrite(root)
 	if err != nil {
-		p.note(golden.SeverityError, f.At(tree.Pos{}), "unwritable", "the file cannot be rewritten without changing more than its rules: "+err.Error(),
-			"simplify its layout, and please report this as a bug")
+		p.noteUnwritable(f, err)
 		return false
 	}
 	if d.out = f; root != f.Root || d.path != f.Path {

@@ -44,7 +44,11 @@ func (p *planner) addRule(st *start, b *block, r *model.Rule) {
 		}
 	}
 	if woken[r.Action] == "edit" && r.Version == model.V1 && !p.KeepDormant {
-		p.yieldToEdit(it, slices.DeleteFunc(oc1.Merge(b.parts).Rules, func(o *model.Rule) bool { return o.Action != "edit" }))
+		beside := oc1.Merge(b.parts).Rules
+		if p.session {
+			beside = slices.Clone(st.before.Agents[0].Rules)
+		}
+		p.yieldToEdit(it, slices.DeleteFunc(beside, func(o *model.Rule) bool { return o.Action != "edit" || o.Builtin() }))
 	}
 	b.insert(len(b.items), it)
 }
