@@ -42,15 +42,15 @@ func (m *Migration) claims(u *Unit, s *setup.Setup, r *plan.Result) claims {
 	c := claims{texts: map[string][sha256.Size]byte{}, moves: map[string]string{}}
 	for _, e := range r.Edits {
 		from := cmp.Or(e.From, e.Path)
-		var real string
+		var path string
 		if i := slices.IndexFunc(s.Files, func(f *setup.File) bool { return f.Disk == from }); i >= 0 {
-			real = s.Files[i].Real
+			path = s.Files[i].Real
 		}
-		t := m.shared[real]
+		t := m.shared[path]
 		if e.Before == nil && u.sharer.beside(entry(e.Path)) != nil {
 			c.texts[entry(e.Path)] = sha256.Sum256(e.After)
 		} else if t != nil && string(e.Before) != string(e.After) {
-			c.texts[real] = sha256.Sum256(e.After)
+			c.texts[path] = sha256.Sum256(e.After)
 		}
 		if t != nil && e.From != "" {
 			c.moves[entry(e.From)] = entry(e.Path)

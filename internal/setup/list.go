@@ -33,7 +33,7 @@ func (l *Loader) Personal() (home, config string) {
 // Restored returns the setup as it was before other setups, with which it shares
 // files, were written. rewritten tells the files that they may have changed or
 // moved, and made the real paths at which they may have put one. Of the originals only Data need be kept.
-func (s *Setup) Restored(rewritten func(*File) bool, made func(real string) bool, originals []File) *Setup {
+func (s *Setup) Restored(rewritten func(*File) bool, made func(path string) bool, originals []File) *Setup {
 	old := slices.DeleteFunc(slices.Clone(s.Files), func(f *File) bool { return !rewritten(f) })
 	added := make([]*File, len(originals))
 	for i, f := range originals {

@@ -56,7 +56,7 @@ type Setup struct {
 	Allowed []string
 
 	skills map[string][]model.Skill // by the folder that was scanned
-	made   func(real string) bool   // see Restored
+	made   func(path string) bool   // see Restored
 }
 
 // Env is what the environment adds to a setup.
