@@ -128,6 +128,9 @@ func (r *lintRun) run(paths []string) (err error) {
 	var setups []golden.Setup
 	code := exitOK
 	for _, given := range paths {
+		if r.cmd.Context().Err() != nil {
+			return errors.New("interrupted")
+		}
 		s := r.path(given, nil)
 		// A folder and its opencode.json are one setup.
 		if !slices.ContainsFunc(setups, func(have golden.Setup) bool {
@@ -202,6 +205,9 @@ func (r *lintRun) deliver(s *setup.Setup, fixed lint.Fixed) error {
 		} else if r.dryRun {
 			lintDiff(stderr, name, e)
 		}
+	}
+	if len(names) > 3 {
+		names = []string{fmt.Sprintf("%d files", len(names))}
 	}
 	done := fmt.Sprintf("%d of the findings in %s, with no decision changed", fixed.Count, report.Clean(strings.Join(names, ", ")))
 	switch {

@@ -27,6 +27,9 @@ func (l *linter) reportLoser(v1, v2 *fate) {
 	}
 	r := f.rule
 	wins, repeated := l.defeats(f)
+	if slices.ContainsFunc(wins, func(w win) bool { return l.explained[w.by.Entry()] }) {
+		return // it loses only to a rule that has a finding of its own
+	}
 	code := classify(r, wins, repeated)
 	if code == nil || l.prover.Spent() || l.spared(f, code, wins) || code == redundantRule && where != "" {
 		return
@@ -75,17 +78,24 @@ func (l *linter) reportLoser(v1, v2 *fate) {
 func (l *linter) defeats(f *fate) (wins []win, repeated bool) {
 	repeated = true
 	region := glob.Region{In: l.set(f.rule.Resource)}
+	// Built-in and faulty rules, and an agent's against a top-level rule, are to
+	// blame only where the others leave some call.
+	bystanders := []func(*model.Rule) bool{
+		func(o *model.Rule) bool { return o.Builtin() || l.explained[o.Entry()] },
+		func(o *model.Rule) bool { return o.Agent != "" && f.rule.Agent == "" },
+	}
 	var done []contest
 	for _, c := range f.contests {
+		for _, bystander := range bystanders {
+			rest := slices.DeleteFunc(slices.Clone(c.rivals), bystander)
+			if _, left := l.prover.Find(region.Without(l.sets(rest)...)); !left {
+				c.rivals = rest
+			}
+		}
 		if slices.ContainsFunc(done, func(d contest) bool { return d.action == c.action && slices.Equal(d.rivals, c.rivals) }) {
 			continue
 		}
 		done = append(done, c)
-		// The rules that OpenCode appends are to blame only where the user's own leave some call.
-		own := slices.DeleteFunc(slices.Clone(c.rivals), (*model.Rule).Builtin)
-		if _, left := l.prover.Find(region.Without(l.sets(own)...)); !left {
-			c.rivals = own
-		}
 		wins = append(wins, l.winners(c.action, c.rivals, region)...)
 		repeated = repeated && slices.ContainsFunc(c.rivals, func(o *model.Rule) bool {
 			if o.Effect != f.rule.Effect {
@@ -125,8 +135,6 @@ func (l *linter) spared(f *fate, code *Code, wins []win) bool {
 	switch {
 	case l.added(r) || removed(r.Action) && (r.Version == model.V2 || r.Action == "list"):
 		return true
-	case slices.ContainsFunc(wins, func(w win) bool { return !w.by.Builtin() && l.explained[w.by.Entry()] }):
-		return true // the rival has a finding of its own
 	case code == redundantRule:
 		return f.erased || fromTools(r) || !all(func(o *model.Rule) bool { return l.standsIn(o, r) })
 	case fromTools(r) && r.Effect == permission.Allow:
