@@ -3,8 +3,10 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/conform"
@@ -52,17 +54,27 @@ func (l *liveFlags) run(cmd *cobra.Command, report *golden.Setup, before, after 
 	if before != after && mixed.Read(before, before.Place).Native {
 		sides = append(sides, side{before, model.V2, l.opencode2})
 	}
-	for _, s := range sides {
-		if s.binary == "" {
-			continue
-		}
-		outcome, err := conform.Verify(cmd.Context(), s.setup, s.version, s.binary)
-		if err != nil {
-			return fmt.Errorf("--opencode%d: %w", s.version, err)
-		}
-		for _, f := range outcome.Findings() {
-			verdict.Note(report, f)
-		}
+	sides = slices.DeleteFunc(sides, func(s side) bool { return s.binary == "" })
+	if isTerminal(cmd.ErrOrStderr()) {
+		cmd.PrintErrln("Asking OpenCode, on a stripped copy; this takes a while.")
+	}
+	findings := make([][]golden.Finding, len(sides))
+	group, ctx := errgroup.WithContext(cmd.Context())
+	for i, s := range sides {
+		group.Go(func() error {
+			outcome, err := conform.Verify(ctx, s.setup, s.version, s.binary)
+			if err != nil {
+				return fmt.Errorf("--opencode%d: %w", s.version, err)
+			}
+			findings[i] = outcome.Findings()
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, f := range slices.Concat(findings...) {
+		verdict.Note(report, f)
 	}
 	verdict.Settle(report)
 	return nil

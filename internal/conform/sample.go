@@ -38,18 +38,19 @@ func (s *sampler) run(ctx context.Context) error {
 			return err
 		}
 	}
-	for i, a := range s.agents() {
-		for _, call := range s.calls() {
-			if err := s.call(ctx, a, call, false); err != nil {
-				return err
-			}
-			if i > 0 {
-				continue
-			}
-			if err := s.call(ctx, a, call, true); err != nil {
+	agents := s.agents()
+	if len(agents) == 0 {
+		return nil
+	}
+	// Real calls are slow, and how they become checks does not depend on the agent.
+	for _, call := range s.calls() {
+		for _, reveal := range []bool{false, true} {
+			if err := s.call(ctx, agents[0], call, reveal); err != nil {
 				return err
 			}
 		}
+	}
+	for _, a := range agents {
 		if err := s.checks(ctx, a); err != nil {
 			return err
 		}

@@ -43,6 +43,8 @@ func Verify(ctx context.Context, s *setup.Setup, v model.Version, binary string)
 	o = Outcome{Version: v, LeftOut: c.leftOut}
 
 	c.options.Binary = binary
+	// In a short life, the optimising compiler costs more time than it saves.
+	c.options.Env["BUN_JSC_useDFGJIT"] = "0"
 	answer := Answer{Release: "1.x"}
 	server, err := live.Start(ctx, c.options)
 	if refused, ok := errors.AsType[*live.Refused](err); ok {

@@ -189,13 +189,8 @@ func (turns script) outcome() *Outcome {
 type session struct{ id, dir, agent, model string }
 
 func (s *Server) newSession(ctx context.Context, dir, agent, modelID string, rules []Rule) (session, error) {
-	// OpenCode 2 takes any name for an agent, and denies an unknown one everything.
-	agents, err := s.Agents(ctx, dir)
-	if err != nil {
+	if err := s.checkAgent(ctx, dir, agent); err != nil {
 		return session{}, err
-	}
-	if !slices.ContainsFunc(agents, func(a Agent) bool { return a.ID == agent }) {
-		return session{}, fmt.Errorf("OpenCode %s has no agent %q in %s", s.Version, agent, dir)
 	}
 	// With a title of its own, the session does not ask the model for one.
 	body := object{"title": "permshift", "agent": agent, "model": object{"providerID": modelProvider, "id": modelID}}
@@ -210,6 +205,24 @@ func (s *Server) newSession(ctx context.Context, dir, agent, modelID string, rul
 	}
 	created, err := fetch[struct{ ID string }](ctx, s, http.MethodPost, s.pick("/session", "/api/session"), dir, body)
 	return session{created.ID, dir, agent, modelID}, err
+}
+
+// checkAgent is needed because OpenCode 2 takes any name for an agent, and denies an unknown one everything.
+func (s *Server) checkAgent(ctx context.Context, dir, agent string) error {
+	if _, ok := s.known.Load([2]string{dir, agent}); ok {
+		return nil
+	}
+	agents, err := s.Agents(ctx, dir)
+	if err != nil {
+		return err
+	}
+	for _, a := range agents {
+		s.known.Store([2]string{dir, a.ID}, true)
+	}
+	if !slices.ContainsFunc(agents, func(a Agent) bool { return a.ID == agent }) {
+		return fmt.Errorf("OpenCode %s has no agent %q in %s", s.Version, agent, dir)
+	}
+	return nil
 }
 
 // object is a request's body.

@@ -13,6 +13,7 @@ import (
 // request reads the project's files again. A folder that OpenCode 1 has refused
 // stays refused for the server's life: put the mended files in another.
 func (s *Server) Forget(ctx context.Context, dir string) error {
+	s.known.Clear()
 	if !s.V1() {
 		_, err := s.Do(ctx, http.MethodDelete, "/api/debug/location", dir, nil)
 		return err
@@ -48,6 +49,7 @@ func (s *Server) Forget(ctx context.Context, dir string) error {
 // OpenCode 1 still remembers the front matter that it has parsed: text that
 // needs its colon fallback gives rules only the first time in a process.
 func (s *Server) Reload(ctx context.Context) error {
+	s.known.Clear()
 	if s.V1() {
 		return s.reloadV1(ctx)
 	}

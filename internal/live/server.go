@@ -55,6 +55,7 @@ type Server struct {
 	proc     *process
 	client   *http.Client
 	model    *scriptedModel
+	known    sync.Map // each folder and agent that has been listed since the last Forget or Reload
 	closing  sync.Once
 	closeErr error
 }
