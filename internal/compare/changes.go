@@ -56,6 +56,18 @@ var (
 			return d.Call.Action == SessionMove && (d.Before.Effect == permission.Ask || d.Looser && builtin(d.Before))
 		},
 	}
+	// A top-level rule lands after these agents' built-in deny. Nobody writes it for them.
+	internalAgents = &kind{
+		code:     "internal-agents",
+		looser:   "The internal agents (compaction, title, summary) are not denied all that they were.",
+		stricter: "The internal agents (compaction, title, summary) are denied more than they were.",
+		undoable: func(_ *comparison, d Difference) bool { return d.Zone != OwnFolder || d.Looser },
+		touches:  func(c *comparison, _ Difference) bool { return c.configs[before].Version == model.V1 },
+		is: func(_ *comparison, d Difference) bool {
+			meant := func(o Outcome) bool { return o.Own != nil && o.Own.Agent != "" }
+			return d.Agents[before].Internal && (builtin(d.Before) || builtin(d.After)) && !meant(d.Before) && !meant(d.After)
+		},
+	}
 	removedTools = &kind{
 		code:     "removed-tools",
 		stricter: "todowrite, lsp, list, plan_enter, plan_exit and the doom_loop prompt are gone; rules for them do nothing.",
@@ -87,15 +99,7 @@ var table = []*kind{
 		},
 	},
 	shellPaths, newTools, browser,
-	{
-		code:     "internal-agents",
-		looser:   "The internal agents (compaction, title, summary) are no longer denied everything.",
-		stricter: "The internal agents (compaction, title, summary) have other built-in rules.",
-		undoable: func(_ *comparison, d Difference) bool { return d.Zone != OwnFolder || d.Looser },
-		is: func(_ *comparison, d Difference) bool {
-			return d.Agents[before].Internal && builtin(d.Before) && (builtin(d.After) || d.Call.Action == Gate)
-		},
-	},
+	internalAgents,
 	{code: "plan-subagent", looser: "plan can start general, which can edit.", is: builtinPair("plan", "subagent"), undoable: always},
 	{code: "general-subagents", stricter: "general can no longer start subagents.", is: builtinPair("general", "subagent"), undoable: always},
 	{
@@ -190,7 +194,8 @@ func CanRead(a *model.Agent) bool {
 
 func (c *comparison) classify(d Difference) *kind {
 	for _, k := range table {
-		if k.is != nil && k.is(c, d) && (c.configs[before].Version == model.V1 || !builtin(d.Before) || !builtin(d.After)) {
+		applies := k == internalAgents || c.cross && (c.configs[before].Version == model.V1 || !builtin(d.Before) || !builtin(d.After))
+		if applies && k.is != nil && k.is(c, d) {
 			return k
 		}
 	}

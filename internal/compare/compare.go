@@ -317,7 +317,7 @@ func (c *comparison) record(agents [2]*model.Agent, d Difference) {
 	} else {
 		d.Agent = agents[after].ID
 	}
-	if d.Kind == CallKind && c.cross {
+	if d.Kind == CallKind {
 		if k := c.classify(d); k != nil {
 			if !c.options.Exact || k.undoable == nil || !k.undoable(c, d) {
 				if k.touches == nil || k.touches(c, d) {

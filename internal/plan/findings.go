@@ -85,6 +85,9 @@ func (p *planner) noteOutcome(changed bool) {
 	}
 
 	here := model.Source{}
+	if p.setup.Env.NoProject {
+		p.note(golden.SeverityWarning, here, "unread-source", "OPENCODE_DISABLE_PROJECT_CONFIG is set, so the project's files are neither read nor migrated", "unset it, or pass --isolated")
+	}
 	global := slices.ContainsFunc(p.drafts, func(d *draft) bool { return d.file.Scope == setup.Global && d.top != nil && d.top.marker })
 	marked := slices.ContainsFunc(p.drafts, func(d *draft) bool { return d.file.Kind == setup.JSON && d.out != d.file })
 	switch {

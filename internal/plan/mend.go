@@ -31,14 +31,14 @@ const (
 	outsiders
 	// rootPattern is a path pattern from above that no longer matches from a nested start.
 	rootPattern
-	// otherAgents concerns an agent that was not asked about.
-	otherAgents
+	// unasked concerns an agent that was not asked about, or has been proved from another start.
+	unasked
 )
 
 func (p *planner) blame(st *start, d compare.Difference) blame {
 	switch {
-	case p.agentOnly != nil && !p.about(st, p.agentOnly, d):
-		return otherAgents
+	case p.agentOnly != nil && !p.about(st, p.agentOnly, d), p.restoredGlobally(st, d):
+		return unasked
 	case p.isOutsiders(st, d):
 		return outsiders
 	case d.Kind == compare.CallKind && isFileAction(d.Call.Action) && st.place.Dir != st.place.Root &&
@@ -46,6 +46,14 @@ func (p *planner) blame(st *start, d compare.Difference) blame {
 		return rootPattern
 	}
 	return ours
+}
+
+// restoredGlobally reports whether a project that is already native differs only
+// by what the global folder gets back from OpenCode 1, such as the guard.
+func (p *planner) restoredGlobally(st *start, d compare.Difference) bool {
+	is := p.written(d.After.Own)
+	return st.scope == setup.Project && st.reading.Native && is != nil && is.block.draft.file.Scope == setup.Global &&
+		(is.from == nil || is.patch) && d.Before.Own.Builtin()
 }
 
 func (p *planner) about(st *start, f *setup.File, d compare.Difference) bool {

@@ -84,6 +84,12 @@ func (p *planner) addIgnoredMap(st *start, b *block) {
 			if woken[r.Action] == "edit" && !p.KeepDormant {
 				p.yieldToEdit(it, edits)
 			}
+			// People who found that the map did nothing often said the same under tools.
+			rule := permission.Rule{Action: meant(r.Action), Resource: r.Pattern, Effect: r.Effect}
+			if _, said := b.last(func(o permission.Rule) bool { return overlap(o.Action, rule.Action) }); said == rule {
+				it.drop("")
+				it.dormant, it.silent = false, true
+			}
 			b.insert(len(b.items), it)
 		}
 	}

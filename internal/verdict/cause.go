@@ -42,9 +42,6 @@ func (p Pair) cause(d compare.Difference) cause {
 		}
 	}
 	switch {
-	case d.Looser && d.Agents[0] != nil && d.Agents[0].Internal && !user(was) && user(is) && is.Agent == "":
-		return cause{"internal-agent", "a top-level rule also overrides the built-in deny of OpenCode's internal agents",
-			`give each of them the rule * "*" deny under "agents"`}
 	case d.Call.Resource == compare.UncheckedLine && d.Looser:
 		return cause{"hiding", "the shell tool is no longer hidden, so lines that raise no check can run", `make shell "*" deny the last shell rule`}
 	case d.Call.Resource == compare.UncheckedLine:
