@@ -10,7 +10,7 @@ import (
 )
 
 // maxValues bounds the memory that one file can take.
-const maxValues = 500_000
+const maxValues = tree.MaxValues
 
 // scanner checks tokens and limits before hujson, which recurses without a
 // bound, sees the text. Where OpenCode accepts what hujson does not (a BOM,
@@ -83,7 +83,7 @@ func (s *scanner) token(i int) (int, *tree.Error) {
 	}
 	end, err := s.value(i)
 	if err == nil && s.values > maxValues {
-		err = limitAt(s.src, i, "the file holds more than 500,000 values", "split it, or remove what OpenCode does not need")
+		err = limitAt(s.src, i, "the file holds more than 200,000 values", "split it, or remove what OpenCode does not need")
 	}
 	return end, err
 }
@@ -161,7 +161,7 @@ func (s *scanner) comment(i int) (int, *tree.Error) {
 		end = i + n
 	}
 	if len(s.comments) == maxValues {
-		return 0, limitAt(s.src, i, "the file holds more than 500,000 comments", "remove some")
+		return 0, limitAt(s.src, i, "the file holds more than 200,000 comments", "remove some")
 	}
 	s.comments = append(s.comments, extent{i, end})
 	s.fill(i, end, ' ')

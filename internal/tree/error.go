@@ -6,6 +6,8 @@ import "fmt"
 const (
 	MaxBytes = 8 << 20
 	MaxDepth = 100
+	// MaxValues keeps a parsed JSON file within about 150 MiB. A native rule is four values.
+	MaxValues = 200_000
 )
 
 // Error says where a file cannot be read, why, and what to do about it.

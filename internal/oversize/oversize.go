@@ -1,0 +1,77 @@
+// Package oversize makes files just under and just past each stated limit, for
+// the tests of the refusals and the benchmark of what they cost.
+package oversize
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// Case is one limit, as one kind of file meets it.
+type Case struct {
+	Name string
+	// File is the file's path in a project.
+	File string
+	// Under is at or near the limit, and must be accepted. Past must be refused, with Refusal in the message.
+	Under, Past func() string
+	Refusal     string
+}
+
+func repeat(n int, separator string, item func(i int) string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return strings.Join(items, separator)
+}
+
+func effect(i int) string { return [...]string{"allow", "ask", "deny"}[i%3] }
+
+// Cases returns every case. The texts are made on demand, as they are large.
+func Cases() []Case {
+	const config, agent = "opencode.json", ".opencode/agent/big.md"
+	around := func(name, file, refusal string, under, past int, text func(n int) string) Case {
+		return Case{Name: name, File: file, Refusal: refusal, Under: func() string { return text(under) }, Past: func() string { return text(past) }}
+	}
+	padded := func(n int, head, tail string) string { return head + strings.Repeat("x", n-len(head)-len(tail)) + tail }
+	nested := func(n int) string { return strings.Repeat("[", n) + strings.Repeat("]", n) }
+	const rules = "permission:\n  edit: deny\n"
+	return []Case{
+		around("8 MiB of JSON", config, "8 MiB", tree.MaxBytes-4096, tree.MaxBytes+1, func(n int) string {
+			return padded(n, `{"permission": {"edit": "deny"}, "username": "`, `"}`)
+		}),
+		around("8 MiB of Markdown", agent, "8 MiB", tree.MaxBytes-4096, tree.MaxBytes+1, func(n int) string { return padded(n, "---\n"+rules+"---\n", "\n") }),
+		around("depth 100 in JSON", config, "100 deep", 90, 4<<20-100, func(n int) string {
+			return `{"permission": {"edit": "deny"}, "agent": {"a": {"options": {"x": ` + nested(n) + `}}}}`
+		}),
+		around("depth 100 in YAML", agent, "100 deep", 90, 100_000, func(n int) string { return "---\n" + rules + "x: " + nested(n) + "\n---\n" }),
+		around("20,000 rules in JSON", config, "more rules", oc1.MaxRules-10, oc1.MaxRules+1, func(n int) string {
+			return `{"permission": {"bash": {` + "\n" + repeat(n, ",\n", func(i int) string { return fmt.Sprintf(`"tool%d run *": %q`, i, effect(i)) }) + "\n}}}"
+		}),
+		around("20,000 rules in YAML", agent, "more rules", oc1.MaxRules-10, oc1.MaxRules+1, func(n int) string {
+			return "---\npermission:\n  bash:\n" + repeat(n, "", func(i int) string { return fmt.Sprintf("    \"tool%d run *\": %s\n", i, effect(i)) }) + "---\n"
+		}),
+		around("20,000 path rules", config, "more rules", oc1.MaxRules-10, 300_000, func(n int) string {
+			return `{"permission": {"edit": {` + "\n" + repeat(n, ",\n", func(i int) string { return fmt.Sprintf(`"src/d%d/*": %q`, i, effect(i)) }) + "\n}}}"
+		}),
+		around("20,000 native rules", config, "more rules", oc1.MaxRules-10, 120_000, func(n int) string {
+			return `{"permission": {"edit": "deny"}, "permissions": [` + "\n" + repeat(n, ",\n", func(i int) string {
+				return fmt.Sprintf(`{"action":"shell","resource":"tool%d *","effect":%q}`, i, effect(i))
+			}) + "\n]}"
+		}),
+		around("4 KiB a pattern", config, "4096 bytes", oc1.MaxPattern, oc1.MaxPattern+1, func(n int) string {
+			return fmt.Sprintf(`{"permission": {"bash": {%q: "deny"}, "edit": {%q: "deny"}}}`, strings.Repeat("a*", n)[:n], strings.Repeat("b/*", n)[:n])
+		}),
+		around("YAML aliases", agent, "alias", 3, 12, func(n int) string {
+			return "---\n" + rules + "a0: &a0 [x]\n" + repeat(n, "", func(i int) string {
+				return fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, repeat(9, ", ", func(int) string { return fmt.Sprint("*a", i) }))
+			}) + "---\n"
+		}),
+		around("values in JSON", config, "values", tree.MaxValues-100, 2_000_000, func(n int) string {
+			return `{"permission": {"edit": "deny"}, "instructions": [` + repeat(n, ",", func(int) string { return `"a"` }) + `]}`
+		}),
+	}
+}
