@@ -10,7 +10,8 @@ import (
 	"github.com/permshift/permshift/permission"
 )
 
-var unparsed = &Rule{Surface: "bash", Effect: permission.Ask, About: "Pi asks about a line in which it finds no command"}
+// NoCommand is Pi's own rule for a line such as "> file".
+var NoCommand = &Rule{Surface: "bash", Effect: permission.Ask, About: "Pi asks about a line in which it finds no command"}
 
 // line is a command line as Pi's parser, tree-sitter, cuts it up. Unlike
 // OpenCode it does not look into loops, conditions and groups, so the flat list
@@ -38,7 +39,7 @@ func (p *Policy) bash(d *Decision, src string) {
 	}
 	if err != nil {
 		d.Unknown = "cannot tell how Pi splits this command: " + err.Error()
-		d.add("bash", l.src, unparsed)
+		d.add("bash", l.src, NoCommand)
 		return
 	}
 	// These two bear on what a line runs, and not on where it is cut.
@@ -64,7 +65,7 @@ func (p *Policy) bash(d *Decision, src string) {
 	if len(file.Stmts) == 0 {
 		d.add("bash", l.src, p.Last("bash", l.src))
 	} else if len(l.units) == 0 {
-		d.add("bash", l.src, unparsed)
+		d.add("bash", l.src, NoCommand)
 	}
 }
 

@@ -109,7 +109,8 @@ func (p *Policy) mcp(server, tool string) (string, *Rule) {
 }
 
 // named answers for a tool that OpenCode knows by one name, which may be an
-// extension's tool or server_tool. It is the latter if only mcp rules speak of it.
+// extension's tool or server_tool. It is the latter if only mcp rules speak of it,
+// and the server has the shortest name for which one does.
 func (p *Policy) named(d *Decision, name string) {
 	own := p.Last(name, "*")
 	if slices.Contains(Surfaces, name) {
@@ -121,11 +122,10 @@ func (p *Policy) named(d *Decision, name string) {
 		}
 		if target, r := p.mcp(name[:i], name[i+1:]); r != p.Fallback {
 			d.add("mcp", target, r)
+			return
 		}
 	}
-	if d.Rule == nil {
-		d.add(name, "*", own)
-	}
+	d.add(name, "*", own)
 }
 
 func (p *Policy) file(d *Decision, tool, typed string) {

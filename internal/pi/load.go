@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/jsonc"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -54,7 +55,8 @@ func (s *Setup) Agents() []string {
 	return slices.Compact(names)
 }
 
-func someProject(home string) string { return setup.Join(home, "my-project") }
+// someProject stands for any project, under a name that no rule is likely to single out.
+func someProject(home string) string { return setup.Join(home, "w0rk") }
 
 // Load reads the setup of a project, a .pi folder or a file of Pi's. Any other
 // file is taken as the whole config of the folder that it is in.
@@ -104,7 +106,8 @@ func Text(l *setup.Loader, name string, data []byte) *Setup {
 	return s
 }
 
-// Names reports whether a path is Pi's by its name: a .pi folder, or something in one.
+// Names reports whether a path is plainly Pi's: a .pi folder, a part of one, or a
+// config that only Pi would take.
 func Names(l *setup.Loader, given string) bool {
 	disk, err := filepath.Abs(given)
 	if err != nil {
@@ -116,7 +119,33 @@ func Names(l *setup.Loader, given string) bool {
 	}
 	s := empty(l)
 	dir, owned := s.owner(disk, info.IsDir())
-	return owned && (dir != disk || resolved(dir) == resolved(s.AgentDir)) || filepath.Base(disk) == legacyName
+	if owned || !info.Mode().IsRegular() {
+		return owned && (dir != disk || resolved(dir) == resolved(s.AgentDir))
+	}
+	data, err := readFile(disk)
+	return filepath.Base(disk) == legacyName || err == nil && !slices.Contains(setup.JSONNames, filepath.Base(disk)) && marked(data)
+}
+
+// marked reports whether a config has a key or a schema that OpenCode's has not.
+func marked(data []byte) bool {
+	doc, err := jsonc.Parse(data)
+	return err == nil && (strings.Contains(doc.Root.Str("$schema"), "pi-permission-system") ||
+		slices.ContainsFunc([]string{"yoloMode", "permissionReviewLog", "debugLog", "piInfrastructureReadPaths"}, func(key string) bool { return doc.Root.Get(key) != nil }))
+}
+
+// Find returns the Pi setup that a path names, or that of a folder with Pi files of its own, or nil.
+func Find(l *setup.Loader, given string) (*Setup, error) {
+	if Names(l, given) {
+		return Load(l, given)
+	}
+	if !exists(filepath.Join(given, ".pi")) {
+		return nil, nil
+	}
+	s, err := Load(l, given)
+	if err != nil || !slices.ContainsFunc(s.Only(s.Global).Files, func(f *File) bool { return f.Agent == "" || f.HasRules() }) {
+		return nil, err
+	}
+	return s, nil
 }
 
 // empty returns a setup with no files, in a project that does not exist.
@@ -186,6 +215,9 @@ func (s *Setup) project(l *setup.Loader, dir string) error {
 // global reads a global folder. config is where OpenCode's own would be.
 func (s *Setup) global(l *setup.Loader, r reader, config string) error {
 	place := s.OpenCode.Place
+	if r.escapes(resolved(config)) {
+		return fmt.Errorf("%s: %s; %s", config, linksOut, linksOutRemedy)
+	}
 	if exists(config) {
 		oc, err := l.Load(filepath.FromSlash(config), setup.Options{As: s.OpenCode})
 		if err != nil {

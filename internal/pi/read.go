@@ -108,8 +108,8 @@ func (f *File) parse(home string) {
 	}
 }
 
-func (r reader) escapes(real string) bool {
-	return r.allowed != nil && !slices.ContainsFunc(r.allowed, func(dir string) bool { return setup.Within(filepath.ToSlash(dir), real) })
+func (r reader) escapes(target string) bool {
+	return r.allowed != nil && !slices.ContainsFunc(r.allowed, func(dir string) bool { return setup.Within(filepath.ToSlash(dir), target) })
 }
 
 func readFile(name string) ([]byte, error) {
@@ -140,8 +140,8 @@ func bare(err error) error {
 
 // resolved returns p with "/", and with the symlinks resolved in as much of it as exists.
 func resolved(p string) string {
-	if real, err := filepath.EvalSymlinks(p); err == nil {
-		return filepath.ToSlash(real)
+	if target, err := filepath.EvalSymlinks(p); err == nil {
+		return filepath.ToSlash(target)
 	}
 	p = filepath.Clean(p)
 	if dir := filepath.Dir(p); dir != p {

@@ -1,0 +1,169 @@
+package flatten
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/pi"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// agent turns one policy into a list for each of OpenCode's actions.
+type agent struct {
+	algebra
+	*pi.Policy
+	// root is the project as OpenCode sees it, or "" if the rules are for every project.
+	root string
+	// wrote reports whether a rule is from the files that this list stands for.
+	wrote func(*pi.Rule) bool
+}
+
+func (a agent) rule(r *pi.Rule) rule {
+	// An allow for everything would only undo the limits of OpenCode's own agents.
+	idle := r.Pattern == "*" && r.Effect == permission.Allow
+	return rule{pattern: r.Pattern, effect: r.Effect, reason: r.Reason, personal: r.Personal, own: !idle && r != a.Fallback && a.wrote(r)}
+}
+
+// misread matches what OpenCode would take for a slash or for a placeholder.
+var misread = regexp.MustCompile(`\\|\{(env:|file:)`)
+
+// surface returns a surface's rules. One whose pattern cannot be said in
+// OpenCode gives way to wider patterns that can only tighten.
+func (a agent) surface(name string) list {
+	var exact, wider list
+	for _, r := range a.List(name) {
+		patterns, ok := a.respell(name, r)
+		if ok {
+			exact = append(exact, a.rule(r))
+		} else if r.Effect != permission.Allow {
+			wider = append(wider, a.rule(r).as(patterns...)...)
+		}
+	}
+	return a.strictest(exact, floor(wider))
+}
+
+// respell returns patterns that match all that r does, unless r's own will do.
+func (a agent) respell(surface string, r *pi.Rule) (wider []string, exact bool) {
+	p := misread.ReplaceAllString(r.Pattern, "?$1")
+	switch {
+	case surface == "bash" || surface == "skill":
+		// OpenCode does not expand ~ here, and a teammate's home is elsewhere.
+		if rest, ok := strings.CutPrefix(p, a.Home); ok && r.Typed != r.Pattern && a.root != "" {
+			p = "/*" + rest
+		}
+	case strings.HasPrefix(p, "./"):
+		p = p[2:]
+	case strings.HasPrefix(p, "../"):
+		for strings.HasPrefix(p, "../") {
+			p = p[3:]
+		}
+		return []string{"/" + p, "/*/" + p}, false
+	}
+	// A final ? would take the * of "folder/*" for a file's name.
+	if surface == pi.Gate && strings.HasSuffix(strings.TrimRight(p, "*"), "?") {
+		p = strings.TrimRight(p, "*?") + "*"
+	}
+	return []string{p}, p == r.Pattern
+}
+
+func (a agent) shell() list {
+	wrapper := rule{effect: permission.Ask, why: "Pi asks before any command that runs another."}
+	return a.strictest(a.surface("bash"), floor(wrapper.as(pi.WrapperPatterns()...)))
+}
+
+// search gives a search tool the answer that it gets in Pi with no path.
+// OpenCode matches what is searched for, and never where.
+func (a agent) search(tool string) list { return a.rule(a.Last(tool, "*")).as("*") }
+
+// fromRoot adds to each rule the relative paths whose absolute form it matches.
+func fromRoot(l list, root string) list {
+	var out list
+	for _, r := range l {
+		out = append(out, r)
+		if r.pattern != "*" {
+			twins := slices.DeleteFunc(glob.Parse(r.pattern).After(setup.Join(root, "")).Patterns(), func(p string) bool { return p == r.pattern })
+			out = append(out, r.as(twins...)...)
+		}
+	}
+	return out
+}
+
+// files returns the list for read or edit. OpenCode matches a file by one form
+// of its path, relative in the project and absolute outside, and Pi by any.
+func (a agent) files(tools ...string) list {
+	var layers []list
+	for _, name := range append(tools, pi.Path) {
+		layers = append(layers, a.surface(name))
+	}
+	roots := []string{a.Dir}
+	if a.root == "" {
+		// Any project, in or outside the home folder, under a name that no pattern has.
+		roots = []string{"/\uE000", setup.Join(a.Home, "\uE000")}
+	}
+	var rooted []list
+	for _, root := range roots {
+		for _, l := range layers {
+			rooted = append(rooted, fromRoot(l, root))
+		}
+	}
+	absolute, byName := a.strictest(layers[0], layers[1:]...), a.gateFiles()
+	out, outside := a.strictest(rooted[0], append(rooted[1:], byName)...), a.strictest(absolute, byName)
+	if !a.same(out, outside, domain{Region: a.Within(a.paths(), glob.Prefix("/"))}) {
+		out = slices.Concat(out, a.within(outside, "/*"))
+	}
+	// The rest of a repository is outside to Pi, and inside to OpenCode.
+	for dir, up := a.Dir, "../"; a.root != "" && dir != a.root; up += "../" {
+		dir = setup.Parent(dir)
+		for _, r := range a.strictest(absolute, a.surface(pi.Gate)) {
+			r.why = "To Pi, the rest of the repository is outside the project."
+			for _, p := range glob.Parse(r.pattern).After(setup.Join(dir, "")).Patterns() {
+				out = append(out, r.as(up+p)...)
+			}
+		}
+	}
+	return out
+}
+
+// paths returns the strings that OpenCode can put to read and edit rules.
+func (a agent) paths() glob.Region {
+	r := glob.Everything.Without(glob.Parse("", "./*", "*/", "*//*"))
+	if a.root != "" {
+		r = r.Without(glob.Literal(a.root), glob.Prefix(a.root+"/"))
+	}
+	return r
+}
+
+// folders returns the strings that OpenCode can put to the gate.
+func (a agent) folders() domain {
+	d := domain{suffix: "/*", Region: glob.Region{In: glob.Parse("", "/*")}}
+	if a.root != "" {
+		d.Region = d.Without(glob.Literal(a.root), glob.Prefix(a.root+"/"))
+	}
+	return d
+}
+
+func wholeFolders(pattern string) bool {
+	return glob.IsCatchAll(pattern) || strings.HasSuffix(pattern, "*") && strings.HasSuffix(strings.TrimRight(pattern, "*"), "/")
+}
+
+// gateFiles returns what the gate of Pi says about files by name, which
+// OpenCode's never sees, as a layer for read and edit.
+func (a agent) gateFiles() list {
+	var l list
+	for _, r := range a.surface(pi.Gate) {
+		r.own = false
+		switch {
+		case r.effect != permission.Allow && !wholeFolders(r.pattern):
+			r.why = "external_directory sees only folders, so its rules for files stand here."
+		case len(l) == 0:
+			continue
+		default:
+			r.effect, r.reason = permission.Allow, ""
+		}
+		l = append(l, r)
+	}
+	return append(list{allowAll}, a.within(l, "/*")...)
+}
