@@ -162,14 +162,18 @@ func (m *migration) close() error {
 // foreignResult adapts the conversion of something other than an OpenCode setup.
 func foreignResult(given string, r *convert.Result) *plan.Result {
 	out := &plan.Result{Report: r.Report, Root: realPath(r.Report.Root)}
+	out.Allowed = []string{out.Root}
 	for _, e := range r.Edits {
 		name := given
 		if rel, err := filepath.Rel(out.Root, e.Path); err == nil && e.Path != "" {
 			name = filepath.ToSlash(rel)
+			// With --global, the user's own folder is written beside a project.
+			if !filepath.IsLocal(rel) {
+				out.Allowed = append(out.Allowed, filepath.Dir(e.Path))
+			}
 		}
 		out.Edits = append(out.Edits, plan.Edit{Path: e.Path, From: e.From, Before: e.Before, After: e.After, Name: name})
 	}
-	out.Allowed = []string{out.Root}
 	return out
 }
 

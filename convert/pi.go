@@ -1,0 +1,224 @@
+package convert
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/pi"
+	"github.com/permshift/permshift/internal/pi/flatten"
+	"github.com/permshift/permshift/internal/pi/prove"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/verdict"
+)
+
+// FromPi converts a setup of pi-permission-system to new OpenCode 2 files beside
+// it. path is a project, a .pi folder or a file of Pi's. The global setup is
+// converted if path is ~/.pi, or with [Options.Global].
+//
+// It leaves Pi's files alone, and reports an error where there is an OpenCode
+// config other than its own output. What no rule can carry is reported as looser,
+// and does not block. Of the options it takes Global, Isolated, SkipBroken,
+// Force and Getenv.
+func FromPi(path string, o Options) (*Result, error) {
+	if err := o.piCheck(); err != nil {
+		return nil, err
+	}
+	s, err := pi.Load(o.loader(), path)
+	if err != nil {
+		return nil, err
+	}
+	if !s.Global && o.Global && len(s.Only(false).Files) == 0 && len(s.Files) > 0 {
+		if s, err = pi.Load(o.loader(), s.AgentDir); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.Only(s.Global).Files) == 0 {
+		return nil, fmt.Errorf("%s: no config of pi-permission-system here, and no Pi agent; for your global one, name ~/.pi", path)
+	}
+	return piRun{Setup: s, options: o}.convert()
+}
+
+// TextFromPi is [FromPi] for the text of one file: an agent if it starts with
+// "---", and else a config. The one edit has no path.
+func TextFromPi(name string, text []byte, o Options) (*Result, error) {
+	if err := o.piCheck(); err != nil {
+		return nil, err
+	}
+	s := pi.Text(o.loader(), name, text)
+	// Like global rules, these have to hold wherever they are put.
+	s.Global, s.Given.Personal = true, true
+	return piRun{Setup: s, options: o, text: true}.convert()
+}
+
+func (o Options) piCheck() error {
+	if o.Exact || o.KeepDormant || o.V2Defaults || o.All || o.Cwd != "" || len(o.Only) > 0 {
+		return errors.New("--exact, --keep-dormant, --v2-defaults, --all, --cwd and --only do not apply to a Pi setup")
+	}
+	return nil
+}
+
+// piRun is the conversion of one Pi setup.
+type piRun struct {
+	*pi.Setup
+	options Options
+	text    bool
+}
+
+func (r piRun) convert() (*Result, error) {
+	out := &Result{Report: golden.Setup{Root: r.OpenCode.Label()}}
+	report := &out.Report
+	prove.Findings(report, r.Setup, !r.options.SkipBroken)
+	if g := r.Given; g != nil && !g.HasRules() && g.Agent == "" && (r.text || !g.Legacy) {
+		// There is nothing to convert in the very file that was named.
+		for i, f := range report.Findings {
+			if f.File == g.Name && f.Code == "pi-ignored-file" {
+				report.Findings[i].Severity = golden.SeverityError
+			}
+		}
+	}
+	if verdict.Settle(report); report.Verdict == golden.Error {
+		return out, nil
+	}
+
+	files, err := r.files()
+	if err != nil {
+		return nil, err
+	}
+	var added []*setup.File
+	for _, f := range files {
+		if r.text {
+			f.Name, f.Disk = "stdout", ""
+		}
+		status := golden.Unchanged
+		if !r.written(f) {
+			status, added = golden.Created, append(added, f)
+		}
+		report.Files = append(report.Files, golden.File{Path: f.Name, Status: status})
+	}
+	if !r.text {
+		r.inTheWay(report, files)
+	}
+	r.leftOut(report, files)
+	if verdict.Settle(report); report.Verdict == golden.Error {
+		report.Files = nil
+		return out, nil
+	}
+
+	only := ""
+	if r.text {
+		only = r.Given.Agent
+	}
+	prove.Compare(report, r.Setup, r.OpenCode.With(nil, added), only)
+	verdict.Settle(report)
+	report.Blocked = len(added) > 0 && !r.options.Force && piUnsound(report)
+	for _, f := range added {
+		if !report.Blocked {
+			out.Edits = append(out.Edits, Edit{Path: f.Disk, After: f.Data})
+		}
+	}
+	return out, nil
+}
+
+// piUnsound reports whether the proof failed, or found something looser that rules could have kept.
+func piUnsound(report *golden.Setup) bool {
+	return slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == verdict.UndecidedCode }) ||
+		slices.ContainsFunc(report.Differences, func(d golden.Difference) bool { return d.Direction == golden.Looser && d.Code == prove.RuleCode })
+}
+
+// written reports whether a file is on disk already, byte for byte.
+func (r piRun) written(f *setup.File) bool {
+	have := r.OpenCode.File(f.Path)
+	return have != nil && bytes.Equal(have.Data, f.Data)
+}
+
+// files returns all of the setup's equivalent, config files first.
+func (r piRun) files() ([]*setup.File, error) {
+	if r.text && r.Given.Agent != "" {
+		lines, err := flatten.Agent(r.Setup, r.Given.Agent)
+		if err != nil {
+			return nil, err
+		}
+		f, err := r.agentFile(r.Given, lines)
+		return []*setup.File{f}, err
+	}
+	_, alone, err := r.scope(r.Setup, nil)
+	personal := r.Only(true)
+	if err != nil || r.Global || len(personal.Files) == 0 {
+		return alone, err
+	}
+
+	// Over the converted global config, a project need only say what it changes.
+	plan, global, err := r.scope(personal, nil)
+	if err != nil {
+		return nil, err
+	}
+	if !r.options.Global {
+		if !r.written(global[0]) {
+			return alone, nil
+		}
+		global = nil
+	}
+	own := alone
+	if !r.written(alone[0]) {
+		if _, own, err = r.scope(r.Setup, plan); err != nil {
+			return nil, err
+		}
+	}
+	files := slices.Concat(global, own)
+	slices.SortStableFunc(files, func(a, b *setup.File) int { return int(a.Kind) - int(b.Kind) })
+	return files, nil
+}
+
+// scope returns the plan and the files for the global part of a setup, or for its project.
+func (r piRun) scope(s *pi.Setup, under *flatten.Plan) (*flatten.Plan, []*setup.File, error) {
+	plan, err := flatten.Setup(s, under)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", s.Only(s.Global).Files[0].Name, err)
+	}
+	config, err := r.configFile(s, plan)
+	if err != nil {
+		return nil, nil, err
+	}
+	files := []*setup.File{config}
+	for _, from := range s.Only(s.Global).Files {
+		if from.Agent == "" {
+			continue
+		}
+		f, err := r.agentFile(from, plan.Agents[from.Agent])
+		if err != nil {
+			return nil, nil, err
+		}
+		files = append(files, f)
+	}
+	return plan, files, nil
+}
+
+// inTheWay reports the OpenCode files that the new ones would overwrite or override.
+func (r piRun) inTheWay(report *golden.Setup, files []*setup.File) {
+	ours := func(have *setup.File) bool {
+		return slices.ContainsFunc(files, func(f *setup.File) bool { return f.Path == have.Path && r.written(f) })
+	}
+	refuse := func(name string) {
+		verdict.Note(report, golden.Finding{
+			Code: "pi-config-exists", Severity: golden.SeverityError, File: name,
+			Message: "this OpenCode file is already there, and converting would overwrite it or override its rules",
+			Fix:     "move it away first, or print the rules with permshift migrate --from pi - < PI_FILE and join them by hand",
+		})
+	}
+	for _, f := range files {
+		for _, have := range r.OpenCode.Files {
+			near := have.Folder == f.Folder || have.Folder == f.Folder+"/.opencode"
+			if near && !ours(have) && (have.Kind == setup.JSON && f.Kind == setup.JSON || have.IsAgent() && (have.ID() == f.ID() || have.Unknown())) {
+				refuse(have.Name)
+			}
+		}
+		// A folder or a dangling link is no file of the setup.
+		if _, err := os.Lstat(f.Disk); err == nil && r.OpenCode.File(f.Path) == nil {
+			refuse(f.Name)
+		}
+	}
+}

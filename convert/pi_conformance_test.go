@@ -1,0 +1,70 @@
+package convert_test
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/permshift/permshift/convert"
+	"github.com/permshift/permshift/internal/live"
+	"github.com/permshift/permshift/internal/live/livetest"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/pi/pitest"
+)
+
+// TestPiOutputInOpenCode makes real tool calls under converted rules.
+func TestPiOutputInOpenCode(t *testing.T) {
+	livetest.Require(t)
+	files := map[string]string{
+		"home/" + pitest.Global[2:]: `{"permission": {"*": "allow", "external_directory": {"*": "ask", "~/.cargo/registry/*": "allow"}}}`,
+		"project/.pi/agents/r.md":   "---\npermission:\n  path:\n    '*.pem': deny\n  bash:\n    '*': ask\n    echo *: allow\n---\nReview.\n",
+	}
+	free := []string{"home/.cargo/registry/a.txt", "home/.cargo/registry/src/serde/lib.rs", "project/a.txt", "project/.env"}
+	guarded := []string{
+		"home/.cargo/credentials.toml", "home/.cargo/bin/a.txt", "home/.cargo/registry-old/a.txt", "home/.cargo/registry/../config.toml",
+		"home/.ssh/id", "home/a.txt", "other/.cargo/registry/a.txt", "tmp/opencode/a.txt", "home/.local/share/opencode/tool-output/a.txt",
+	}
+	for _, name := range append(append([]string{"project/key.pem"}, free...), guarded...) {
+		files[filepath.ToSlash(filepath.Clean(name))] = "x\n"
+	}
+	world := livetest.NewSetup(t, files)
+	r, err := convert.FromPi(world.Project, convert.Options{Global: true, Getenv: pitest.World{Home: world.Home}.Getenv})
+	if err != nil || len(r.Edits) != 3 {
+		t.Fatalf("%v, %+v", err, r)
+	}
+	for _, e := range r.Edits {
+		if err := os.MkdirAll(filepath.Dir(e.Path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(e.Path, e.After, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	s := livetest.Start(t, livetest.V2, world.Options())
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	try := func(agent string, call model.Call, want live.Effect) {
+		calls.Go(func() {
+			if got, err := s.Call(t.Context(), world.Project, agent, call); err != nil || got.Effect != want {
+				t.Errorf("%s: %v is %s, want %s: %v %s", agent, call, got.Effect, want, err, got.Output)
+			}
+		})
+	}
+	for want, names := range map[live.Effect][]string{live.Allow: free, live.Ask: guarded} {
+		for _, name := range names {
+			try("build", model.Call{Action: "read", Resource: world.Root + "/" + name}, want)
+		}
+		try("build", model.Call{Action: "edit", Resource: world.Root + "/" + names[0] + ".new"}, want)
+		calls.Wait()
+	}
+	try("explore", model.Call{Action: "read", Resource: "~/.ssh/id"}, live.Ask)
+	try("build", model.Call{Action: "shell", Resource: "env true"}, live.Ask)
+	try("plan", model.Call{Action: "edit", Resource: "a.txt"}, live.Deny)
+	try("r", model.Call{Action: "read", Resource: "key.pem"}, live.Deny)
+	try("r", model.Call{Action: "shell", Resource: "echo a"}, live.Allow)
+	try("r", model.Call{Action: "shell", Resource: "true"}, live.Ask)
+	// The report calls this looser, and so it is.
+	try("r", model.Call{Action: "shell", Resource: "echo a > new.pem"}, live.Allow)
+}
