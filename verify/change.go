@@ -14,7 +14,11 @@ import (
 // Compare compares two setups as if they stood in one place. OpenCode 2 reads
 // the new one; see [Options.Before] for the old. A file that belongs to no setup,
 // such as a backup, is put in the place of the file on the other side.
+// The old side may be a setup of pi-permission-system.
 func Compare(oldPath, newPath string, o Options) golden.Setup {
+	if report, ok := fromPi(oldPath, newPath, o); ok {
+		return report
+	}
 	old, now, err := loadBoth(oldPath, newPath, o.Cwd)
 	if err != nil {
 		return failed(newPath, err)

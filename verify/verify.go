@@ -48,8 +48,12 @@ type Options struct {
 
 // Upgrade compares OpenCode 1 with OpenCode 2 reading the same files. For a
 // setup that only OpenCode 2 can run, it compares what is left in OpenCode 1's
-// form, and a finding says so.
+// form, and a finding says so. A setup of pi-permission-system is compared with
+// the OpenCode config beside it.
 func Upgrade(path string, o Options) golden.Setup {
+	if report, ok := fromPi(path, "", o); ok {
+		return report
+	}
 	loader := &setup.Loader{Isolated: o.Isolated}
 	for _, dir := range o.Linked {
 		loader.Allowed = append(loader.Allowed, realPath(dir))

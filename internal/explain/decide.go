@@ -24,6 +24,9 @@ func (s *Start) Explain(call Call) (*Report, error) {
 	}
 	r := s.report()
 	r.Call = &call
+	if s.pi != nil {
+		r.Add(s.piDecide(call.Agent, call.model()))
+	}
 	for _, c := range s.configs {
 		r.Add(s.decide(c, call.Agent, call.model()))
 	}

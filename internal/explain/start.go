@@ -11,6 +11,7 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/oc1"
 	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -22,11 +23,12 @@ type Start struct {
 	// configs are the versions that read the setup.
 	configs []*model.Config
 	unread  []Unread
+	// pi is the Pi setup in the same place, or nil.
+	pi *pi.Setup
 }
 
-// Open reads the setup of the folder or file in, for a start in the folder cwd
-// below it. Either may be empty; with cwd alone, that folder may be anywhere.
-func Open(l *setup.Loader, in, cwd string) (*Start, error) {
+// openCode is Open for OpenCode alone.
+func openCode(l *setup.Loader, in, cwd string) (*Start, error) {
 	if cwd == "~" {
 		cwd += "/"
 	}
@@ -142,7 +144,7 @@ func (s *Start) report() *Report {
 
 // Agents returns the ids of the agents that some version has, but for OpenCode's internal ones.
 func (s *Start) Agents() []string {
-	var ids []string
+	ids := s.piAgents()
 	for _, c := range s.configs {
 		for _, a := range c.Agents {
 			if !a.Internal {
@@ -165,6 +167,9 @@ func (s *Start) Agent() string {
 
 // checkAgent fails for an agent that no version has, and that no file was meant to define.
 func (s *Start) checkAgent(id string) error {
+	if slices.Contains(s.piAgents(), id) {
+		return nil
+	}
 	for _, c := range s.configs {
 		if c.Agent(id) != nil || slices.ContainsFunc(slices.Concat(c.Opaque, c.Ignored), func(p model.Problem) bool { return p.Agent == id && id != "" }) {
 			return nil

@@ -25,6 +25,9 @@ func (s *Start) Tables(only string) (*Report, error) {
 		}
 	}
 	r := s.report()
+	if s.pi != nil {
+		r.Tables = append(r.Tables, s.piTable(only))
+	}
 	for _, c := range s.configs {
 		problems := slices.Concat(c.Opaque, c.Ignored)
 		if only != "" {

@@ -1,0 +1,151 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/pi"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+var piProgram = Program{Name: "pi-permission-system " + pi.Release}
+
+// Open reads the setup of the folder or file in, for a start in the folder cwd
+// below it. Either may be empty; with cwd alone, that folder may be anywhere.
+// Where there is a Pi setup, Pi is started too.
+func Open(l *setup.Loader, in, cwd string) (*Start, error) {
+	given := cmp.Or(in, ".")
+	if !pi.Names(l, given) {
+		start, err := openCode(l, in, cwd)
+		if err == nil && start.setup.Form == setup.ProjectFolder {
+			// Pi reads only the folder that it starts in.
+			start.pi, err = pi.Find(l, start.place.Dir)
+			start.settlePi()
+		}
+		return start, err
+	}
+	if cwd != "" {
+		return nil, fmt.Errorf("--cwd %s: Pi reads %s only when started beside it", cwd, in)
+	}
+	s, err := pi.Load(l, given)
+	if err != nil {
+		return nil, err
+	}
+	place := s.OpenCode.Place
+	start := &Start{setup: s.OpenCode, place: place, pi: s, configs: []*model.Config{oc2.Load(s.OpenCode, place)}}
+	start.settlePi()
+	return start, nil
+}
+
+// settlePi leaves out the versions of OpenCode that have nothing to do with a Pi setup.
+func (s *Start) settlePi() {
+	if s.pi == nil {
+		return
+	}
+	s.unread = slices.DeleteFunc(s.unread, func(u Unread) bool { return u.OpenCode == model.V1 })
+	if len(s.setup.Files) == 0 {
+		s.configs = nil
+	}
+}
+
+func (s *Start) piAgents() []string {
+	if s.pi == nil {
+		return nil
+	}
+	return append(s.pi.Agents(), "build")
+}
+
+func (s *Start) piProblems(agent string) (unknown, rest []model.Problem) {
+	for _, f := range s.pi.Files {
+		if f.Unknown {
+			unknown = append(unknown, concerning(f.Problems, agent)...)
+		} else {
+			rest = append(rest, concerning(f.Problems, agent)...)
+		}
+	}
+	return unknown, rest
+}
+
+// piDecide answers for an agent of Pi's, or else for Pi itself.
+func (s *Start) piDecide(agent string, call model.Call) Decision {
+	p := s.pi.Policy(agent).OnDisk()
+	got := p.Decide(call)
+	d := Decision{Program: piProgram, Effect: Effect(got.Effect()), Rule: new(piRule(got.Rule))}
+	for _, step := range got.Steps {
+		a := Answer{Resource: step.Value, Effect: Effect(step.Rule.Effect), Rule: piRule(step.Rule), Beat: []Rule{}}
+		for _, r := range slices.Backward(p.List(step.Layer)) {
+			if r != step.Rule && !r.Builtin() && r.Matches(step.Value) {
+				a.Beat = append(a.Beat, piRule(r))
+			}
+		}
+		if n := len(d.Checks) - 1; n >= 0 && d.Checks[n].Action == step.Layer {
+			d.Checks[n].Resources = append(d.Checks[n].Resources, a)
+		} else {
+			d.Checks = append(d.Checks, Check{Action: step.Layer, Resources: []Answer{a}})
+		}
+	}
+	if r := got.Rule; r.Reason != "" {
+		d.Notes = append(d.Notes, Note{Source: r.Source.String(), Message: "the reason given: " + r.Reason})
+	}
+	if at := s.pi.Yolo(); at != nil {
+		d.Notes = append(d.Notes, Note{Source: at.String(), Message: "yoloMode is on, so every ask counts as an allow"})
+	}
+	if got.Unknown != "" {
+		d.Effect, d.Rule, d.Reason = Unknown, nil, got.Unknown
+	}
+	unknown, rest := s.piProblems(agent)
+	d.doubt(unknown)
+	d.Notes = append(d.Notes, notesOf(rest)...)
+	return d
+}
+
+func piRule(r *pi.Rule) Rule {
+	return Rule{Action: r.Surface, Resource: r.Pattern, Effect: string(r.Effect), Text: r.String(), Source: r.Source.String()}
+}
+
+// piSurfaces are the surfaces whose patterns can make exceptions to a cell.
+var piSurfaces = map[string][]string{
+	"shell": {"bash", pi.Path}, "read": {"read", pi.Path}, "edit": {"write", "edit", pi.Path}, pi.Gate: {pi.Gate},
+	"glob": {"find", pi.Path}, "grep": {"grep", pi.Path}, "skill": {"skill"}, mcp: {"mcp"},
+}
+
+func (s *Start) piTable(only string) Table {
+	// The full name is wider than a table's first column.
+	t := Table{Program: Program{Name: "Pi"}, Agents: []Row{}}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(s.piAgents()))) {
+		if only != "" && id != only {
+			continue
+		}
+		row, p := Row{ID: id, Mode: model.AllModes}, s.pi.Policy(id)
+		if !slices.Contains(s.pi.Agents(), id) {
+			row.Mode = model.Primary
+		}
+		for _, action := range tableActions {
+			call := model.Call{Action: action, Resource: nameless}
+			switch action {
+			case pi.Gate:
+				call.Resource = "/" + nameless
+			case mcp:
+				call.Action = nameless + "_" + nameless
+			}
+			cell := Cell{Action: action, Effect: s.piDecide(id, call).Effect}
+			for _, surface := range piSurfaces[action] {
+				usual := p.Last(surface, call.Resource)
+				rules := p.List(surface)
+				cell.Exceptions = cell.Exceptions || (surface != pi.Path || cell.Effect != Effect(permission.Deny)) && slices.ContainsFunc(rules[slices.Index(rules, usual):], func(r *pi.Rule) bool { return r.Effect != usual.Effect })
+			}
+			row.Actions = append(row.Actions, cell)
+		}
+		t.Agents = append(t.Agents, row)
+	}
+	for _, f := range s.pi.Files {
+		if only == "" || f.Agent == "" || f.Agent == only {
+			t.Notes = append(t.Notes, notesOf(f.Problems)...)
+		}
+	}
+	return t
+}

@@ -1,0 +1,68 @@
+package verify
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/pi"
+	"github.com/permshift/permshift/internal/pi/prove"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/verdict"
+)
+
+// fromPi compares the Pi setup at path with the OpenCode config at newPath, or
+// with the one beside it if newPath is "". It returns false if path is not Pi's.
+// A folder that holds both is Pi's only where OpenCode's side has nothing to compare.
+func fromPi(path, newPath string, o Options) (golden.Setup, bool) {
+	loader := &setup.Loader{Isolated: o.Isolated || newPath != ""}
+	s, err := pi.Find(loader, path)
+	switch named := pi.Names(loader, path); {
+	case err != nil && named:
+		return failed(path, err), true
+	case s == nil, !named && slices.ContainsFunc(s.OpenCode.Files, func(f *setup.File) bool {
+		return f.Scope == setup.Project && (newPath != "" || hasV1Form(f))
+	}):
+		return golden.Setup{}, false
+	case o.Cwd != "" || o.Exact || o.V2Defaults || o.Before != 0 || o.Accept != "":
+		return failed(path, errors.New("--cwd, --exact, --v2-defaults, --before and --accept do not apply to a Pi setup")), true
+	case len(s.Files) == 0:
+		return failed(path, errors.New(path+": no config of pi-permission-system here, and no Pi agent")), true
+	}
+
+	now := s.OpenCode
+	if newPath != "" {
+		if now, err = loader.Load(newPath, setup.Options{As: s.OpenCode}); err != nil {
+			return failed(newPath, err), true
+		}
+		renamed := make([]*setup.File, len(now.Files))
+		for i, f := range now.Files {
+			renamed[i] = new(*f)
+			renamed[i].Name = nameIn(s.OpenCode, f.Disk)
+		}
+		now = now.With(now.Files, renamed)
+	}
+	out := newOutcome(now)
+	out.setup, out.report.Root = s.OpenCode, s.OpenCode.Label()
+	after := readV2(now, now.Place)
+	out.note(golden.SeverityError, slices.Concat(after.Errors, brokenJSON(now, after))...)
+	prove.Findings(&out.report, s, false)
+	if o.Suite != "" {
+		suite, err := readSuite(o.Suite)
+		if out.fail("bad-suite", err); err == nil {
+			out.hold(after, suite)
+		}
+	}
+	if out.failing() {
+		return out.failure(), true
+	}
+	if len(out.report.Files) == 0 {
+		out.note(golden.SeverityAdvice, model.Problem{
+			Code: "no-config", Cause: "there is no OpenCode config beside this Pi setup", Remedy: "write one with permshift migrate --from pi",
+		})
+	}
+	prove.Compare(&out.report, s, now, "")
+	verdict.Settle(&out.report)
+	return out.report, true
+}
