@@ -63,10 +63,6 @@ func (p program) want(t *testing.T, dir, agent, action, resource string, want li
 	if err != nil {
 		t.Fatal(err)
 	}
-	// OpenCode 2 rewords the denial of an edit by plan.
-	if o.Effect == live.Failed && strings.Contains(o.Output, "outside the Plan directory") {
-		o.Effect = live.Deny
-	}
 	if o.Effect != want {
 		t.Errorf("%s: %s %q: %s, want %s: %s", agent, action, resource, o.Effect, want, o.Output)
 	}

@@ -3,13 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/permshift/permshift/golden"
@@ -201,9 +199,9 @@ func (r *lintRun) deliver(s *setup.Setup, fixed lint.Fixed) error {
 		names = append(names, name)
 		changes = append(changes, write.Change{Path: e.File.Disk, Before: e.File.Data, After: e.Data})
 		if r.dryRun && r.format == string(report.Text) {
-			lintDiff(stdout, name, e)
+			fmt.Fprint(stdout, report.Diff(name, "", e.File.Data, e.Data, colored(stdout)))
 		} else if r.dryRun {
-			lintDiff(stderr, name, e)
+			fmt.Fprint(stderr, report.Diff(name, "", e.File.Data, e.Data, colored(stderr)))
 		}
 	}
 	if len(names) > 3 {
@@ -234,18 +232,3 @@ func (r *lintRun) deliver(s *setup.Setup, fixed lint.Fixed) error {
 	return nil
 }
 
-func lintDiff(w io.Writer, name string, e setup.Edit) {
-	diff := udiff.Unified("a/"+name, "b/"+name, string(e.File.Data), string(e.Data))
-	if !isTerminal(w) {
-		fmt.Fprint(w, diff)
-		return
-	}
-	// A file's text must not reach a terminal as escapes.
-	for line := range strings.Lines(diff) {
-		fields := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
-		for i := range fields {
-			fields[i] = report.Clean(fields[i])
-		}
-		fmt.Fprintln(w, strings.Join(fields, "\t"))
-	}
-}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/permshift/permshift/internal/report"
@@ -150,9 +149,7 @@ func (f *recipeFlags) add(cmd *cobra.Command, r *recipes.Recipe) error {
 	edit.Report.DryRun = f.dryRun
 	changed := !edit.Report.Blocked && !bytes.Equal(edit.Before, edit.After)
 	if changed && f.dryRun {
-		name := report.Clean(filepath.ToSlash(f.into))
-		diff := udiff.Unified(name, name, string(edit.Before), string(edit.After))
-		fmt.Fprintln(out, recipeDiff(diff, isTerminal(out)))
+		fmt.Fprintln(out, report.Diff(filepath.ToSlash(f.into), "", edit.Before, edit.After, colored(out)))
 	} else if changed {
 		if err := recipeWrite(edit); err != nil {
 			return err
@@ -171,18 +168,6 @@ func (f *recipeFlags) add(cmd *cobra.Command, r *recipes.Recipe) error {
 		recipeCaveats(cmd.ErrOrStderr(), r)
 	}
 	return nil
-}
-
-// recipeDiff keeps a file's own escape codes from a terminal. Elsewhere the diff is exact, for patch.
-func recipeDiff(diff string, terminal bool) string {
-	if !terminal {
-		return diff
-	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(diff), "\n")
-	for i, line := range lines {
-		lines[i] = report.Clean(line)
-	}
-	return strings.Join(lines, "\n")
 }
 
 func recipeWrite(edit *recipes.Edit) error {

@@ -26,10 +26,10 @@ var firstLine = tree.Pos{Line: 1, Column: 1}
 // checkFiles finds what OpenCode runs without. It reports whether there are rules to go on with.
 func (l *linter) checkFiles() bool {
 	if l.session != nil {
-		for _, p := range l.session.faults {
+		for _, p := range l.session.Faults {
 			l.problem(unreadable, p)
 		}
-		return len(l.session.faults) == 0
+		return len(l.session.Faults) == 0
 	}
 	usable := true
 	for _, f := range l.files {

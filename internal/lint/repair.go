@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/session"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -33,7 +34,7 @@ func fieldRepair(r *model.Rule, field, value string) *repair {
 
 func (l *linter) patternRepair(r *model.Rule, pattern string) *repair {
 	if listed(r) {
-		return fieldRepair(r, sessionFields[r.Version][1], pattern)
+		return fieldRepair(r, session.Fields[r.Version][1], pattern)
 	}
 	if len(r.Trail) < 2 || r.Trail[0].Value.Get(pattern) != nil {
 		return nil
@@ -56,7 +57,7 @@ func (b *subject) repaired(repairs []*repair) ([]setup.Edit, error) {
 		}
 		rewrite := f.Rewrite
 		if b.session != nil {
-			rewrite = func(root *tree.Node) ([]byte, error) { return b.session.doc.Rewrite(root, b.session.doc.HasComments) }
+			rewrite = func(root *tree.Node) ([]byte, error) { return b.session.Doc.Rewrite(root, b.session.Doc.HasComments) }
 		}
 		data, err := rewrite(edited(b.root(f), changes))
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/session"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -19,7 +20,7 @@ type subject struct {
 	// starts has the start that was asked for first.
 	starts []*start
 	// session is set if the setup is an array of session rules.
-	session *session
+	session *session.Session
 	// rules has each rule of those files once, as the older version that can
 	// run it reads it. policies has their policies.
 	rules, policies []placed
@@ -46,7 +47,10 @@ type placed struct {
 }
 
 func read(s *setup.Setup) *subject {
-	b := &subject{setup: s, own: map[string]bool{}, session: readSession(s)}
+	b := &subject{setup: s, own: map[string]bool{}}
+	if s.Form == setup.LoneFile {
+		b.session = session.Read(s.Given)
+	}
 	for _, f := range s.Files {
 		own := f.Scope == setup.Project || s.Form == setup.ConfigFolder
 		if s.Given != nil && s.Given.IsAgent() {
@@ -57,7 +61,10 @@ func read(s *setup.Setup) *subject {
 		}
 	}
 	if b.session != nil {
-		b.starts = []*start{b.session.start()}
+		c := b.session.Config(s.Place)
+		if b.starts = []*start{{v2: c}}; c.Version == model.V1 {
+			b.starts = []*start{{v1: c}}
+		}
 	} else {
 		for _, dir := range startFolders(s) {
 			st := &start{reading: mixed.Read(s, s.At(dir)), v2: oc2.Load(s, s.At(dir))}
@@ -115,7 +122,7 @@ func (b *subject) file(r *model.Rule) *setup.File { return b.setup.File(r.Source
 // root returns a file's parsed contents, or nil.
 func (b *subject) root(f *setup.File) *tree.Node {
 	if b.session != nil {
-		return b.session.doc.Root
+		return b.session.Doc.Root
 	}
 	return f.Root
 }

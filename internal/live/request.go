@@ -50,6 +50,12 @@ func (s *Server) Do(ctx context.Context, method, path, dir string, body any) (js
 		defer cancel()
 	}
 	response, err := s.send(ctx, method, path, dir, body)
+	// On a busy machine, OpenCode 2 answers so until it has loaded the folder.
+	for err == nil && response.StatusCode == http.StatusServiceUnavailable && method == http.MethodGet {
+		_ = response.Body.Close()
+		time.Sleep(200 * time.Millisecond)
+		response, err = s.send(ctx, method, path, dir, body)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -59,9 +59,9 @@ func Read(s *setup.Setup, p model.Place) *Reading {
 		switch {
 		case len(problems) == 0:
 			r.read(f, legacy)
+		case f.Kind == setup.Command && f.Err != nil: // it holds no rule, and OpenCode 1 starts all the same
 		case f.Unknown():
 			r.Broken[f] = problems
-		case f.Kind == setup.Command && f.Err != nil: // OpenCode 1 runs it all the same
 		case f.Path == setup.EnvPermission && f.Err != nil, f.Kind == setup.Mode && !oc1.RulesLost(f):
 			r.Ignored = append(r.Ignored, problems...)
 		default:

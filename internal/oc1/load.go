@@ -18,7 +18,7 @@ func Load(s *setup.Setup, p model.Place) *model.Config {
 	var tops, parts []*Part
 	for _, f := range files {
 		switch problems := Check(f); {
-		case f.Unknown():
+		case f.Unknown() && f.Kind != setup.Command:
 			c.Opaque = append(c.Opaque, problems...)
 			continue
 		case f.Path == setup.EnvPermission && f.Err != nil, f.Kind == setup.Mode && f.Err == nil && len(problems) > 0:

@@ -49,7 +49,7 @@ func (p *planner) noteBroken(f *setup.File, problems []model.Problem) {
 	for _, problem := range problems {
 		severity := golden.SeverityError
 		switch {
-		case skippable && p.outside(f):
+		case skippable && p.outside(f) && !f.Unknown():
 			continue // it is not being migrated, and holds no rule that the project's could undo
 		case skippable && (p.SkipBroken || !p.writable(f)):
 			severity, problem.Code = golden.SeverityWarning, "skipped-file"
@@ -76,8 +76,7 @@ func (p *planner) noteOutcome(changed bool) {
 		p.noteSources(st, changed)
 	}
 	for _, script := range p.setup.Scripts {
-		p.note(golden.SeverityWarning, script, "v1-script", "plugins and tool scripts written for OpenCode 1 do not run in OpenCode 2, and one may have been enforcing a rule",
-			"port it, or say in permissions what it enforced")
+		p.noteScript(script)
 	}
 	for _, dir := range p.setup.Copies {
 		p.note(golden.SeverityAdvice, model.Source{File: p.setup.Name(dir)}, "config-folder",
@@ -92,7 +91,7 @@ func (p *planner) noteOutcome(changed bool) {
 	marked := slices.ContainsFunc(p.drafts, func(d *draft) bool { return d.file.Kind == setup.JSON && d.out != d.file })
 	switch {
 	case len(p.report.Files) == 0:
-		p.note(golden.SeverityAdvice, here, "no-config", "there is no OpenCode config here, so there is nothing to migrate", "")
+		p.note(golden.SeverityAdvice, here, "no-config", "there is no OpenCode config here, so there is nothing to migrate", "for the repositories below a folder, pass --recursive")
 	case !changed || p.session:
 	case global:
 		p.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated global config, so it will no longer start anywhere", "use OpenCode 2, or go back with permshift undo")
@@ -179,10 +178,7 @@ func (p *planner) noteSources(st *start, changed bool) {
 			p.note(golden.SeverityWarning, model.Source{File: f.Name}, "unread-source", "OpenCode 2 does not read this", "move whatever else you need from it to your global opencode.json")
 		case p.outside(f):
 		case f.Kind == setup.JSON:
-			if e := f.Root.Entry("plugin"); e != nil && len(e.Value.Entries) > 0 {
-				p.note(golden.SeverityWarning, f.At(e.Pos), "v1-script", "plugins and tool scripts written for OpenCode 1 do not run in OpenCode 2, and one may have been enforcing a rule",
-					"port it, or say in permissions what it enforced")
-			}
+			p.noteLimits(f)
 		case !f.Markdown.Present && lateFrontMatter.Match(f.Data):
 			p.note(golden.SeverityWarning, f.At(tree.Pos{Line: 1, Column: 1}), "no-front-matter",
 				"the file does not start with exactly ---, so both versions take its rules for part of the prompt", "make --- its first line, and migrate again")
@@ -201,5 +197,31 @@ func (p *planner) noteOpenGate(st *start) {
 	}
 	if d := compare.Decide(st.after, build, model.Call{Action: compare.Gate, Resource: "/etc/*"}); d.Effect == permission.Allow && d.Rule.Builtin() {
 		p.note(golden.SeverityAdvice, model.Source{}, "no-guard", "OpenCode 2 does not ask here before a tool reaches outside the project", "permshift recipe outside-ask gives rules that do")
+	}
+}
+
+func (p *planner) noteScript(at model.Source) {
+	p.note(golden.SeverityWarning, at, "v1-script", "plugins and tool scripts written for OpenCode 1 do not run in OpenCode 2, and one may have been enforcing a rule",
+		"port it, or say in permissions what it enforced")
+}
+
+// noteLimits reports the settings that are no rules, that held agents back in OpenCode 1, and that OpenCode 2 ignores.
+func (p *planner) noteLimits(f *setup.File) {
+	lost := func(e *tree.Entry, what, fix string) {
+		p.note(golden.SeverityWarning, f.At(e.Pos), "lost-limit", "OpenCode 2 ignores "+what+", which the proof does not cover", fix)
+	}
+	if e := f.Root.Entry("plugin"); e != nil && len(e.Value.Entries) > 0 {
+		p.noteScript(f.At(e.Pos))
+	}
+	if e := f.Root.Get("experimental").Entry("primary_tools"); e != nil && len(e.Value.Entries) > 0 {
+		lost(e, "primary_tools, so subagents get these tools", "deny them in each subagent's permissions")
+	}
+	if e := f.Root.Entry("subagent_depth"); e != nil && e.Value.Text == "0" && !p.All {
+		lost(e, "subagent_depth here, so agents can start subagents", "move it under experimental; --all does")
+	}
+	for _, e := range f.Root.Get("mcp").Members() {
+		if off := e.Value.Get("enabled"); off.Is(tree.Bool) && !off.True() && e.Value.Get("type") == nil {
+			lost(e, "an MCP entry that only says enabled: false, so a server that another file defines will run", "repeat the whole server here, disabled")
+		}
 	}
 }

@@ -123,7 +123,7 @@ func (p *planner) moveShelves() {
 		return
 	}
 	for _, f := range p.setup.Files {
-		if !p.writable(f) {
+		if !p.writable(f) || f.Err != nil {
 			continue
 		}
 		d := p.draft(f) // every file is rendered under --all

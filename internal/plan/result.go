@@ -28,7 +28,7 @@ func (p *planner) result() *Result {
 	excused := true
 	for _, st := range p.starts {
 		// With nothing to write, there is no "before" but the files as they are.
-		if len(r.Edits) == 0 {
+		if len(r.Edits) == 0 && p.only == nil {
 			st.before = st.after
 			st.proof = &compare.Result{Agents: len(st.after.Agents)}
 		}

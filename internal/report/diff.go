@@ -33,13 +33,15 @@ func Diff(name, from string, before, after []byte, color bool) string {
 		text := strings.TrimRight(line, "\r\n")
 		end := line[len(text):]
 		// Tabs and a byte order mark are harmless, and a patch needs them as they are.
-		cells := strings.Split(strings.Replace(text, "\uFEFF", "\t\x00\t", 1), "\t")
+		cells := strings.Split(text, "\t")
 		for i, cell := range cells {
-			if cell != "\x00" {
+			if rest, marked := strings.CutPrefix(cell[min(1, len(cell)):], "\uFEFF"); marked && i == 0 {
+				cells[i] = cell[:1] + "\uFEFF" + Clean(rest)
+			} else {
 				cells[i] = Clean(cell)
 			}
 		}
-		text = strings.Replace(strings.Join(cells, "\t"), "\t\x00\t", "\uFEFF", 1)
+		text = strings.Join(cells, "\t")
 		if code, ok := diffColors[line[0]]; ok && color {
 			text = "\x1b[" + code + "m" + text + "\x1b[0m"
 		}
@@ -60,7 +62,7 @@ const (
 // The expressions are compiled on first use: most runs print no diff.
 var (
 	// secretBlock is a map or list in which any value may be a secret.
-	secretBlock = lazy(`"(?:headers|environment|env|command|args)"\s*:\s*[{\[](?:` + quoted + `|[^"{}\[\]])*[}\]]`)
+	secretBlock = lazy(`"(?:headers|environment|env|command|args)"\s*:\s*[{\[](?:` + quoted + `|\{(?:env|file):[^}]*\}|[^"{}\[\]])*[}\]]`)
 	blockString = lazy(quoted + `(\s*:)?`)
 	secretJSON  = lazy(`(?i)("` + secretWord + `"\s*:\s*)(` + quoted + `)`)
 	secretYAML  = lazy(`(?im)^([ \t#]*` + secretWord + `[ \t]*:[ \t]+)([^\r\n]+)`)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -74,6 +75,9 @@ func (r reader) fill(c *contents, dir string, linked bool) {
 	for _, e := range entries {
 		name, p := e.Name(), Join(dir, e.Name())
 		linked := linked || e.Type()&fs.ModeSymlink != 0
+		if e.Type()&fs.ModeSymlink != 0 && isAlias(r.s.diskPath(p)) {
+			continue
+		}
 		switch strings.TrimSuffix(name, "s") {
 		case "agent":
 			r.walk(c, p, dir, Agent, linked, nil)
@@ -90,7 +94,7 @@ func (r reader) fill(c *contents, dir string, linked bool) {
 			r.file(c, p, dir, JSON, linked || !e.Type().IsRegular())
 		}
 	}
-	// With agent a link to agents, each file is found twice under one id.
+	// A link from agent/a.md to agents/a.md finds one file twice under one id.
 	for i := len(c.files) - 1; i >= 0; i-- {
 		if f := c.files[i]; f.Real != f.Disk && f.Kind != JSON && slices.ContainsFunc(c.files, func(g *File) bool {
 			return g != f && g.Real == f.Real && g.Kind == f.Kind && g.ID() == f.ID()
@@ -98,6 +102,12 @@ func (r reader) fill(c *contents, dir string, linked bool) {
 			c.files = slices.Delete(c.files, i, i+1)
 		}
 	}
+}
+
+// isAlias reports whether a link only leads to its own singular or plural, as agent may to agents.
+func isAlias(link string) bool {
+	name := Join(resolved(filepath.Dir(link)), filepath.Base(link))
+	return strings.TrimSuffix(resolved(link), "s") == strings.TrimSuffix(name, "s")
 }
 
 func (r reader) shelf(c *contents, dir, folder string, kind Kind) {
