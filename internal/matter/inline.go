@@ -2,11 +2,11 @@ package matter
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -126,13 +126,21 @@ func fresh(n *tree.Node, quoted bool) string {
 }
 
 var (
-	simpleWord = regexp.MustCompile(`^[\pL\d_][\pL\d_./-]*$`)
+	simpleWord = lazy.Regexp(`^[\pL\d_][\pL\d_./-]*$`)
 	// ambiguous words are strings to OpenCode, but not to every editor and linter.
-	ambiguous = regexp.MustCompile(`^(?i:yes|no|on|off|0o\d+|[\d_.]+(e-?\d+)?)$`)
+	ambiguous = lazy.Regexp(`^(?i:yes|no|on|off|0o\d+|[\d_.]+(e-?\d+)?)$`)
 )
 
 // word returns text bare if it is a simple word that reads back as itself.
 func word(text string) string {
+	// Nearly all are actions and effects, which need no regular expression.
+	switch text {
+	case "true", "false", "null", "yes", "no", "on", "off":
+	default:
+		if strings.Trim(text, "_") != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz_") == "" {
+			return text
+		}
+	}
 	if kind, _ := resolve(text); kind == tree.String && simpleWord.MatchString(text) && !ambiguous.MatchString(text) {
 		return text
 	}

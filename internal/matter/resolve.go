@@ -3,20 +3,20 @@ package matter
 import (
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 // The forms of unquoted text that js-yaml 3 does not read as a string.
 var (
-	radixForm   = regexp.MustCompile(`^0(b[01_]+|x[0-9a-fA-F_]+|[0-7_]+)$`)
-	decimalForm = regexp.MustCompile(`^([-+]?(0|[1-9][0-9_]*)(\.[0-9_]*)?|\.[0-9_]+)([eE][-+]?[0-9]+)?$`)
-	base60Form  = regexp.MustCompile(`^([1-9][0-9_]*(:[0-5]?[0-9])+|[0-9][0-9_]*(:[0-5]?[0-9])+\.[0-9_]*)$`)
-	dateForm    = regexp.MustCompile(`^\d{4}-(\d\d-\d\d|\d\d?-\d\d?([Tt]|[ \t]+)\d\d?:\d\d:\d\d(\.\d*)?([ \t]*(Z|[-+]\d\d?(:\d\d)?))?)$`)
+	radixForm   = lazy.Regexp(`^0(b[01_]+|x[0-9a-fA-F_]+|[0-7_]+)$`)
+	decimalForm = lazy.Regexp(`^([-+]?(0|[1-9][0-9_]*)(\.[0-9_]*)?|\.[0-9_]+)([eE][-+]?[0-9]+)?$`)
+	base60Form  = lazy.Regexp(`^([1-9][0-9_]*(:[0-5]?[0-9])+|[0-9][0-9_]*(:[0-5]?[0-9])+\.[0-9_]*)$`)
+	dateForm    = lazy.Regexp(`^\d{4}-(\d\d-\d\d|\d\d?-\d\d?([Tt]|[ \t]+)\d\d?:\d\d:\d\d(\.\d*)?([ \t]*(Z|[-+]\d\d?(:\d\d)?))?)$`)
 )
 
 // resolve returns what unquoted text means. A value of kind Other keeps its text.

@@ -1,11 +1,11 @@
 package matter
 
 import (
-	"regexp"
 	"sort"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -31,7 +31,7 @@ func (s *source) fileOffset(offset int) int {
 	return min(seg.start+offset-seg.offset, seg.end)
 }
 
-var topLevelKey = regexp.MustCompile(`^([a-zA-Z_][a-zA-Z0-9_]*)[\s\v\p{Z}\x{feff}]*:`)
+var topLevelKey = lazy.Regexp(`^([a-zA-Z_][a-zA-Z0-9_]*)[\s\v\p{Z}\x{feff}]*:`)
 
 // colonFallback returns the text of OpenCode's second attempt, in which each
 // unquoted top-level value that holds a colon is a block string and lines end
@@ -76,7 +76,7 @@ func (d *Doc) colonFallback() (source, bool) {
 // colonValue returns the value that the fallback takes as text on line, if
 // there is one, with its key and offset.
 func colonValue(line string) (key, value string, offset int) {
-	m := topLevelKey.FindStringSubmatch(line)
+	m := topLevelKey().FindStringSubmatch(line)
 	if m == nil {
 		return "", "", 0
 	}

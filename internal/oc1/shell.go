@@ -1,10 +1,10 @@
 package oc1
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/shell"
 )
@@ -90,7 +90,7 @@ func (s *shellScan) line(line string) (doubt string) {
 
 // shellEatsDash matches the redirects whose token takes in a lone - before them,
 // as in "cd x && python3 - <<EOF".
-var shellEatsDash = regexp.MustCompile(`^\s+(\d|<<)`)
+var shellEatsDash = lazy.Regexp(`^\s+(\d|<<)`)
 
 // shellText is the text that rules see. Tree-sitter hangs the redirects of a
 // chained command on the whole chain, where they are lost.

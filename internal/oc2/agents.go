@@ -1,10 +1,10 @@
 package oc2
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/shape"
@@ -45,7 +45,7 @@ func ValidColor(color string) bool {
 	return hexColor.Fits(tree.NewString(color), func(*tree.Node) bool { return false })
 }
 
-var plainModel = regexp.MustCompile(`^[^/#]+/[^#]+$`)
+var plainModel = lazy.Regexp(`^[^/#]+/[^#]+$`)
 
 // Agents reads the file's agents. One that is not valid is left out whole.
 func (r *Reader) Agents() []Mention {

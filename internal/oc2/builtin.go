@@ -42,4 +42,6 @@ func Builtins(p model.Place) model.Builtins {
 }
 
 // Unchecked returns the tools that raise no check, so that only hiding stops them.
-func Unchecked() []string { return slices.Sorted(maps.Keys(callUnchecked)) }
+func Unchecked() []string { return slices.Clone(uncheckedNames) }
+
+var uncheckedNames = slices.Sorted(maps.Keys(callUnchecked))

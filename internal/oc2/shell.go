@@ -2,10 +2,10 @@ package oc2
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/shell"
 )
@@ -136,8 +136,8 @@ func (s *shellScan) move(words []string) bool {
 }
 
 var (
-	shellStackTilde = regexp.MustCompile(`^~([-+]\d*|\d+)($|/)`)
-	shellUserTilde  = regexp.MustCompile(`^~[A-Za-z_][\w.-]*($|/)`)
+	shellStackTilde = lazy.Regexp(`^~([-+]\d*|\d+)($|/)`)
+	shellUserTilde  = lazy.Regexp(`^~[A-Za-z_][\w.-]*($|/)`)
 )
 
 // enterOperand notes the folder that an operand names, if it names one for certain.

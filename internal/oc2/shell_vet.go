@@ -1,10 +1,10 @@
 package oc2
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/shell"
 )
 
@@ -26,8 +26,8 @@ var shellBinders = map[string]string{
 }
 
 var (
-	shellKeywordFlag  = regexp.MustCompile(`^-[A-Za-z0-9]*k|^keyword$`)
-	shellCallbackFlag = regexp.MustCompile(`^-.*[CF]`)
+	shellKeywordFlag  = lazy.Regexp(`^-[A-Za-z0-9]*k|^keyword$`)
+	shellCallbackFlag = lazy.Regexp(`^-.*[CF]`)
 )
 
 // shellVet says why the scanner refuses a valid line, or why it may.

@@ -4,11 +4,11 @@
 package shape
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -153,7 +153,7 @@ func Words(words ...string) *Shape {
 
 // Matching is a string that a regular expression matches.
 func Matching(want, expr string) *Shape {
-	re := regexp.MustCompile(expr)
+	re := lazy.Regexp(expr)
 	return &Shape{want: want, is: func(n *tree.Node) bool { return n.Is(tree.String) && re.MatchString(n.Text) }}
 }
 

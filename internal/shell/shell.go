@@ -7,13 +7,14 @@ package shell
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // Command is a simple command, or the redirects of a compound one. All its
@@ -164,7 +165,7 @@ func hasOwnGrammar(src string) bool {
 }
 
 // redirectedKeyword finds a keyword that a redirect before it makes a plain word.
-var redirectedKeyword = regexp.MustCompile(`[<>][&|]?\s*\S+\s+(if|while|until|then|elif|else|fi|do|done|esac)\b`)
+var redirectedKeyword = lazy.Regexp(`[<>][&|]?\s*\S+\s+(if|while|until|then|elif|else|fi|do|done|esac)\b`)
 
 var innerGrammars = []string{
 	"((", "{", "[", "]]", "=(", "()", "!", "@(", "?(", "*(", "+(", "`", "<<", "\\\n", "\ufffd", ";&",

@@ -1,10 +1,11 @@
 package shell
 
 import (
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // textTraits finds the traits that leave no mark in the tree.
@@ -83,7 +84,7 @@ func isName(s string) bool {
 		!strings.ContainsFunc(s, func(r rune) bool { return r > 'z' || !isNameByte(byte(r)) })
 }
 
-func (w *walker) arithmeticTraits(n syntax.Node, usual *regexp.Regexp) Trait {
+func (w *walker) arithmeticTraits(n syntax.Node, usual lazy.Expression) Trait {
 	text := w.text(n)
 	if usual.MatchString(text) {
 		return Evaluation
