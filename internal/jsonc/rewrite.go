@@ -14,14 +14,21 @@ import (
 // the style of the file. comments says whether notes and entries that are off
 // may be printed; the file's own comments are kept either way.
 func (d *Doc) Rewrite(root *tree.Node, comments bool) ([]byte, error) {
+	out, _, err := d.Rewritten(root, comments)
+	return out, err
+}
+
+// Rewritten is Rewrite, and also returns what Parse makes of the output.
+func (d *Doc) Rewritten(root *tree.Node, comments bool) ([]byte, *Doc, error) {
 	if root == d.Root {
-		return bytes.Clone(d.src), nil
+		return bytes.Clone(d.src), d, nil
 	}
 	out := d.print(root, comments)
-	if err := d.check(out, root); err != nil {
-		return nil, fmt.Errorf("the edit cannot be written as JSON: %w", err)
+	got, err := d.check(out, root)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the edit cannot be written as JSON: %w", err)
 	}
-	return out, nil
+	return out, got, nil
 }
 
 func (d *Doc) print(root *tree.Node, comments bool) []byte {
@@ -51,19 +58,19 @@ func (d *Doc) print(root *tree.Node, comments bool) []byte {
 }
 
 // check reads out back, and fails unless it holds want and every comment of d.
-func (d *Doc) check(out []byte, want *tree.Node) error {
+func (d *Doc) check(out []byte, want *tree.Node) (*Doc, error) {
 	got, err := Parse(out)
 	switch {
 	case err != nil:
-		return fmt.Errorf("the result would not parse (%s)", err.Cause)
+		return nil, fmt.Errorf("the result would not parse (%s)", err.Cause)
 	case !tree.Equal(got.Root, want) || !sameOrder(got.Root, want):
-		return errors.New("the result would not read back as intended")
+		return nil, errors.New("the result would not read back as intended")
 	}
 	if c, lost := d.lostComment(got); lost {
 		at := newCursor(d.src)
-		return fmt.Errorf("the comment on line %d would be lost", at.advance(c.start).Line)
+		return nil, fmt.Errorf("the comment on line %d would be lost", at.advance(c.start).Line)
 	}
-	return nil
+	return got, nil
 }
 
 // sameOrder reports whether two equal trees list their keys alike, as the

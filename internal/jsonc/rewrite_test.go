@@ -256,7 +256,7 @@ func TestCheck(t *testing.T) {
 		`{"b": 2, "a": 1 /* x */ /* x */}`: "the result would not read back as intended",
 		`{"a": 1, "b": 3 /* x */ /* x */}`: "the result would not read back as intended",
 	} {
-		if err := d.check([]byte(out), d.Root); err == nil || err.Error() != want {
+		if _, err := d.check([]byte(out), d.Root); err == nil || err.Error() != want {
 			t.Errorf("check(%s) = %v, want %s", out, err, want)
 		}
 	}

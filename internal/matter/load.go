@@ -59,6 +59,8 @@ func (d *Doc) load(src source) *fault {
 		src.text += "\n"
 	}
 	s := scanner{text: src.text, anchors: map[string]bool{}}
+	// Most values stand beside a colon, and pieces are too large to copy as the list grows.
+	s.pieces = make([]piece, 0, min(5*strings.Count(src.text, ":")/2+2, maxValues))
 	if f := s.scan(); f != nil {
 		f.at = src.fileOffset(f.at)
 		return f

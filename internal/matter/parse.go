@@ -22,8 +22,8 @@ const (
 	bom       = "\ufeff"
 	delimiter = "---"
 
-	maxMatterBytes = 1 << 20
-	maxValues      = 50_000
+	maxMatterBytes = 2 << 20
+	maxValues      = 150_000
 	// maxWeight bounds a value with its aliases expanded. A value weighs its
 	// text and valueWeight more.
 	maxWeight   = 8 << 20
@@ -80,7 +80,7 @@ func Parse(src []byte) (*Doc, *Error) {
 		return d, nil
 	}
 	if d.end > maxMatterBytes {
-		return nil, &Error{Error: tree.Error{Pos: d.Root.Pos, Cause: "the front matter is larger than 1 MiB", Remedy: "close it with a --- line, and keep long text below that", Limit: true}}
+		return nil, &Error{Error: tree.Error{Pos: d.Root.Pos, Cause: "the front matter is larger than 2 MiB", Remedy: "close it with a --- line, and keep long text below that", Limit: true}}
 	}
 	d.lines = newLineIndex(d.src[:d.end])
 	var err *Error

@@ -159,8 +159,8 @@ func TestErrors(t *testing.T) {
 		{aliasBomb(), "aliases expand", "limit"},
 		{wrap("a: " + strings.Repeat("[", 5000)), "nested more than 100", "limit"},
 		{wrap(strings.Repeat("- ", 5000)), "nested more than 100", "limit"},
-		{wrap("a: [" + strings.Repeat("1,", maxValues)), "more than 50,000", "limit"},
-		{wrap("a: " + strings.Repeat("x", maxMatterBytes)), "larger than 1 MiB", "limit"},
+		{wrap("a: [" + strings.Repeat("1,", maxValues)), "more than 150,000", "limit"},
+		{wrap("a: " + strings.Repeat("x", maxMatterBytes)), "larger than 2 MiB", "limit"},
 		{strings.Repeat("x", tree.MaxBytes+1), "larger than 8 MiB", "limit"},
 	} {
 		_, err := Parse([]byte(c.src))

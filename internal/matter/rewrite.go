@@ -13,32 +13,40 @@ import (
 // of the parsed entries and values that root reuses, and keeps every comment.
 // It reads its own output back, and fails rather than change anything else.
 func (d *Doc) Rewrite(root *tree.Node) ([]byte, error) {
+	out, _, err := d.Rewritten(root)
+	return out, err
+}
+
+// Rewritten is Rewrite, and also returns what Parse makes of the output.
+func (d *Doc) Rewritten(root *tree.Node) ([]byte, *Doc, error) {
 	switch {
 	case root == d.Root:
-		return []byte(d.src), nil
+		return []byte(d.src), d, nil
 	case !root.Is(tree.Object):
-		return nil, errors.New("front matter must be an object")
+		return nil, nil, errors.New("front matter must be an object")
 	case len(d.Root.Entries) == 0 && len(root.Entries) == 0 && d.Root.Is(tree.Object):
-		return []byte(d.src), nil
+		return []byte(d.src), d, nil
 	case d.json != nil:
 		block, err := d.json.Rewrite(root, false)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		out := slices.Concat([]byte(d.src[:d.start]), block[d.start:], []byte(d.src[d.end:]))
-		if err := d.check(out, root); err != nil {
-			return nil, err
+		again, err := d.check(out, root)
+		if err != nil {
+			return nil, nil, err
 		}
-		return out, nil
+		return out, again, nil
 	}
+	var again *Doc
 	var err error
 	for _, reuse := range []reuse{reuseAll, reuseUnrescued, reuseOneLine, reuseNone} {
 		out := []byte(d.print(root, reuse))
-		if err = d.check(out, root); err == nil {
-			return out, nil
+		if again, err = d.check(out, root); err == nil {
+			return out, again, nil
 		}
 	}
-	return nil, err
+	return nil, nil, err
 }
 
 // reuse says which parsed values keep their text. Text can change its meaning
@@ -54,18 +62,18 @@ const (
 	reuseNone
 )
 
-// check returns an error unless out holds root, and d's body and comments.
-func (d *Doc) check(out []byte, root *tree.Node) error {
+// check reads out back, and returns an error unless it holds root, and d's body and comments.
+func (d *Doc) check(out []byte, root *tree.Node) (*Doc, error) {
 	again, err := Parse(out)
 	switch {
 	case err != nil:
-		return fmt.Errorf("the new front matter would not load: %w", &err.Error)
+		return nil, fmt.Errorf("the new front matter would not load: %w", &err.Error)
 	case !tree.Equal(again.Root, root) || again.Fallback && !d.Fallback:
-		return errors.New("the new front matter would not read back as intended")
+		return nil, errors.New("the new front matter would not read back as intended")
 	case again.Body != d.Body:
-		return errors.New("the new front matter would change the text below it")
+		return nil, errors.New("the new front matter would change the text below it")
 	}
-	return d.checkComments(again)
+	return again, d.checkComments(again)
 }
 
 // checkComments returns an error unless each of d's comments is one of again's,

@@ -180,7 +180,7 @@ func TestCheck(t *testing.T) {
 		"---\n# c\na: 1 # c\n---\nHo": "text below",
 		"---\n# c\na: 2 # c\n---\nHi": "read back",
 	} {
-		if err := d.check([]byte(out), d.Root); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := d.check([]byte(out), d.Root); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", out, err, want)
 		}
 	}

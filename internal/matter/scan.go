@@ -144,7 +144,7 @@ func (s *scanner) checkLimits(depth int) *fault {
 	case depth > tree.MaxDepth:
 		return limitAt(s.pos, "values are nested more than 100 deep")
 	case len(s.pieces) > maxValues:
-		return limitAt(s.pos, "the front matter holds more than 50,000 keys and values")
+		return limitAt(s.pos, "the front matter holds more than 150,000 keys and values")
 	}
 	return nil
 }

@@ -60,13 +60,13 @@ func (p *planner) renderFile(d *draft) bool {
 		p.note(golden.SeverityAdvice, f.At(n.Pos), n.Code, n.Message, n.Fix)
 	}
 
-	data, err := f.Rewrite(root)
+	var err error
+	if d.out = f; root != f.Root || d.path != f.Path {
+		d.out, err = p.setup.Rewritten(f, d.path, root)
+	}
 	if err != nil {
 		p.noteUnwritable(f, err)
 		return false
-	}
-	if d.out = f; root != f.Root || d.path != f.Path {
-		d.out = p.setup.Apply(setup.Edit{File: f, Path: d.path, Data: data})
 	}
 	p.index(d.top, d.out.Root)
 	for _, b := range d.agents {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/tree"
 )
 
 // JSONNames are the config files of a folder, in the order both versions read them.
@@ -146,15 +147,35 @@ type Edit struct {
 }
 
 // Apply returns the file that the edit makes.
-func (s *Setup) Apply(e Edit) *File {
-	f := *e.File
-	if e.Path != "" && e.Path != f.Path {
-		f.Path, f.Name = e.Path, s.Name(e.Path)
+func (s *Setup) Apply(e Edit) *File { return s.moved(*e.File, e.Path).parsed(e.Data) }
+
+// Rewritten returns the file that f.Rewrite makes, at a path or where it is. It
+// is parsed from the new bytes as Apply would, but only once.
+func (s *Setup) Rewritten(f *File, path string, root *tree.Node) (*File, error) {
+	if root == f.Root || f.Kind == JSON && !root.Is(tree.Object) {
+		data, err := f.Rewrite(root)
+		return s.Apply(Edit{File: f, Path: path, Data: data}), err
+	}
+	out := s.moved(*f, path)
+	var err error
+	if f.Kind == JSON {
+		if out.Data, out.json, err = f.json.Rewritten(root, f.Comments()); err == nil {
+			out.Root = out.json.Root
+		}
+	} else if out.Data, out.Markdown, err = f.Markdown.Rewritten(root); err == nil {
+		out.Root = out.Markdown.Root
+	}
+	return &out, err
+}
+
+func (s *Setup) moved(f File, path string) File {
+	if path != "" && path != f.Path {
+		f.Path, f.Name = path, s.Name(path)
 		if f.Disk != "" {
-			f.Disk = s.diskPath(e.Path)
+			f.Disk = s.diskPath(path)
 		}
 	}
-	return f.parsed(e.Data)
+	return f
 }
 
 // With returns the setup without the files in old, and with those in added.
