@@ -60,6 +60,7 @@ func (s space) project(set glob.Set, v model.Version) glob.Set {
 func (c *comparison) layers(action string, rules [2][]*model.Rule, onto project) []layer {
 	own := layer{rules: rules, gate: action == Gate}
 	for side := range rules {
+		own.lists[side] = glob.List{Sets: make([]glob.Set, 0, len(rules[side])), Levels: make([]int, 0, len(rules[side]))}
 		for _, r := range rules[side] {
 			own.lists[side].Add(onto(c.parse(r.Resource), r.Version), r.Effect.Strictness())
 		}

@@ -78,7 +78,8 @@ func (p *Prover) Diff(a, b List, r Region) []Cell {
 			if len(both) == 0 {
 				continue
 			}
-			if region, v, ok := p.findPast(both, r.Not, a.Sets[i+1:], b.Sets[j+1:]); ok {
+			// The common tail is among the rules of a that follow.
+			if region, v, ok := p.findPast(both, r.Not, a.Sets[i+1:], b.Sets[j+1:endB]); ok {
 				cells = append(cells, Cell{A: i, B: j, Region: region, Example: v})
 			}
 		}
@@ -115,9 +116,14 @@ func (p *Prover) findPast(in Set, not ...[]Set) (Region, string, bool) {
 	if !open {
 		return Region{}, "", false
 	}
-	r := Region{In: in, Not: slices.Concat(not...)}
-	// A kept region holds memory.
-	p.spend(64 * len(r.Not))
+	r := Region{In: in}
+	if not = slices.DeleteFunc(not, func(sets []Set) bool { return len(sets) == 0 }); len(not) == 1 {
+		r.Not = slices.Clip(not[0])
+	} else {
+		// A kept copy holds memory.
+		r.Not = slices.Concat(not...)
+		p.spend(64 * len(r.Not))
+	}
 	v, ok := p.Find(r)
 	return r, v, ok
 }

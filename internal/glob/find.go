@@ -51,7 +51,8 @@ func (p *Prover) Find(r Region) (string, bool) {
 func (p *Prover) instance(in pattern, not []Set) (string, bool) {
 	general := fill(in, nil)
 	counts := false // whether general is only excluded by patterns with ?
-	for _, s := range not {
+	// What was excluded last is likeliest to cover it.
+	for _, s := range slices.Backward(not) {
 		p.spend(1 + len(general)/4)
 		for _, q := range s {
 			if match(string(q), general, star, one) {

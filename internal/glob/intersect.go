@@ -1,5 +1,7 @@
 package glob
 
+import "unicode/utf8"
+
 // DefaultBudget is a few seconds of work, thousands of times what real rules need.
 const DefaultBudget = 400_000_000
 
@@ -58,12 +60,33 @@ func (p *Prover) merge(x, y pattern, yield func(pattern)) {
 			yield(x)
 		}
 		return
-	case !p.spend((len(x) + 1) * (len(y) + 1)):
-		return
 	}
-	m := merger{p: p, x: x, y: y, yield: yield}
-	m.fill()
-	m.walk(0, 0, make([]byte, 0, len(x)+len(y)))
+	// Most pairs start alike, and then one of them ends in its only star.
+	n := commonStart(x, y)
+	m := merger{p: p, x: x[n:], y: y[n:], yield: yield}
+	switch {
+	case m.x == stars:
+		yield(y)
+	case m.y == stars:
+		yield(x)
+	case p.spend((len(m.x) + 1) * (len(m.y) + 1)):
+		if m.fill(); m.open(0, 0) {
+			m.walk(0, 0, append(make([]byte, 0, len(x)+len(y)), x[:n]...))
+		}
+	}
+}
+
+// commonStart returns the length of the literal units with which both patterns start.
+func commonStart(x, y pattern) int {
+	n := 0
+	for n < len(x) && n < len(y) && x[n] < fresh {
+		end := n + unitLen(x[n])
+		if x[n] != y[n] || end > n+1 && x[n:end] != y[n:end] {
+			break
+		}
+		n = end
+	}
+	return n
 }
 
 // endsDiffer reports whether the literal starts or the literal ends rule out a common string.
@@ -101,6 +124,8 @@ func (m *merger) fill() {
 		for j := len(y); j >= 0; j-- {
 			var ok bool
 			switch {
+			case i < len(x) && j < len(y) && x[i]|y[j] < utf8.RuneSelf:
+				ok = x[i] == y[j] && table[(i+1)*width+j+1]
 			case i < len(x) && x[i] == star:
 				ok = m.open(i+1, j) || j < len(y) && m.open(i, j+unitLen(y[j]))
 			case j < len(y) && y[j] == star:

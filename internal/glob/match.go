@@ -29,9 +29,11 @@ func Match(pattern, value string) bool {
 	if pattern == "*" || pattern == value {
 		return true
 	}
-	// Most rules are turned down by their first character.
-	if pattern != "" && value != "" && pattern[0] != value[0] && plain(pattern[0]) && plain(value[0]) {
-		return false
+	// Most rules are turned down before their first wildcard.
+	for i := 0; i < len(pattern) && i < len(value) && plain(pattern[i]) && plain(value[i]); i++ {
+		if pattern[i] != value[i] {
+			return false
+		}
 	}
 	pattern, value = encode(pattern), encode(value)
 	if rest, ok := strings.CutSuffix(pattern, " *"); ok && match(rest, value, '*', '?') {
@@ -40,7 +42,7 @@ func Match(pattern, value string) bool {
 	return match(pattern, value, '*', '?')
 }
 
-func plain(c byte) bool { return c != '*' && c != '?' && c != '\\' && c != ' ' && c < utf8.RuneSelf }
+func plain(c byte) bool { return c != '*' && c != '?' && c != '\\' && c < utf8.RuneSelf }
 
 // IsLiteral reports whether pattern has no wildcard.
 func IsLiteral(pattern string) bool { return !strings.ContainsAny(pattern, "*?") }
@@ -50,6 +52,11 @@ func IsCatchAll(pattern string) bool { return pattern != "" && strings.Trim(patt
 
 // match backtracks to the last star only, which is enough for these patterns.
 func match(p, v string, star, one byte) bool {
+	if p != "" && v != "" {
+		if last := p[len(p)-1]; last != star && last != one && last != v[len(v)-1] {
+			return false
+		}
+	}
 	pi, vi, backP, backV := 0, 0, -1, 0
 	for vi < len(v) {
 		switch {

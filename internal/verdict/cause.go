@@ -83,13 +83,11 @@ func user(r *model.Rule) bool { return r != nil && !r.Builtin() }
 
 // has reports whether a config gives the agent a rule that reads as r does.
 func (p Pair) has(c *model.Config, agent string, r *model.Rule) bool {
-	rules := c.Policies
-	if a := c.Agent(agent); a != nil {
-		rules = slices.Concat(rules, a.Rules)
+	same := func(o *model.Rule) bool {
+		return o.Pattern == r.Pattern && o.Effect == r.Effect && !o.Builtin() && oc2.Rename(o.Action) == oc2.Rename(r.Action)
 	}
-	return slices.ContainsFunc(rules, func(o *model.Rule) bool {
-		return !o.Builtin() && oc2.Rename(o.Action) == oc2.Rename(r.Action) && o.Pattern == r.Pattern && o.Effect == r.Effect
-	})
+	a := c.Agent(agent)
+	return slices.ContainsFunc(c.Policies, same) || a != nil && slices.ContainsFunc(a.Rules, same)
 }
 
 // dropped returns why the later config runs without a rule, if it says.
