@@ -1,0 +1,54 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/permshift/permshift/internal/oversize"
+)
+
+// limitRun runs permshift in a project of one file, and returns what it printed and whether it passed.
+func limitRun(t *testing.T, file, text string, args ...string) (string, bool) {
+	t.Helper()
+	dir := t.TempDir()
+	path := filepath.Join(dir, file)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	var out bytes.Buffer
+	root := newRoot()
+	root.SetArgs(append(args, "--isolated", "--format=json", dir))
+	root.SetOut(&out)
+	root.SetErr(&out)
+	err := root.ExecuteContext(t.Context())
+	if after, _ := os.ReadFile(path); string(after) != text {
+		t.Error("the file was changed")
+	}
+	return out.String(), err == nil
+}
+
+func TestLimits(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	for _, c := range oversize.Cases() {
+		t.Run(c.Name, func(t *testing.T) {
+			past := c.Past()
+			for _, command := range []string{"migrate", "verify", "lint"} {
+				if out, ok := limitRun(t, c.File, past, command); ok || !strings.Contains(out, c.Refusal) {
+					t.Errorf("%s past the limit: wanted a refusal with %q, got\n%.1000s", command, c.Refusal, out)
+				}
+			}
+			if testing.Short() {
+				return
+			}
+			if out, ok := limitRun(t, c.File, c.Under(), "migrate", "--dry-run"); !ok || !strings.Contains(out, `"equivalent"`) {
+				t.Errorf("just under the limit:\n%.1000s", out)
+			}
+		})
+	}
+}
