@@ -161,7 +161,7 @@ type Result struct {
 	// Got is the decision; for a failed Every query, that on Counterexample.
 	Got            Outcome `json:"got"`
 	Counterexample string  `json:"counterexample,omitempty"`
-	// Message says why a query could not be settled.
+	// Message says why a query could not be settled, or why no rule decides the call.
 	Message string `json:"message,omitempty"`
 }
 

@@ -2,8 +2,10 @@ package verify
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
@@ -62,6 +64,16 @@ func (o *outcome) hold(c *model.Config, suite golden.Suite) {
 	results, err := verdict.Run(c, suite)
 	o.report.Results = results
 	o.fail("bad-suite", err)
+	for _, q := range suite.Queries {
+		// Where a * can be part of a real call, as in a command or a search, it may be meant.
+		if !q.Every && strings.Contains(q.Resource, "*") && slices.Contains([]string{"read", "edit", "skill", "subagent", "webfetch"}, q.Action) {
+			verdict.Note(&o.report, golden.Finding{
+				Code: "literal-star", Severity: golden.SeverityWarning, File: nameIn(o.setup, suite.Name), Line: q.Line,
+				Message: "this query is one call with a literal * in it, and says nothing of the others that match",
+				Fix:     fmt.Sprintf("write every: { %s: %q }", q.Action, q.Resource),
+			})
+		}
+	}
 }
 
 // placeholders notes the patterns whose real text only OpenCode will know.

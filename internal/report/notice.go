@@ -145,7 +145,7 @@ func (o Options) resultNotice(s *golden.Setup, r golden.Result) notice {
 		n.place = o.home(s)
 	}
 	if r.Counterexample != "" {
-		n.with("example", call(r.Action, r.Counterexample))
+		n.with("example", counterexample(r))
 	}
 	n.with("rule", decidedBy(s.Root, r.Got))
 	n.with("why", r.Message)

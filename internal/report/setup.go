@@ -124,7 +124,7 @@ func (v setupView) failures() {
 		v.entry(append(at(position(r.File, r.Line, 0), bad), span{query(r), literal}, span{": " + mismatch(r), prose})...)
 		v.detail("agents", list(distinct(same, func(r golden.Result) string { return r.Agent }), v.limit(maxAgents)), literal)
 		if r.Counterexample != "" {
-			v.detail("example", call(r.Action, r.Counterexample), literal)
+			v.detail("example", counterexample(r), literal)
 		}
 		v.detail("rule", decidedBy(v.root, r.Got), literal)
 		v.detail("why", r.Message, prose)

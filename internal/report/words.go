@@ -132,11 +132,24 @@ func decidedBy(root string, o golden.Outcome) string {
 	return o.Rule + " (" + under(root, o.Source) + ")"
 }
 
+// aboutTools reports whether a claim's pattern is its action, so that a counterexample is a tool's name.
+func aboutTools(r golden.Result) bool { return r.Every && strings.ContainsAny(r.Action, "*?") }
+
 func query(r golden.Result) string {
-	if r.Every {
+	switch {
+	case aboutTools(r):
+		return "every " + call("tool", r.Action)
+	case r.Every:
 		return "every " + call(r.Action, r.Resource)
 	}
 	return call(r.Action, r.Resource)
+}
+
+func counterexample(r golden.Result) string {
+	if aboutTools(r) {
+		return call("tool", r.Counterexample)
+	}
+	return call(r.Action, r.Counterexample)
 }
 
 func mismatch(r golden.Result) string {

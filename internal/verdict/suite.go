@@ -78,15 +78,56 @@ func Answer(c *model.Config, a *model.Agent, q golden.Query) golden.Result {
 	case q.Every:
 		claim(&r, c, a, expected)
 	default:
-		d := compare.Decide(c, a, compare.Absolute(c.Place, model.Call{Action: q.Action, Resource: q.Resource}))
-		if r.Message = d.Raised.Unknown; r.Message == "" {
-			r.Got, r.Passed = Outcome(d.Outcome), slices.Contains(expected, d.Effect)
-		}
+		settle(&r, compare.Decide(c, a, compare.Absolute(c.Place, model.Call{Action: q.Action, Resource: q.Resource})), expected)
 	}
 	return r
 }
 
+// settle holds one decision to what is expected.
+func settle(r *golden.Result, d compare.Decision, expected []permission.Effect) {
+	if r.Message = d.Raised.Unknown; r.Message != "" {
+		return
+	}
+	r.Got, r.Passed = Outcome(d.Outcome), slices.Contains(expected, d.Effect)
+	if r.Action == "shell" && len(d.Steps) == 0 && d.Effect == permission.Allow && !r.Passed {
+		r.Got, r.Message = Outcome(compare.Outcome{Effect: d.Effect}), "this line raises no check, so only hiding the tool would stop it"
+	}
+}
+
+// byLine answers a shell claim whose pattern does not stand for commands that
+// the rules get to see, such as "curl * | sh" or "export *". The prover would
+// find the rule that matches that text, though OpenCode never asks about it.
+func byLine(r *golden.Result, c *model.Config, a *model.Agent, expected []permission.Effect) (answered bool) {
+	line := strings.NewReplacer("*", "x", "?", "x").Replace(r.Resource)
+	d := compare.Decide(c, a, model.Call{Action: "shell", Resource: line})
+	if d.Hidden || d.Raised.Unknown != "" || d.Raised.Refused != "" ||
+		slices.ContainsFunc(d.Steps, func(s compare.Step) bool { return s.Resource == strings.TrimSpace(line) }) {
+		return false
+	}
+	commands := 0
+	for _, s := range d.Steps {
+		if s.Action != compare.Gate {
+			commands++
+		}
+	}
+	switch {
+	case !slices.Contains(expected, d.Effect):
+		settle(r, d, expected)
+		r.Counterexample = line
+	case line == r.Resource:
+		settle(r, d, expected)
+	case commands > 1:
+		r.Message = "OpenCode splits such a line and checks each command on its own; make a claim about each"
+	default:
+		return false
+	}
+	return true
+}
+
 func claim(r *golden.Result, c *model.Config, a *model.Agent, expected []permission.Effect) {
+	if r.Action == "shell" && byLine(r, c, a, expected) {
+		return
+	}
 	cases, decided := compare.Every(c, a, r.Action, r.Resource)
 	tools := !glob.IsLiteral(r.Action)
 	if tools {
@@ -97,6 +138,8 @@ func claim(r *golden.Result, c *model.Config, a *model.Agent, expected []permiss
 		r.Got, r.Counterexample = Outcome(cases[i].Outcome), cases[i].Shown
 		if tools {
 			r.Counterexample = cases[i].Call.Action
+		} else if cases[i].Call.Resource == compare.UncheckedLine {
+			settle(r, compare.Decide(c, a, cases[i].Call), expected)
 		}
 	case !decided:
 		r.Message = "the rules are too intricate to settle this within the work budget"
