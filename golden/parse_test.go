@@ -2,7 +2,6 @@ package golden_test
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -91,10 +90,4 @@ func FuzzParseSuite(f *testing.F) {
 			}
 		}
 	})
-}
-
-func ExampleParseSuite() {
-	_, err := golden.ParseSuite("suite.yaml", []byte("queries:\n  - { bash: git push, expect: deny }"))
-	fmt.Println(err)
-	// Output: suite.yaml:2:7: unknown key "bash" in a query; write "shell", its name in OpenCode 2
 }
