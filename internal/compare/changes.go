@@ -177,7 +177,7 @@ func isOwnFolderChange(c *comparison, d Difference) bool {
 	case OwnFolder:
 		opened := d.After.Own.Resource == c.place.Home+"/.local/share/opencode/shell/*" ||
 			d.After.Own.Resource == c.place.Home+"/.local/share/opencode/tool-output/*"
-		return builtin(d.Before) || opened && glob.IsCatchAll(d.Before.Own.Resource)
+		return builtin(d.Before) || opened && CoversOutputFolders(c.place, d.Before.Own.Resource)
 	case NamedFolder:
 		// OpenCode 1 opened each skill in such a folder, and a rule opens the whole of it.
 		return d.Looser && builtin(d.Before) && slices.ContainsFunc(c.configs[before].Folders, func(f model.Folder) bool {
@@ -185,6 +185,15 @@ func isOwnFolderChange(c *comparison, d Difference) bool {
 		})
 	}
 	return false
+}
+
+// CoversEveryFolder reports whether a pattern of the gate matches every folder.
+func CoversEveryFolder(pattern string) bool { return glob.IsCatchAll(strings.TrimPrefix(pattern, "/")) }
+
+// CoversOutputFolders reports whether a pattern of the gate is wide enough to match both of OpenCode's folders for output.
+func CoversOutputFolders(p model.Place, pattern string) bool {
+	data := p.Home + "/.local/share/opencode"
+	return glob.Match(pattern, data+"/tool-output/*") && glob.Match(pattern, data+"/shell/*")
 }
 
 // CanRead reports whether some rule leaves an agent a file to read.
@@ -203,7 +212,13 @@ func (c *comparison) classify(d Difference) *kind {
 }
 
 // sessionMove compares a new tool with the gate that it gets around.
-func (c *comparison) sessionMove(agents [2]*model.Agent, gate *model.Rule) {
+func (c *comparison) sessionMove(agents [2]*model.Agent, rules []*model.Rule) {
+	gate := rules[0]
+	for _, r := range rules {
+		if CoversEveryFolder(r.Resource) {
+			gate = r
+		}
+	}
 	call := model.Call{Action: SessionMove, Resource: "*"}
 	now := Decide(c.configs[after], agents[after], call)
 	if gate.Version == model.V1 && gate.Effect != permission.Allow && !now.Hidden && (!c.options.V2Defaults || !gate.Builtin()) {

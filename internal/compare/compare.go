@@ -184,7 +184,7 @@ func (c *comparison) agent(agents [2]*model.Agent) {
 		}
 	}
 	if c.cross && hasV1Rule(agents[before]) {
-		c.sessionMove(agents, gate[before][0])
+		c.sessionMove(agents, gate[before])
 	}
 	if c.configs[before].Version == model.V1 && c.cross {
 		c.standingChanges(agents, views)

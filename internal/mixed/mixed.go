@@ -102,8 +102,9 @@ func (r *Reading) read(f *setup.File, legacy bool) {
 		if m.Disabled {
 			p.Disable = &m.Disabled
 		}
-		// Beside a namesake in OpenCode 1's form, the two are one entry.
-		if m.Entry != nil && (f.Root.Get("agent").Get(m.ID) != nil || f.Root.Get("mode").Get(m.ID) != nil) {
+		// Beside a namesake in OpenCode 1's form, the two are one entry. And where
+		// OpenCode 1 starts, it reads the entry too, with its own default mode.
+		if m.Entry != nil && (f.Root.Get("agent").Get(m.ID) != nil || f.Root.Get("mode").Get(m.ID) != nil || !r.Native && !oc1.Refuses(f)) {
 			p.V2 = false
 		}
 		r.Parts = append(r.Parts, p)
@@ -143,8 +144,10 @@ func legacyMarkdown(f *setup.File, nativeSetup bool) bool {
 	switch {
 	case has("permission") || has("tools") || has("permissions") && !IsRuleList(f.Root.Get("permissions")):
 		return true
-	case has("permissions") || has("request") || has("disabled"):
+	case has("permissions") || f.Root.Get("request").Get("body") != nil:
 		return foreign && !nativeSetup
+	case has("disabled") && nativeSetup:
+		return false
 	}
 	return oc2.IsLegacy(f.Root) || !nativeSetup
 }

@@ -117,6 +117,9 @@ func Hazards(f *setup.File) []model.Problem {
 	return out
 }
 
+// Refuses reports whether OpenCode 1 will not start because of OpenCode 2 rules in a file.
+func Refuses(f *setup.File) bool { return len(refuseNative(f)) > 0 }
+
 // refuseNative returns the OpenCode 2 rules in a JSON file, for which OpenCode 1 will not start.
 func refuseNative(f *setup.File) []model.Problem {
 	if f.Kind != setup.JSON || f.Path == setup.EnvPermission {

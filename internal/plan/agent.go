@@ -302,4 +302,8 @@ func (f *fields) finish() {
 	if b.disable && !has("disabled") {
 		add("disabled", tree.NewBool(true))
 	}
+	// Until the setup's JSON is migrated, only a list shows that "disabled" is meant for OpenCode 2.
+	if f.p.only != nil && f.file.IsAgent() && has("disabled") && !has("permissions") {
+		f.out = append(f.out, tree.Member("permissions", tree.NewArray()))
+	}
 }

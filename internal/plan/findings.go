@@ -45,7 +45,8 @@ func (p *planner) noteUnwritable(f *setup.File, err error) {
 
 // noteBroken reports a file that cannot be used: as an error, unless it may be skipped.
 func (p *planner) noteBroken(f *setup.File, problems []model.Problem) {
-	skippable := f.Kind != setup.JSON
+	// A nested config is skipped with its folder.
+	skippable := f.Kind != setup.JSON || f.Scope == setup.Project && !setup.Within(home(f), p.setup.Place.Dir) && !p.session
 	for _, problem := range problems {
 		severity := golden.SeverityError
 		switch {
@@ -71,23 +72,28 @@ func (p *planner) noteOutcome(changed bool) {
 				p.noteBlock(b)
 			}
 		}
+		if d.file.Kind == setup.JSON && d.out != d.file && !p.session {
+			p.noteShadowed(d.file, d.file.Root, "permission", "tools", "agent", "mode", "agents")
+		}
 	}
 	for _, st := range p.starts {
 		p.noteSources(st, changed)
+		p.noteOverridesNative(st)
 	}
 	for _, script := range p.setup.Scripts {
 		p.noteScript(script)
 	}
 	for _, dir := range p.setup.Copies {
-		p.note(golden.SeverityAdvice, model.Source{File: p.setup.Name(dir)}, "config-folder",
-			"this looks like a copy of a global config folder, and is no part of the project's setup", "migrate it on its own")
+		p.note(golden.SeverityWarning, model.Source{File: p.setup.Name(dir)}, "config-folder",
+			"this looks like a global config folder, so it is neither migrated nor proved with the project",
+			"if it is one, migrate it on its own; if OpenCode is started in it, give it a .opencode folder and migrate again")
 	}
 
 	here := model.Source{}
 	if p.setup.Env.NoProject {
 		p.note(golden.SeverityWarning, here, "unread-source", "OPENCODE_DISABLE_PROJECT_CONFIG is set, so the project's files are neither read nor migrated", "unset it, or pass --isolated")
 	}
-	global := slices.ContainsFunc(p.drafts, func(d *draft) bool { return d.file.Scope == setup.Global && d.top != nil && d.top.marker })
+	global := slices.ContainsFunc(p.drafts, func(d *draft) bool { return p.isGlobalRule(d.file) && d.top != nil && d.top.marker })
 	marked := slices.ContainsFunc(p.drafts, func(d *draft) bool { return d.file.Kind == setup.JSON && d.out != d.file })
 	switch {
 	case len(p.report.Files) == 0:
@@ -123,11 +129,6 @@ func (p *planner) noteBlock(b *block) {
 				"if it gives a path from ~ or / under read or edit, check that rule: it did nothing in OpenCode 1")
 		}
 	}
-	for _, part := range b.parts {
-		for _, key := range []string{"permission", "tools"} {
-			p.noteShadowed(b, part.Node, key)
-		}
-	}
 }
 
 // quoted spells out a rule that is about to leave no trace in its file.
@@ -138,23 +139,47 @@ func (b *block) quoted(r *model.Rule) string {
 	return ": " + r.String()
 }
 
-// noteShadowed reports the repeated keys of a JSON block, of which only the last ever counted.
-func (p *planner) noteShadowed(b *block, holder *tree.Node, key string) {
-	var visit func(n *tree.Node, only string)
-	visit = func(n *tree.Node, only string) {
-		for _, e := range n.Shadowed {
-			if (only == "" || e.Key == only) && !tree.Equal(e.Value, n.Get(e.Key)) {
-				p.note(golden.SeverityWarning, b.draft.file.At(e.Pos), "overridden-rule", "the key "+e.Key+" comes again further down, so this one never applied and is left out", "")
-			}
-		}
-		for _, e := range n.Members() {
-			if only == "" || e.Key == only {
-				visit(e.Value, "")
-			}
+// noteShadowed reports the repeated keys at and below some members of a JSON
+// object, or below all if none is named. Only the last of each ever counted.
+func (p *planner) noteShadowed(f *setup.File, n *tree.Node, keys ...string) {
+	for _, e := range n.Shadowed {
+		if (keys == nil || slices.Contains(keys, e.Key)) && !tree.Equal(e.Value, n.Get(e.Key)) {
+			p.note(golden.SeverityWarning, f.At(e.Pos), "overridden-rule", "the key "+e.Key+" comes again further down, so this one never applied, and is not converted", "")
 		}
 	}
-	if holder != nil {
-		visit(holder, key)
+	for _, e := range n.Members() {
+		if keys == nil || slices.Contains(keys, e.Key) {
+			p.noteShadowed(f, e.Value)
+		}
+	}
+}
+
+// noteOverridesNative warns of a rule that repeats a native one of an earlier
+// file. While both were in OpenCode 1's form it took that one's place, and the
+// rules after that place still won. Now it overrides them.
+func (p *planner) noteOverridesNative(st *start) {
+	for _, a := range st.before.Agents {
+		firstV1 := slices.IndexFunc(a.Rules, func(r *model.Rule) bool { return r.Version == model.V1 && !r.Builtin() })
+		for i, twin := range a.Rules {
+			if twin.Version != model.V2 || twin.Builtin() || firstV1 < 0 {
+				continue
+			}
+			at := slices.IndexFunc(a.Rules[i:], func(r *model.Rule) bool {
+				return r.Version == model.V1 && r.Agent == twin.Agent && r.Source.Path != twin.Source.Path && !r.Builtin() &&
+					newName(r.Action) == twin.Action && r.Pattern == twin.Pattern && len(r.Trail) == 2
+			})
+			if at < 0 || p.madeFrom(a.Rules[i+at]) == nil {
+				continue
+			}
+			r := a.Rules[i+at]
+			for _, lost := range a.Rules[i+1 : i+at] {
+				if lost.Version == model.V2 && lost.Agent == r.Agent && lost.Effect.Strictness() > r.Effect.Strictness() && conflict(lost, r) {
+					p.warnRule(r, "overrides-native", r.String()+" overrides "+lost.String()+" ("+lost.Source.String()+"), which won while that file too was in OpenCode 1's form",
+						"repeat that rule after this one if it should still hold")
+					break
+				}
+			}
+		}
 	}
 }
 
@@ -196,7 +221,8 @@ func (p *planner) noteOpenGate(st *start) {
 		return
 	}
 	if d := compare.Decide(st.after, build, model.Call{Action: compare.Gate, Resource: "/etc/*"}); d.Effect == permission.Allow && d.Rule.Builtin() {
-		p.note(golden.SeverityAdvice, model.Source{}, "no-guard", "OpenCode 2 does not ask here before a tool reaches outside the project", "permshift recipe outside-ask gives rules that do")
+		p.note(golden.SeverityWarning, model.Source{}, "no-guard", "nothing here is in OpenCode 1's form, so no guard is added, and OpenCode 2 does not ask outside the project",
+			"permshift recipe outside-ask gives rules that do")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/oc2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/internal/verdict"
@@ -34,14 +35,15 @@ func gateRules(effect permission.Effect, patterns ...string) []permission.Rule {
 }
 
 func decidesEveryOutsidePath(r permission.Rule) bool {
-	return glob.Match(r.Action, compare.Gate) && glob.IsCatchAll(r.Resource)
+	return glob.Match(r.Action, compare.Gate) && compare.CoversEveryFolder(r.Resource)
 }
 
 // guard restores the prompt for paths outside the project, and makes sure that
 // the start's JSON has "permissions", which keeps OpenCode 1 from running the
 // converted agents without their rules.
 func (p *planner) guard(st *start) {
-	if st.reading.Native || !p.hasV1(st) {
+	st.idle = !st.reading.Native && !p.hasV1(st)
+	if st.reading.Native || st.idle {
 		return
 	}
 	var shared, inherited []*oc1.Part
@@ -83,12 +85,13 @@ func (p *planner) guard(st *start) {
 // hasV1 reports whether a start has anything to migrate. A config with no rules
 // at all has: it relied on the prompt.
 func (p *planner) hasV1(st *start) bool {
-	configured, native := false, false
+	ours := func(f *setup.File) bool { return f.Scope == st.scope || st.scope == setup.Global && p.isGlobalRule(f) }
+	configured, native := slices.ContainsFunc(st.reading.Files, ours) || slices.ContainsFunc(p.skipped, ours), false
 	for _, part := range slices.Concat(st.reading.Tops, st.reading.Parts) {
 		if part.File.Scope != st.scope {
 			continue
 		}
-		configured, native = true, native || part.V2 && part.Native != nil
+		native = native || part.V2 && part.Native != nil
 		if mixed.HasV1Block(part.File) && part.File.Kind == setup.JSON {
 			return true
 		}
@@ -157,13 +160,17 @@ func (p *planner) namedFolders(st *start, b *block, chosen func(*setup.File) boo
 		case !chosen(f):
 		case !relative:
 			patterns = append(patterns, strings.TrimRight(folder.Typed, `/\`)+"/*")
+			if folder.Skills {
+				p.note(golden.SeverityAdvice, folder.Source, "skill-folder", "the guard opens all of "+folder.Typed+", where OpenCode 1 opened each skill in it",
+					"narrow that rule if the folder holds more than skills")
+			}
 		case setup.Within(st.place.Root, folder.Path):
 		case f.Scope == setup.Global && !folder.Skills:
 			patterns = append(patterns, setup.Tilde(st.place.Home, folder.Path)+"/*")
 		default:
 			p.note(golden.SeverityWarning, folder.Source, "unportable-path",
 				"OpenCode 2 will ask before it enters "+folder.Typed+": a rule can only name it by a path that differs from machine to machine",
-				"allow its full path under external_directory in your global config")
+				"allow its full path under external_directory, after the guard, if that is the same for everyone")
 		}
 	}
 	for _, top := range st.reading.Tops {
@@ -184,23 +191,26 @@ func namesRepository(root *tree.Node) bool {
 	})
 }
 
-// followGate adds what the user's own catch-all for outside paths calls for.
+// followGate adds what the user's own wide rules for outside paths call for.
 func (p *planner) followGate(st *start, b *block) {
-	at, gate := b.last(decidesEveryOutsidePath)
-	if at < 0 || gate.Effect == permission.Allow || b.items[at].from == nil || b.items[at].from.Version != model.V1 {
-		return
+	restricts := func(at int, r permission.Rule) bool {
+		return at >= 0 && r.Effect != permission.Allow && b.items[at].from != nil && b.items[at].from.Version == model.V1
 	}
-	var added []*item
+	if at, gate := b.last(decidesEveryOutsidePath); restricts(at, gate) && gate.Effect == permission.Deny {
+		_, move := b.last(func(r permission.Rule) bool { return glob.Match(r.Action, compare.SessionMove) })
+		if move.Resource != "*" || move.Effect != permission.Deny {
+			b.insert(at+1, b.added("Moving the session would get past that deny.", permission.Rule{Action: compare.SessionMove, Resource: "*", Effect: permission.Deny}))
+		}
+	}
 	// A session's rules came after OpenCode 1's own allow for its output.
-	if folders := p.closedOutputs(st, b, at, gate.Effect); len(folders) > 0 && !p.session {
-		added = append(added, b.added("OpenCode reads long tool output back from here.", gateRules(permission.Allow, folders...)...))
+	at, gate := b.last(func(r permission.Rule) bool {
+		return glob.Match(r.Action, compare.Gate) && r.Effect != permission.Allow && compare.CoversOutputFolders(st.place, oc2.Expand(r.Action, r.Resource, st.place.Home))
+	})
+	if restricts(at, gate) && !p.session {
+		if folders := p.closedOutputs(st, b, at, gate.Effect); len(folders) > 0 {
+			b.insert(at+1, b.added("OpenCode reads long tool output back from here.", gateRules(permission.Allow, folders...)...))
+		}
 	}
-	_, move := b.last(func(r permission.Rule) bool { return glob.Match(r.Action, compare.SessionMove) })
-	if gate.Effect == permission.Deny && (move.Resource != "*" || move.Effect != permission.Deny) {
-		added = append(added, b.added("Moving the session would get past that deny.",
-			permission.Rule{Action: compare.SessionMove, Resource: "*", Effect: permission.Deny}))
-	}
-	b.insert(at+1, added...)
 }
 
 // closedOutputs returns the output folders that the catch-all at a place in the block closes, and that OpenCode 1 kept open.
@@ -218,7 +228,7 @@ func (p *planner) closedOutputs(st *start, b *block, at int, effect permission.E
 	}
 	return slices.DeleteFunc([]string{toolOutput, shellOutput}, func(folder string) bool {
 		return slices.ContainsFunc(b.items[at+1:], func(it *item) bool {
-			return it.from != nil && it.from.Action == compare.Gate && it.from.Effect == permission.Allow && glob.Match(it.from.Pattern, folder)
+			return it.from != nil && compare.AppliesTo(it.from, compare.Gate) && it.from.Effect == permission.Allow && glob.Match(it.from.Pattern, folder)
 		})
 	})
 }

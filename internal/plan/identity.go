@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path"
@@ -10,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/oc1"
 	"github.com/permshift/permshift/internal/setup"
 )
@@ -45,6 +47,12 @@ func (p *planner) settleIdentities() {
 				p.noteUnmovable(part, p.setup.Name(d.path)+" is taken, if case is ignored")
 				d.path, again = d.file.Path, true
 			}
+		}
+	}
+	for _, part := range moves {
+		if by := p.referrer(part.File); by != nil && p.draft(part.File).path != part.File.Path {
+			p.note(golden.SeverityWarning, model.Source{File: by.Name}, "moved-file", "this refers to "+part.File.Name+", which moves so that the agent keeps its name",
+				"change the path to "+p.setup.Name(p.draft(part.File).path))
 		}
 	}
 	p.renameConfigJSON()
@@ -135,7 +143,9 @@ func (p *planner) moveShelves() {
 		switch inFolder := f.Path[len(f.Folder)+1:]; {
 		case p.taken(target, d):
 			why = p.setup.Name(target) + " is taken"
-		case slices.ContainsFunc(p.setup.Files, func(o *setup.File) bool { return o != f && strings.Contains(string(o.Data), inFolder) }):
+		case p.referrer(f) != nil || slices.ContainsFunc(p.setup.Files, func(o *setup.File) bool {
+			return o.Kind == setup.JSON && (bytes.Contains(o.Data, []byte(".opencode/"+path.Base(f.Shelf())+"/*")) || bytes.Contains(o.Data, []byte(`"`+path.Base(f.Shelf())+"/*")))
+		}):
 			why = "another file refers to it by its path"
 		case f.Real != f.Disk && !isLink(f.Disk) && isLink(filepath.Join(strings.TrimSuffix(f.Disk, filepath.FromSlash(inFolder)), path.Base(f.Shelf()))):
 			why = "its folder is a symlink"
@@ -145,6 +155,17 @@ func (p *planner) moveShelves() {
 		}
 		p.note(golden.SeverityAdvice, f.At(f.Root.Pos), "not-moved", "the file stays in "+path.Base(f.Shelf())+"/, which OpenCode 2 also reads: "+why, "")
 	}
+}
+
+// referrer returns another file of the setup that spells out a Markdown file's path, or nil.
+func (p *planner) referrer(f *setup.File) *setup.File {
+	inFolder := []byte(f.Path[len(f.Folder)+1:])
+	for _, o := range p.setup.Files {
+		if o != f && bytes.Contains(o.Data, inFolder) {
+			return o
+		}
+	}
+	return nil
 }
 
 func isLink(name string) bool {

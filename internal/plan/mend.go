@@ -37,7 +37,7 @@ const (
 
 func (p *planner) blame(st *start, d compare.Difference) blame {
 	switch {
-	case p.agentOnly != nil && !p.about(st, p.agentOnly, d), p.restoredGlobally(st, d):
+	case p.agentOnly != nil && !p.about(st, p.agentOnly, d), p.restoredAbove(st, d), st.idle && builtinsOnly(d):
 		return unasked
 	case p.isOutsiders(st, d):
 		return outsiders
@@ -48,12 +48,16 @@ func (p *planner) blame(st *start, d compare.Difference) blame {
 	return ours
 }
 
-// restoredGlobally reports whether a project that is already native differs only
-// by what the global folder gets back from OpenCode 1, such as the guard.
-func (p *planner) restoredGlobally(st *start, d compare.Difference) bool {
+// restoredAbove reports whether a start that is already native differs only by
+// what a file above it gets back from OpenCode 1, such as the guard.
+func (p *planner) restoredAbove(st *start, d compare.Difference) bool {
 	is := p.written(d.After.Own)
-	return st.scope == setup.Project && st.reading.Native && is != nil && is.block.draft.file.Scope == setup.Global &&
-		(is.from == nil || is.patch) && d.Before.Own.Builtin()
+	return st.reading.Native && is != nil && !st.owns(is.block.draft.file) && (is.from == nil || is.patch && d.Before.Own.Builtin())
+}
+
+// builtinsOnly reports whether no rule of the user's has a say in a difference.
+func builtinsOnly(d compare.Difference) bool {
+	return d.Kind == compare.CallKind && !slices.ContainsFunc([]*model.Rule{d.Before.Own, d.After.Own}, func(r *model.Rule) bool { return r != nil && !r.Builtin() })
 }
 
 func (p *planner) about(st *start, f *setup.File, d compare.Difference) bool {
@@ -144,7 +148,7 @@ func (p *planner) mend() bool {
 		return true
 	}
 	for _, st := range p.starts {
-		if p.patch(st) {
+		if !st.idle && !st.guest && p.patch(st) {
 			return true // later starts read the same files
 		}
 	}
@@ -196,6 +200,8 @@ func (p *planner) intended(st *start, d compare.Difference) bool {
 	switch {
 	case is != nil && is.dormant:
 		return true
+	case isFileAction(d.Call.Action) && st.place.Dir != st.place.Root && (p.fromAbove(st, d, d.Before.Own) || p.fromAbove(st, d, d.After.Own)):
+		return true // a start that the user asked about is judged, not rewritten for
 	case d.Looser || d.Change != "":
 		return false
 	case p.nearest(d):

@@ -54,7 +54,11 @@ type Edit struct {
 type start struct {
 	place model.Place
 	// scope is that of the files which this start is the first to read.
-	scope   setup.Scope
+	scope setup.Scope
+	// idle is set if the start has nothing of OpenCode 1's to migrate, and guest
+	// if it holds no config and is only judged. Neither is given any rule.
+	idle, guest bool
+
 	reading *mixed.Reading
 	// rank is each file's place in OpenCode 2's order. One that it does not read has none.
 	rank          map[*setup.File]int
@@ -179,6 +183,10 @@ func (p *planner) read() bool {
 	}
 	if broken != nil {
 		p.skipped, p.setup = broken, p.setup.With(broken, nil)
+		// Nothing can be said of a start that reads a broken config.
+		p.starts = slices.DeleteFunc(p.starts, func(st *start) bool {
+			return slices.ContainsFunc(broken, func(f *setup.File) bool { return f.Kind == setup.JSON && st.reading.Broken[f] != nil })
+		})
 	}
 	for _, st := range p.starts {
 		if broken != nil {
@@ -200,7 +208,7 @@ func (p *planner) findStarts() {
 		add(s.Place, setup.Global)
 		return
 	}
-	if p.Global && slices.ContainsFunc(s.Files, func(f *setup.File) bool { return f.Scope == setup.Global && f.Kind != setup.Command }) {
+	if p.Global && slices.ContainsFunc(s.Files, p.isGlobalRule) {
 		// The global folder has to be right for every project, so it is planned for an empty one.
 		place := s.Place
 		place.Root = setup.Join(place.Home, "any project")
@@ -212,7 +220,15 @@ func (p *planner) findStarts() {
 	}
 	if len(s.Starts) == 0 || s.Judged {
 		add(s.Place, setup.Project)
+		last := p.starts[len(p.starts)-1]
+		last.guest = len(s.Starts) > 0 && !slices.Contains(s.Starts, last.place.Dir)
 	}
+}
+
+// isGlobalRule reports whether OpenCode 1 applies what a file says in every project.
+func (p *planner) isGlobalRule(f *setup.File) bool {
+	everywhere := f.Scope == setup.Global || f.Path == setup.EnvPermission || f.Folder == setup.Join(p.setup.Place.Home, ".opencode")
+	return everywhere && f.Kind != setup.Command
 }
 
 // prove renders, proves and mends until the proof has nothing more to mend.
@@ -228,8 +244,21 @@ func (p *planner) prove() {
 			if o.Unmasked {
 				o.Unmasked = false
 				p.compare(after, o)
+				p.excuseChanges(o)
 			}
 			return
+		}
+	}
+}
+
+// excuseChanges takes the OpenCode changes that only a personal rule could undo for OpenCode changes again.
+func (p *planner) excuseChanges(o compare.Options) {
+	o.Exact = false
+	for _, st := range p.starts {
+		if p.inherits(st) && slices.ContainsFunc(st.proof.Differences, func(d compare.Difference) bool { return d.Change != "" && p.blame(st, d) == ours }) {
+			st.proof = compare.Configs(st.before, st.after, o)
+			p.note(golden.SeverityWarning, model.Source{}, "not-exact",
+				"some of OpenCode's own changes stay, as undoing them would copy your global rules into the project", "run with --global instead")
 		}
 	}
 }

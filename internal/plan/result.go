@@ -101,23 +101,38 @@ func (p *planner) addProof(st *start) (excused bool) {
 			return !slices.ContainsFunc(c.Agents, func(id string) bool { return p.about(st, p.agentOnly, compare.Difference{Agent: id}) })
 		})
 	}
+	if p.session { // what OpenCode 2 changes in its agents is for the config's migration to say
+		proof.Changes = slices.DeleteFunc(slices.Clone(proof.Changes), func(c compare.Change) bool {
+			return !strings.HasPrefix(c.Code, "shell-") && c.Code != "removed-tools"
+		})
+	}
+	if len(st.before.Opaque) > 0 {
+		pair.After = st.before // the same placeholders, at places that the user can look up
+		pair.Add(&p.report, &proof)
+		return true // the rules compared are not the real ones, and the verdict is undecided
+	}
 	pair.Add(&p.report, &proof)
 
 	excused = true
-	var theirs []compare.Difference
-	if len(st.before.Opaque) > 0 {
-		return true // the rules compared are not the real ones, and the verdict is undecided
-	}
+	var theirs, strays []compare.Difference
 	for _, d := range st.proof.Differences {
 		switch p.blame(st, d) {
 		case outsiders:
 			theirs = append(theirs, d)
 		case rootPattern:
-			p.noteRootPattern(st, d)
+			strays = append(strays, d)
 		case ours:
 			is := p.written(d.After.Own)
 			excused = excused && (!d.Looser || p.KeepDormant && is != nil && is.dormant)
 			p.addDifference(st, pair.Difference(d), d)
+		}
+	}
+	// A rule gets one finding, and what it stops guarding matters most.
+	for _, looser := range []bool{true, false} {
+		for _, d := range strays {
+			if d.Looser == looser {
+				p.noteRootPattern(st, d)
+			}
 		}
 	}
 	if len(theirs) > 0 && !slices.ContainsFunc(p.report.Findings, func(f golden.Finding) bool { return f.Code == "global-config" }) {
@@ -133,13 +148,18 @@ func (p *planner) addDifference(st *start, out golden.Difference, d compare.Diff
 	case is != nil && is.dormant:
 		out.Code, out.Cause = "dormant-rule", "a rule that did nothing in OpenCode 1 applies in OpenCode 2"
 		out.Fix = "keep it if it is what you meant; --exact leaves such rules out"
+	case !p.Global && (p.isPersonal(d.Before.Own) || p.isPersonal(d.After.Own) || d.Looser && p.inherits(st)):
+		if p.isPersonal(d.After.Own) {
+			out.Code, out.Cause = "merge", "OpenCode 1 merged your global config with the project's key by key, and OpenCode 2 only appends"
+		}
+		out.Fix = "run with --global instead, which migrates your global config too and repeats its rules where the project needs them"
 	case !d.Looser && d.Kind == compare.CallKind && (p.nearest(d) || isFileAction(d.Call.Action) && !setup.Within(st.place.Root, d.Call.Resource)):
 		out.Code, out.Cause = "unportable-path", "OpenCode 2 spells this path another way, and no rule says just the same on every machine"
 		out.Fix = "name the path from ~ or /, if it is the same for everyone"
-	case !p.Global && (p.isPersonal(d.Before.Own) || p.isPersonal(d.After.Own) || d.Looser && p.inherits(st)):
-		out.Fix = "run with --global, which migrates your global config too and repeats its rules where the project needs them"
+	case p.only != nil && out.Code == "default-mode":
+		out.Fix = "add mode: all to it, or migrate the whole folder instead; once the JSON is native, a missing mode means primary"
 	case p.only != nil && strings.Contains(out.Fix, "permshift migrate"):
-		out.Fix = "migrate the whole folder"
+		out.Fix = "migrate the whole folder instead"
 	case strings.Contains(out.Fix, "permshift migrate"):
 		out.Fix = ""
 	}
@@ -179,7 +199,7 @@ func (p *planner) noteOutsiders(pair verdict.Pair, differences []compare.Differe
 	if first.Kind == compare.CallKind {
 		f.Example = fmt.Sprintf("%s %q: %s -> %s", example.Action, example.Resource, example.Before.Effect, example.After.Effect)
 	}
-	if p.Global {
+	if p.Global || !slices.ContainsFunc(p.setup.Files, func(f *setup.File) bool { return f.Scope == setup.Global }) {
 		f.Fix = "see them with permshift verify"
 	}
 	verdict.Note(&p.report, f)
@@ -190,10 +210,10 @@ func (p *planner) noteRootPattern(st *start, d compare.Difference) {
 	if !p.fromAbove(st, d, r) {
 		r = d.After.Own
 	}
-	source := r.Source
 	if it := p.written(r); it != nil && it.from != nil {
-		source = it.from.Source
+		r = it.from
 	}
+	source := r.Source
 	where := p.setup.Name(st.place.Dir)
 	f := golden.Finding{
 		Code: "root-pattern", Severity: golden.SeverityWarning, File: source.File, Line: source.Line, Column: source.Column,

@@ -69,6 +69,8 @@ var (
 	// secretURL is the user, the query or a long opaque path element of a URL.
 	secretURL = lazy(`("(?:url|baseURL|api|endpoint|repository)"\s*:\s*"\w+://)([^"\n]*)`)
 	urlSecret = lazy(`^[^/@]*@|\?.*$|[\w-]{24,}`)
+	// secretToken is a token that shows what it is, wherever it stands.
+	secretToken = lazy(`(\bBearer +|\b(?:sk|ghp|gho|ghs|github_pat|glpat|xox[bp])[-_])([\w.~+/=-]{12,})`)
 	// harmless are effects, placeholders, and the short words of a command line.
 	harmless = lazy(`^"?(allow|ask|deny|true|false|(Bearer )?\{(env|file):[^}]*\}|npx|bunx|uvx|node|docker|run|-y)"?$`)
 )
@@ -100,6 +102,7 @@ func hideSecrets(text string) string {
 	}
 	replace(secretJSON(), func(v string) string { return hide(v, `"`) })
 	replace(secretYAML(), func(v string) string { return hide(v, "") })
+	replace(secretToken(), func(string) string { return hidden })
 	replace(secretURL(), func(v string) string { return urlSecret().ReplaceAllString(v, hidden) })
 	return text
 }

@@ -65,3 +65,14 @@ func resolved(p string) string {
 	}
 	return slash(filepath.Clean(p))
 }
+
+// topmostConfig returns the first folder from root down to dir that holds config,
+// or dir. Every folder below that one inherits its files, so they change together.
+func topmostConfig(root, dir string) string {
+	for _, folder := range Chain(slash(root), slash(dir)) {
+		if slices.ContainsFunc(append([]string{".opencode"}, JSONNames...), func(name string) bool { return exists(native(Join(folder, name))) }) {
+			return native(folder)
+		}
+	}
+	return dir
+}

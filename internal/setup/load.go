@@ -166,7 +166,7 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 		found := o.Found
 		if found == nil {
 			// A folder that cannot be listed is one that OpenCode cannot start in either.
-			found, _ = walk.Nested(dir)
+			found, _ = walk.Nested(topmostConfig(s.Disk, dir))
 		}
 		for _, disk := range found {
 			if l.IsConfigFolder(disk) {
