@@ -21,6 +21,9 @@ import (
 // touched, no hook or filter runs, and nothing is fetched. The sources of the old
 // side are lines in the commit.
 func Base(ctx context.Context, ref, path string, o Options) golden.Setup {
+	if err := notPi(path, "--base compares only OpenCode's config"); err != nil {
+		return failed(path, err)
+	}
 	disk := realPath(path)
 	// The link itself may be what changed.
 	if info, err := os.Stat(disk); err == nil && !info.IsDir() {

@@ -16,6 +16,9 @@ import (
 // such as a backup, is put in the place of the file on the other side.
 // The old side may be a setup of pi-permission-system.
 func Compare(oldPath, newPath string, o Options) golden.Setup {
+	if err := notPi(newPath, "the new side must be OpenCode's config"); err != nil {
+		return failed(newPath, err)
+	}
 	if report, ok := fromPi(oldPath, newPath, o); ok {
 		return report
 	}

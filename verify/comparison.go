@@ -88,7 +88,7 @@ func (c *comparison) compare(before, after *model.Config) {
 	result := compare.Configs(before, after, compare.Options{
 		Exact: c.options.Exact, V2Defaults: c.options.V2Defaults, Queries: verdict.Queries(), Tools: c.accepted.Actions(),
 	})
-	differences := result.Differences
+	differences := telling(result.Differences, len(before.Opaque)+len(after.Opaque) > 0)
 	result.Differences, before.Opaque = nil, c.renamed(before.Opaque)
 	pair := verdict.Pair{Setup: c.setup, Before: before, After: after}
 	pair.Add(&c.report, result)
@@ -119,6 +119,23 @@ func (c *comparison) compare(before, after *model.Config) {
 	}
 	c.ignored(before, after)
 	c.placeholders(after)
+}
+
+// telling returns the differences with those of the internal agents last, so that
+// a cut list of agents still has the user's own. Where placeholders leave the verdict
+// undecided, it drops the differences that have one for an effect, and so no direction.
+func telling(differences []compare.Difference, opaque bool) []compare.Difference {
+	var own, internal []compare.Difference
+	for _, d := range differences {
+		switch {
+		case opaque && d.Kind == compare.CallKind && (!d.Before.Effect.Valid() || !d.After.Effect.Valid()):
+		case d.Agents[1] != nil && d.Agents[1].Internal:
+			internal = append(internal, d)
+		default:
+			own = append(own, d)
+		}
+	}
+	return append(own, internal...)
 }
 
 func (c *comparison) renameSource(out *golden.Difference, d compare.Difference) {
@@ -157,12 +174,7 @@ func (c *comparison) finish() golden.Setup {
 	if c.failing() {
 		return c.failure()
 	}
-	for _, dir := range c.setup.Copies {
-		c.note(golden.SeverityWarning, model.Problem{
-			Source: model.Source{File: c.setup.Name(dir)}, Code: "config-folder",
-			Cause: "this looks like a copy of the global config folder, so it was not compared", Remedy: "run verify on that folder too",
-		})
-	}
+	c.copies()
 	for _, e := range c.accepted.Unused() {
 		c.report.Findings = append(c.report.Findings, golden.Finding{
 			Code: "stale-accept", Severity: golden.SeverityAdvice, File: nameIn(c.setup, c.options.Accept), Line: e.Line,

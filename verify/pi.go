@@ -2,6 +2,7 @@ package verify
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/permshift/permshift/golden"
@@ -11,6 +12,16 @@ import (
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/verdict"
 )
+
+// notPi returns an error if all that a path holds is Pi's config. Read as
+// OpenCode's it would be empty or mean something else, and could pass for that reason.
+func notPi(path, instead string) error {
+	loader := &setup.Loader{Isolated: true}
+	if s, _ := pi.Find(loader, path); pi.Names(loader, path) || s != nil && len(s.OpenCode.Files) == 0 {
+		return fmt.Errorf("%s is a setup of pi-permission-system; %s", path, instead)
+	}
+	return nil
+}
 
 // fromPi compares the Pi setup at path with the OpenCode config at newPath, or
 // with the one beside it if newPath is "". It returns false if path is not Pi's.

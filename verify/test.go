@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -67,7 +68,7 @@ func verdictOn(results []golden.Result) golden.Verdict {
 func readOne(path string, o TestOptions) (outcome, *model.Config) {
 	s, err := (&setup.Loader{Isolated: !o.Global}).Load(path, setup.Options{Cwd: o.Cwd})
 	if err == nil {
-		err = checkVersion(o.OpenCode)
+		err = errors.Join(checkVersion(o.OpenCode), notPi(path, "a suite holds OpenCode's config, which permshift migrate --from pi writes"))
 	}
 	if err != nil {
 		return outcome{report: failed(path, err)}, nil

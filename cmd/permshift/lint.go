@@ -13,6 +13,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/lint"
+	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/verdict"
@@ -179,6 +180,9 @@ func (r *lintRun) path(given string, nested []string) golden.Setup {
 }
 
 func (r *lintRun) load(given string, nested []string) (*setup.Setup, error) {
+	if pi.Names(&r.loader, given) {
+		return nil, errors.New(given + " is a setup of pi-permission-system; lint reads OpenCode's config, which permshift migrate --from pi writes")
+	}
 	if given != "-" {
 		return r.loader.Load(given, setup.Options{Nested: true, Found: nested})
 	}
@@ -231,4 +235,3 @@ func (r *lintRun) deliver(s *setup.Setup, fixed lint.Fixed) error {
 	fmt.Fprintf(stderr, "Fixed %s; permshift undo takes it back.\n", done)
 	return nil
 }
-

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -39,11 +40,14 @@ With OLD NEW, or --base REF, it shows what a change to the setup does. OpenCode 
 reads the new side, and the version that it was written for reads the old. Nothing
 outside the project is read, so that a laptop and CI agree.
 
+PATH or OLD may be a setup of Pi's pi-permission-system, such as .pi. It is compared
+with the OpenCode config beside it, or with NEW.
+
 It exits 1 if anything is looser or undecided, or a query of --suite fails.`,
 		Example: `  permshift verify                       # what changes if I only upgrade?
   permshift verify --base origin/main    # what does this branch change?
-  permshift verify -r ~/src              # the same for every setup below a folder
   permshift verify old.json new.json
+  permshift verify -r ~/src              # an upgrade of every setup below a folder
   permshift verify --base HEAD --accept permshift.accept.yaml --format markdown`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if f.bulk.recursive {
@@ -80,8 +84,8 @@ func (f *verifyFlags) check(cmd *cobra.Command, args []string) error {
 	switch {
 	case slices.Contains(args, ""):
 		return errors.New("a path is empty; is a variable not set?")
-	case slices.Contains(args, "-"):
-		return errors.New("verify does not read stdin; save the text to a file")
+	case slices.ContainsFunc(args, verifyIsStream):
+		return errors.New("verify does not read stdin or a pipe; save the text to a file, or use --base REF for git's version")
 	case f.base != "" && len(args) == 2 && !f.bulk.recursive:
 		return errors.New("--base takes the place of OLD; give at most one path")
 	case cmd.Flag("before").Changed && f.options.Before != 1 && f.options.Before != 2:
@@ -90,6 +94,11 @@ func (f *verifyFlags) check(cmd *cobra.Command, args []string) error {
 		return errors.New("--before needs an old side: add --base REF, or give OLD and NEW")
 	}
 	return f.live.check()
+}
+
+func verifyIsStream(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
 // one verifies the setup at one path.

@@ -105,7 +105,13 @@ func (l *List) subjects(direction golden.Verdict) []subject {
 			subjects = append(subjects, s)
 		}
 	}
-	return subjects
+	// The entry for all calls makes the others idle, some of which name this machine's folders.
+	all := slices.Clone(subjects)
+	return slices.DeleteFunc(subjects, func(s subject) bool {
+		wide := s
+		wide.resource = "*"
+		return s != wide && slices.Contains(all, wide)
+	})
 }
 
 // Draft writes the entries that would accept the remaining differences in one direction.

@@ -167,7 +167,11 @@ func (c *configReader) setting(e *tree.Entry) {
 			c.surface(surface)
 		}
 	default:
-		c.fault(e.Pos, "remove it, or correct its spelling", "%q is no setting of pi-permission-system %s", e.Key, Release)
+		remedy := "remove it, or correct its spelling"
+		if slices.Contains([]string{"*", "bash", "read", "write", "edit", "mcp", "skill", Path, Gate}, e.Key) {
+			remedy = `rules belong under "permission"`
+		}
+		c.fault(e.Pos, remedy, "%q is no setting of pi-permission-system %s", e.Key, Release)
 	}
 }
 
