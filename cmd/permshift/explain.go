@@ -32,6 +32,7 @@ func newExplain() *cobra.Command {
 		Long: `explain shows the checks that a call raises, the rule that wins each with its file
 and line, and the rules that it beat, for each version of OpenCode that can read the setup.
 With no call, it prints a table of agents against actions. Nothing is run.
+A setup of Pi's pi-permission-system is shown beside OpenCode's.
 
 ACTION is shell, read, edit, glob, grep, webfetch, websearch, skill, subagent, question,
 external_directory, or an MCP tool's name as SERVER_TOOL. OpenCode 1's names work too: bash,

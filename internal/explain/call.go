@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
@@ -19,11 +20,20 @@ var resources = map[string]string{
 
 // normal returns the call in OpenCode 2's names, or what is wrong with it.
 func (c Call) normal() (Call, error) {
+	// A suite writes tool: NAME, and the table has the columns mcp and outside.
+	switch {
+	case (c.Action == "tool" || c.Action == mcp) && c.Resource != "" && c.Resource != "*":
+		c.Action, c.Resource = c.Resource, ""
+	case c.Action == "outside":
+		c.Action = compare.Gate
+	}
 	typed := c.Action
 	c.Action = oc2.Rename(typed)
 	switch what, needed := resources[c.Action]; {
 	case typed == "":
 		return c, errors.New("the action is empty: give one such as shell, read or edit")
+	case c.Resource != "" && meant(typed) != "":
+		return c, fmt.Errorf("there is no action %q; did you mean %s? For a plugin's tool of that name, leave out the resource", typed, meant(typed))
 	case needed && c.Resource == "":
 		return c, fmt.Errorf("%s needs %s after it", typed, what)
 	case c.Dir != "" && !slices.Contains([]string{"shell", "glob", "grep"}, c.Action):
@@ -34,6 +44,28 @@ func (c Call) normal() (Call, error) {
 		return c, errors.New("a patch cannot have more --move-to targets than files")
 	}
 	return c, nil
+}
+
+// meant returns the built-in action that a name misspells, if any. Taken for an MCP tool, it would get another call's answer.
+func meant(name string) string {
+	if compare.IsBuiltinName(name) {
+		return ""
+	}
+	for _, action := range slices.Concat(compare.Actions(), []string{"bash", "task", "write", "patch"}) {
+		if nearly(strings.ToLower(name), action) {
+			return action
+		}
+	}
+	return ""
+}
+
+// nearly reports whether at most one letter is added, dropped or changed between two words.
+func nearly(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	restA, restB := a[min(1, len(a)):], b[min(1, len(b)):]
+	return restA == restB || restA == b || a == restB
 }
 
 func (c Call) model() model.Call {

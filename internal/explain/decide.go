@@ -146,6 +146,8 @@ func advice(c *model.Config, a *model.Agent, call model.Call) []Note {
 	note := func(format string, args ...any) []Note { return []Note{{Message: fmt.Sprintf(format, args...)}} }
 	installed := func(s model.Skill) bool { return s.ID == call.Resource || s.Name == call.Resource }
 	switch action := call.Action; {
+	case !compare.IsBuiltinName(action) && call.Resource != "" && !strings.Contains(action, "_"):
+		return note("no built-in tool is named %q, so it is taken for a plugin's; to ask about a command, put shell before it", action)
 	case !compare.IsBuiltinName(action):
 		return note("no built-in tool is named %q, so it is taken for an MCP tool", action)
 	case (action == "read" || action == "edit") && c.Version == model.V1 && strings.HasPrefix(call.Resource, "~"):
