@@ -43,6 +43,8 @@ var (
 	absolutePath   = define("absolute-path", warning, "An absolute pattern names files that are checked by a relative path.")
 	globstar       = define("globstar", warning, "A pattern with **/ misses the files that have no folder there.")
 	literalGlob    = define("literal-glob", warning, "A path pattern uses {a,b} or [0-9], which are plain text.")
+	pathSpelling   = define("path-spelling", warning, "A path pattern starts with ./ or ends with /, as no checked path does.")
+	unseenCommand  = define("unseen-command", warning, "An ask or deny is for a pipeline, a chain, cd or export, which the rules never see.")
 	unexpandedHome = define("unexpanded-home", warning, "A pattern starts with ~ where that is not expanded.")
 	writablePlan   = define("writable-plan", warning, "A top-level rule lets the plan agent edit the project.")
 	toolsOverride  = define("tools-override", warning, "A true under an agent's tools wipes out the rules above it.")

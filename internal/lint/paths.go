@@ -54,6 +54,8 @@ func (l *linter) checkPaths() {
 			l.folder(p)
 		case paths && verdict.Rooted(p.Resource):
 			l.absolute(p)
+		case paths && (strings.HasPrefix(p.Resource, "./") || strings.HasSuffix(p.Resource, "/")):
+			l.spelling(p)
 		case paths:
 			l.globstar(p)
 		}
@@ -146,6 +148,21 @@ func (l *linter) absolute(p placed) {
 	}
 }
 
+// spelling looks at a pattern with a leading ./ or a last /, which no checked path has.
+func (l *linter) spelling(p placed) {
+	meant := strings.TrimPrefix(p.Resource, "./")
+	if strings.HasSuffix(p.Resource, "/") {
+		meant += "*"
+	}
+	action := actionOf(p.Rule)
+	if file := l.sample(action, glob.Region{In: l.set(meant)}); p.misses(p.config, action, file) {
+		l.dead(pathSpelling, p.Rule, note{
+			message: "a path is checked without a leading ./ or a last /, so this pattern matches nothing",
+			example: l.call(action, file), fix: fmt.Sprintf("write %q", meant),
+		})
+	}
+}
+
 // planFolder finds that OpenCode 2's own rule for plan's folder is such a pattern.
 func (l *linter) planFolder() {
 	c := l.starts[0].v2
@@ -162,10 +179,13 @@ func (l *linter) planFolder() {
 			at = plan.Source
 		}
 		relative := oc2.FileResource(c.Place, file)
+		fix := fmt.Sprintf("allow plan to edit %q", path.Dir(relative)+"/*")
+		if c.Place.Dir == c.Place.Home {
+			fix += "; permshift recipe plan-dir does"
+		}
 		l.report(absolutePath, at, note{
 			message: "started here, plan cannot write its plans in OpenCode 2: the built-in rule for ~/.opencode/plan/* is absolute, and the file is checked by a relative path",
-			example: l.call("edit", relative),
-			fix:     fmt.Sprintf("allow plan to edit %q; permshift recipe plan-dir does", path.Dir(relative)+"/*"),
+			example: l.call("edit", relative), fix: fix,
 		})
 	}
 }

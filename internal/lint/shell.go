@@ -37,7 +37,7 @@ func (l *linter) checkShell() {
 			continue
 		}
 		l.home(p)
-		if p.Effect != permission.Deny || !wholeCommand.MatchString(pattern) {
+		if l.unseen(p, pattern) || p.Effect != permission.Deny || !wholeCommand.MatchString(pattern) {
 			continue
 		}
 		line := l.sample("shell", glob.Region{In: l.set(pattern)})
@@ -61,6 +61,35 @@ func (l *linter) checkShell() {
 			l.unhidden(c, a)
 		}
 	}
+}
+
+// unseen finds an ask or deny for a line that OpenCode does not put to the rules
+// as it stands, and that therefore gets a looser answer.
+func (l *linter) unseen(p placed, pattern string) bool {
+	if !looser(permission.Allow, p.Effect) || glob.IsCatchAll(pattern) {
+		return false
+	}
+	line := strings.NewReplacer("*", "x", "?", "x").Replace(strings.TrimSuffix(pattern, "*"))
+	if strings.HasSuffix(line, " ") || strings.HasSuffix(line, "=") {
+		line += "x"
+	}
+	d := compare.Decide(p.config, p.agent, model.Call{Action: "shell", Resource: line})
+	if d.Raised.Unknown != "" || !looser(d.Effect, p.Effect) || slices.ContainsFunc(d.Steps, func(s compare.Step) bool { return l.set(pattern).Has(s.Resource) }) {
+		return false
+	}
+	n := note{example: l.call("shell", line)}
+	switch name, _, _ := strings.Cut(line, " "); {
+	case len(d.Steps) > 1 && strings.ContainsAny(line, "|&;"):
+		n.message = "OpenCode splits a pipeline or chain and checks each command on its own, so this rule misses the line that it spells"
+		n.fix = "write a rule for the one command that matters, such as the last"
+	case len(d.Steps) == 0 && (name == "cd" || name == "export"):
+		n.message = "OpenCode puts no cd or export to the shell rules, so this rule stops nothing"
+		n.fix = "delete it; external_directory decides where cd may go"
+	default:
+		return false
+	}
+	l.report(unseenCommand, p.Source, n)
+	return true
 }
 
 // respellings returns everyday ways to run the same command, each kind in its own place, or "" where one does not apply.
