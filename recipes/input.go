@@ -33,7 +33,7 @@ func testCommands(given []string) ([]string, error) {
 	}
 	var commands []string
 	for _, runner := range given {
-		more := runners[strings.TrimSpace(runner)]
+		more := named(runner)
 		if more == nil {
 			more = []string{strings.TrimSpace(runner)}
 			if err := checkCommand(more[0]); err != nil {
@@ -47,6 +47,18 @@ func testCommands(given []string) ([]string, error) {
 		}
 	}
 	return commands, nil
+}
+
+// named returns the commands of a runner, or of several with commas between them, or nil.
+func named(list string) (commands []string) {
+	for name := range strings.SplitSeq(list, ",") {
+		more := runners[strings.TrimSpace(name)]
+		if more == nil {
+			return nil
+		}
+		commands = append(commands, more...)
+	}
+	return commands
 }
 
 // checkCommand refuses a command that no rule could name: OpenCode must put it to the rules whole.
