@@ -10,7 +10,6 @@ import (
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -204,109 +203,6 @@ func loosest(views map[string]view, side int) int {
 		}
 	}
 	return bound
-}
-
-// otherActions returns the tools that only some setups have: one name for each
-// kind of MCP or plugin tool that the rules tell apart, and the built-in tools
-// that both sides offer beyond the common ones.
-func (c *comparison) otherActions(agents [2]*model.Agent) []string {
-	patterns := slices.DeleteFunc(slices.Clone(c.options.Tools), IsBuiltinName)
-	for side, agent := range agents {
-		for _, r := range agent.Rules {
-			if !IsBuiltinName(r.Action) {
-				patterns = append(patterns, r.Action)
-			}
-		}
-		patterns = append(patterns, policyActions(c.configs[side].Policies)...)
-	}
-	slices.Sort(patterns)
-	patterns = slices.Compact(patterns)
-	key := c.scratch[:0]
-	for _, p := range patterns {
-		key = append(append(key, p...), 0)
-	}
-	names, ok := c.samples[string(key)]
-	if !ok {
-		names = c.sample(patterns)
-		if c.configs[before].Version == model.V2 && c.configs[after].Version == model.V2 {
-			names = append(names, oc2.Unchecked()...)
-		}
-		if c.configs[after].Todo {
-			names = append(names, "todowrite")
-		}
-		c.samples[string(key)] = names
-	}
-	return names
-}
-
-// AnyTool stands for every MCP or plugin tool that no rule but "*" speaks of.
-const AnyTool = "any_mcp_tool"
-
-func (c *comparison) sample(patterns []string) []string {
-	var names []string
-	var wild []glob.Set
-	for _, p := range patterns {
-		if glob.IsLiteral(p) {
-			names = append(names, p)
-		} else {
-			wild = append(wild, c.parse(p))
-		}
-	}
-	taken := glob.Union(glob.Literal(builtinNames...), glob.Literal(names...))
-	for _, name := range c.prover.Samples(wild, taken) {
-		if !taken.Has(AnyTool) && !slices.ContainsFunc(wild, func(s glob.Set) bool { return s.Has(name) != s.Has(AnyTool) }) {
-			name = AnyTool
-		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" || IsBuiltinName(name) })
-}
-
-// policyActions returns patterns for the tool names that policies tell apart.
-// A policy is matched against "action:resource", and its wildcards can cross the colon.
-func policyActions(policies []*model.Rule) []string {
-	var patterns []string
-	for _, p := range policies {
-		if p.Action != "tool.use" {
-			continue
-		}
-		for i, c := range p.Resource {
-			if c == '*' {
-				patterns = append(patterns, p.Resource[:i+1])
-			} else if c == ':' || c == '?' {
-				patterns = append(patterns, p.Resource[:i])
-			}
-			if c == ':' {
-				break
-			}
-		}
-	}
-	return patterns
-}
-
-// otherPolicies compares the policies that switch off whole servers, plugins and integrations.
-func (c *comparison) otherPolicies() {
-	s := space{region: glob.Everything}
-	for _, kind := range []string{"mcp.use", "plugin.use", "integration.use", "integration.connect"} {
-		for _, l := range c.policyLayer(kind, "", s.project, false) {
-			for _, cell := range c.prover.Diff(l.lists[before], l.lists[after], s.region) {
-				outcome := func(r *model.Rule) Outcome {
-					if r == nil {
-						return Outcome{Effect: permission.Allow}
-					}
-					return Outcome{Effect: r.Effect, Rule: r, Own: r}
-				}
-				d := Difference{
-					Agent: "*", Call: s.call(kind, cell.Example), Shown: cell.Example, Spans: []Span{{Region: cell.Region}},
-					Before: outcome(l.rules[before][cell.A]), After: outcome(l.rules[after][cell.B]),
-				}
-				d.Looser = d.After.Effect == permission.Allow
-				c.result.Differences = append(c.result.Differences, d)
-			}
-		}
-	}
 }
 
 // record files a difference as one that counts, or as an OpenCode change.

@@ -39,7 +39,7 @@ func (p *planner) noteBody(at model.Source) {
 }
 
 func (p *planner) noteUnwritable(f *setup.File, err error) {
-	p.note(golden.SeverityError, f.At(tree.Pos{}), "unwritable", "the file cannot be rewritten without changing more than its rules: "+err.Error(),
+	p.note(golden.SeverityError, f.At(tree.Pos{Line: 1, Column: 1}), "unwritable", "the file cannot be rewritten without changing more than its rules: "+err.Error(),
 		"simplify its layout, and please report this as a bug")
 }
 

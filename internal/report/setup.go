@@ -189,6 +189,8 @@ func (v setupView) files(o Options) {
 	switch {
 	case !o.writes(), v.s.Blocked, v.s.Verdict == golden.Error:
 		// The statuses tell of a migration that did not take place.
+	case v.s.Root == "-" && len(files) > 0:
+		// The result went to stdout.
 	case len(files) > 0:
 		v.entry(span{wrote(v.s.DryRun) + " " + count(len(files), "file"), strong}, span{unchanged + ":", prose})
 		each(v.page, files, maxFiles, v.file)

@@ -191,45 +191,6 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 	return s, dir, nil
 }
 
-// inherit adds what a project gets from the rest of the machine.
-func (l *Loader) inherit(s *Setup) {
-	p := s.Place
-	outside := func(kind, folder string, scope Scope, read func(reader) contents) {
-		load, _ := l.shared.LoadOrStore([2]string{kind, folder}, sync.OnceValue(func() contents {
-			return read(reader{s: &Setup{Root: "\x00", Place: p}, scope: scope})
-		}))
-		s.add(load.(func() contents)())
-	}
-	config := func(folder string, scope Scope, more ...string) {
-		outside("config", folder, scope, func(r reader) contents { return r.configFolder(folder, more...) })
-	}
-	config(p.Config, Global, "config.json")
-	for _, folder := range append(Chain("", Parent(p.Root)), p.Home) {
-		if folder != p.Root {
-			outside("project", folder, Elsewhere, func(r reader) contents { return r.projectFolder(folder) })
-		}
-	}
-
-	s.Env = Env{System: systemFolder(l.getenv), NoProject: truthy(l.getenv("OPENCODE_DISABLE_PROJECT_CONFIG"))}
-	config(s.Env.System, Elsewhere)
-	if v := l.getenv("OPENCODE_CONFIG_DIR"); v != "" {
-		s.Env.ConfigDir = Resolve(p.Home, p.Dir, v)
-		config(s.Env.ConfigDir, Elsewhere)
-	}
-	if v := l.getenv("OPENCODE_CONFIG"); v != "" {
-		s.Env.Config = Resolve(p.Home, p.Dir, v)
-		outside("file", s.Env.Config, Elsewhere, func(r reader) (c contents) {
-			r.file(&c, s.Env.Config, Parent(s.Env.Config), JSON, true)
-			return c
-		})
-	}
-	for _, name := range []string{EnvContent, EnvPermission} {
-		if v := l.getenv(name[1:]); v != "" {
-			s.Files = append(s.Files, File{Path: name, Name: name, Scope: Elsewhere, Folder: p.Dir}.parsed([]byte(v)))
-		}
-	}
-}
-
 // finish sorts the files and reads the skill folders that they name.
 func (l *Loader) finish(s *Setup) {
 	s.sort()
