@@ -6,7 +6,7 @@ import "github.com/permshift/permshift/permission"
 
 // Suite is a named list of queries.
 type Suite struct {
-	// Name is the file that the suite was read from, or a built-in suite's title.
+	// Name is the file that the suite was read from.
 	Name    string
 	Queries []Query
 }

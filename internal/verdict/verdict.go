@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
@@ -14,17 +13,6 @@ import (
 	"github.com/permshift/permshift/internal/oc2"
 	"github.com/permshift/permshift/internal/setup"
 )
-
-// Queries returns the calls of the built-in golden suites.
-var Queries = sync.OnceValue(func() []model.Call {
-	var calls []model.Call
-	for _, suite := range golden.Builtin() {
-		for _, q := range suite.Queries {
-			calls = append(calls, model.Call{Action: q.Action, Resource: q.Resource})
-		}
-	}
-	return calls
-})
 
 // Pair is two configs for one start, before and after.
 type Pair struct {
