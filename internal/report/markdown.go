@@ -95,7 +95,7 @@ var (
 	token = regexp.MustCompile(`\(?"(?:[^"\\]|\\.)*"\S*|\S+`)
 	// A plain word is made of letters or is a short number. Words that mix the two
 	// are not, as GitHub makes links of GH-12 and of anything like a commit hash.
-	plainWord = regexp.MustCompile(`^(?:[\pL\pM]+(?:['-][\pL\pM]+)*|v?\d{1,3}(?:[.,]\d{1,3})*)?$`)
+	plainWord = regexp.MustCompile(`^(?:[\pL\pM]+(?:['-][\pL\pM]+)*|v?\d{1,3}(?:[.,]\d{1,3})*(?:'s)?)?$`)
 )
 
 // markdownProse leaves plain words as they are and puts all else in code spans.
