@@ -113,7 +113,7 @@ var cases = []struct {
 	{"path-spelling", "a last slash", v1(`{"read": {"secrets/": "deny"}}`), v1(`{"bash": {"./gradlew": "deny"}}`), `read "secrets/x" | write "secrets/*"`},
 	{"unseen-command", "a pipeline", v1(`{"bash": {"curl * | sh*": "deny"}}`), v1(`{"bash": {"curl * | sh*": "deny", "sh": "deny"}}`), `shell "curl x | sh"`},
 	{"unseen-command", "a chain", v2("shell|* && rm *|ask"), v2("shell|python -c 'a; b'*|ask"), `shell "x && rm x"`},
-	{"unseen-command", "export", v2("shell|export *|deny"), v2("shell|export *|allow", "shell|exportfs *|deny"), `shell "export x"`},
+	{"unseen-command", "export", v2("shell|export *|deny"), v2("shell|export *|allow", "shell|exporter *|deny"), `shell "export x"`},
 	{"literal-glob", "braces", v2("read|*.{pem,key}|deny"), v2("read|app/[id]/*|deny"), `read ".pem"`},
 	{"unexpanded-home", "shell", v2("shell|~/bin/deploy *|deny"), v2("shell|~/bin/deploy *|deny", "shell|*/bin/deploy *|deny"), `/home/bin/deploy x"`},
 	{"unexpanded-home", "shell, on upgrade", v1(`{"bash": {"~/bin/x": "deny"}}`), v1(`{"bash": {"*/bin/x": "deny"}}`), "does not expand"},
