@@ -51,6 +51,7 @@ permshift undo takes a migration back.`,
   permshift migrate --global           # and your global config with it
   permshift migrate --check            # in CI: exit 1 if anything is left to migrate
   permshift migrate -r ~/src           # every setup below a folder
+  permshift migrate --from pi          # from Pi's pi-permission-system
   permshift migrate - < opencode.json  # convert one text`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args) },
 	}

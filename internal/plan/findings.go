@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -97,7 +99,11 @@ func (p *planner) noteOutcome(changed bool) {
 	marked := slices.ContainsFunc(p.drafts, func(d *draft) bool { return d.file.Kind == setup.JSON && d.out != d.file })
 	switch {
 	case len(p.report.Files) == 0:
-		p.note(golden.SeverityAdvice, here, "no-config", "there is no OpenCode config here, so there is nothing to migrate", "for the repositories below a folder, pass --recursive")
+		fix := "for the repositories below a folder, pass --recursive"
+		if _, err := os.Stat(filepath.Join(p.setup.Disk, ".pi")); err == nil {
+			fix = "for Pi's permissions, pass --from pi"
+		}
+		p.note(golden.SeverityAdvice, here, "no-config", "there is no OpenCode config here, so there is nothing to migrate", fix)
 	case !changed || p.session:
 	case global:
 		p.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated global config, so it will no longer start anywhere", "use OpenCode 2, or go back with permshift undo")
