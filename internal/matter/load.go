@@ -65,12 +65,12 @@ func (d *Doc) load(src source) *fault {
 		f.at = src.fileOffset(f.at)
 		return f
 	}
-	var outline yaml.Node
-	if err := yaml.Unmarshal(s.outline, &outline); err != nil {
+	outline, err := nest(s.outline, len(s.pieces))
+	if err != nil {
 		return unsupportedAt(d.start, "this arrangement of YAML", `write plain "key: value" lines`)
 	}
 	b := builder{source: src, doc: d, pieces: s.pieces, anchors: map[string]*tree.Node{}}
-	root, f := b.node(outline.Content[0], false, 0)
+	root, f := b.node(outline, false, 0)
 	if f != nil {
 		return f
 	}
