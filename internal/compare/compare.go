@@ -90,6 +90,7 @@ type comparison struct {
 	parsed       map[string]glob.Set
 	queries      map[string][]query
 	proofs       map[string]*proof
+	ways         map[string][]gateway
 	samples      map[string][]string
 	ids          map[*model.Rule]uint64
 	scratch      []byte
@@ -99,7 +100,7 @@ func newComparison(b, a *model.Config, o Options) *comparison {
 	c := &comparison{
 		options: o, configs: [2]*model.Config{b, a}, place: b.Place,
 		parsed: map[string]glob.Set{}, queries: map[string][]query{}, proofs: map[string]*proof{},
-		samples: map[string][]string{}, ids: map[*model.Rule]uint64{},
+		ways: map[string][]gateway{}, samples: map[string][]string{}, ids: map[*model.Rule]uint64{},
 	}
 	if o.Budget == 0 {
 		o.Budget = glob.DefaultBudget

@@ -85,7 +85,12 @@ func Decide(c *model.Config, a *model.Agent, call model.Call) Decision {
 }
 
 func decide(c *model.Config, rules []*model.Rule, call model.Call, raised model.Raised) Decision {
-	d := Decision{Raised: raised, Outcome: Outcome{Effect: permission.Allow}}
+	return decideInto(nil, c, rules, call, raised)
+}
+
+// decideInto is decide with the room of an earlier decision's steps, which it overwrites.
+func decideInto(steps []Step, c *model.Config, rules []*model.Rule, call model.Call, raised model.Raised) Decision {
+	d := Decision{Steps: steps[:0], Raised: raised, Outcome: Outcome{Effect: permission.Allow}}
 	if raised.Refused != "" {
 		d.Effect = permission.Deny
 		return d

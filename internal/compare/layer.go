@@ -109,6 +109,15 @@ func (c *comparison) gateways(action string, s space, gate [2][]*model.Rule) []g
 	if s.zone != Outside || action == Gate {
 		return []gateway{{}}
 	}
+	// Most agents have the same gate.
+	key := c.key(view{action: action + " " + s.path, gate: gate})
+	if c.ways[key] == nil {
+		c.ways[key] = c.findGateways(action, s, gate)
+	}
+	return c.ways[key]
+}
+
+func (c *comparison) findGateways(action string, s space, gate [2][]*model.Rule) []gateway {
 	exact := true
 	ways := []gateway{{layers: c.layers(Gate, gate, func(set glob.Set, _ model.Version) glob.Set {
 		paths, ok := set.Below()
@@ -143,6 +152,11 @@ func (c *comparison) refine(p piece, layers []layer, settled, n int, visit func(
 	case settled:
 		c.refine(p, layers, settled, n+2, visit)
 	default:
+		if rule, ok := layers[li].lists[side].Sole(p.region.In); ok {
+			p.winners[li][side] = rule
+			c.refine(p, layers, settled, n+1, visit)
+			return
+		}
 		for _, part := range c.prover.Split(layers[li].lists[side], p.region) {
 			p.winners[li][side] = part.Rule
 			c.refine(piece{part.Region, part.Example, p.winners}, layers, settled, n+1, visit)

@@ -52,11 +52,11 @@ func (c *comparison) queriesOf(action string) []query {
 // prover found nothing is reported all the same.
 func (c *comparison) query(p *proof, v view, spaces []space, agents [2]*model.Agent) {
 	var lent []cause
+	var decisions [2]Decision
 	for _, q := range c.queriesOf(v.action) {
 		p.queries++
-		var decisions [2]Decision
 		for side, config := range c.configs {
-			decisions[side] = decide(config, agents[side].Rules, q.call, q.raised[side])
+			decisions[side] = decideInto(decisions[side].Steps, config, agents[side].Rules, q.call, q.raised[side])
 		}
 		b, a := decisions[before], decisions[after]
 		d := differenceOf(q.call, b, a)

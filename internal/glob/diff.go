@@ -107,6 +107,19 @@ func (p *Prover) Split(l List, r Region) []Part {
 	return parts
 }
 
+// Sole returns the rule of l that plainly decides all of in, as none after it can match any of it.
+func (l List) Sole(in Set) (rule int, ok bool) {
+	rule = lastCatchAll(l.Sets)
+	for _, s := range l.Sets[rule+1:] {
+		for _, q := range s {
+			if slices.ContainsFunc(in, func(x pattern) bool { return !endsDiffer(x, q) }) {
+				return 0, false
+			}
+		}
+	}
+	return rule, true
+}
+
 // findPast is Find for a region whose exclusions come in pieces. It joins them
 // only for a region that is not plainly empty, as most are.
 func (p *Prover) findPast(in Set, not ...[]Set) (Region, string, bool) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -80,8 +81,34 @@ const maxLine = 64 << 10
 
 var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangBash)) }}
 
-// Split lists the commands of a line. Any error is an *Error.
+// Every setup of a bulk run is put the same few golden lines, so the first lines split are kept.
+var (
+	known      sync.Map // knownLine to Script
+	knownCount atomic.Int32
+)
+
+const maxKnown = 64
+
+type knownLine struct {
+	line      string
+	backticks Backticks
+}
+
+// Split lists the commands of a line, which must not be modified. Any error is an *Error.
 func Split(line string, backticks Backticks) (Script, error) {
+	key := knownLine{line, backticks}
+	if script, ok := known.Load(key); ok {
+		return script.(Script), nil
+	}
+	script, err := split(line, backticks)
+	if err == nil && knownCount.Load() < maxKnown {
+		knownCount.Add(1)
+		known.Store(key, script)
+	}
+	return script, err
+}
+
+func split(line string, backticks Backticks) (Script, error) {
 	if len(line) > maxLine {
 		return Script{}, &Error{Reason: "it is longer than 64 KiB"}
 	}
