@@ -38,7 +38,8 @@ for os in linux darwin windows; do
 		mkdir "$stage/$name"
 		(cd "$checkout" && CGO_ENABLED=0 GOOS=$os GOARCH=$arch \
 			go build -trimpath -ldflags "-s -w -X main.release=$version" -o "$stage/$name/" ./cmd/permshift)
-		for item in README.md LICENSE docs examples; do
+		cp "$checkout/README.md" "$stage/$name/"
+		for item in LICENSE docs examples; do
 			[ ! -e "$checkout/$item" ] || cp -R "$checkout/$item" "$stage/$name/"
 		done
 		if [ $os = windows ]; then

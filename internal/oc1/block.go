@@ -123,7 +123,7 @@ func merge(earlier, later Block, deep bool) Block {
 	if len(later) == 0 {
 		return earlier
 	}
-	out := slices.Clone(earlier)
+	out := append(make(Block, 0, len(earlier)+len(later)), earlier...)
 	places := make(map[string]int, len(out))
 	for i, k := range out {
 		places[k.Name] = i

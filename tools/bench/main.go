@@ -60,7 +60,7 @@ func run() (err error) {
 	flag.StringVar(&b.opencode, "opencode", filepath.Join(".tools/opencode", oc2.Release, "opencode"), "the OpenCode 2 `program`")
 	flag.StringVar(&b.work, "keep", "", "make the inputs in this new `folder`, and leave them there")
 	flag.Uint64Var(&b.seed, "seed", 1, "seeds the generated inputs")
-	flag.IntVar(&b.runs, "runs", 5, "timed runs of each command, of which the median counts")
+	flag.IntVar(&b.runs, "runs", 3, "timed runs of each command, of which the median counts")
 	flag.IntVar(&b.repos, "repos", 10_000, "repositories in the bulk run")
 	flag.DurationVar(&b.z3Timeout, "z3-timeout", 30*time.Second, "when to stop z3")
 	only := flag.String("only", "corpus,z3,shapes,bulk,limits", "the `parts` to run")
