@@ -123,10 +123,12 @@ func (l List) Sole(in Set) (rule int, ok bool) {
 // findPast is Find for a region whose exclusions come in pieces. It joins them
 // only for a region that is not plainly empty, as most are.
 func (p *Prover) findPast(in Set, not ...[]Set) (Region, string, bool) {
-	open := slices.ContainsFunc(in, func(q pattern) bool {
-		return !slices.ContainsFunc(not, func(sets []Set) bool { return p.covered(q, sets) })
+	var met bool
+	open := slices.IndexFunc(in, func(q pattern) (open bool) {
+		open, met = p.uncovered(q, not)
+		return open
 	})
-	if !open {
+	if open < 0 {
 		return Region{}, "", false
 	}
 	r := Region{In: in}
@@ -137,23 +139,32 @@ func (p *Prover) findPast(in Set, not ...[]Set) (Region, string, bool) {
 		r.Not = slices.Concat(not...)
 		p.spend(64 * len(r.Not))
 	}
+	if !met && !p.Spent() {
+		return r, example(in[open], fill(in[open], nil), r), true // as Find would, after a second look
+	}
 	v, ok := p.Find(r)
 	return r, v, ok
 }
 
-// covered reports whether one pattern without ? matches all that q does.
-func (p *Prover) covered(q pattern, sets []Set) bool {
+// uncovered reports that no one pattern without ? matches all that q does, and
+// then whether one with ? matches q's most general instance.
+func (p *Prover) uncovered(q pattern, not [][]Set) (open, met bool) {
 	general := fill(q, nil)
-	for i, s := range sets {
-		for _, n := range s {
-			if match(string(n), general, star, one) && strings.IndexByte(string(n), one) < 0 {
-				p.spend(i * (1 + len(general)/4))
-				return true
+	for _, sets := range not {
+		for i, s := range sets {
+			for _, n := range s {
+				if !match(string(n), general, star, one) {
+					continue
+				}
+				if met = true; strings.IndexByte(string(n), one) < 0 {
+					p.spend(i * (1 + len(general)/4))
+					return false, true
+				}
 			}
 		}
+		p.spend(len(sets) * (1 + len(general)/4))
 	}
-	p.spend(len(sets) * (1 + len(general)/4))
-	return false
+	return true, met
 }
 
 // lastPlaces returns, for each set of from, its last index in other, or -1.
