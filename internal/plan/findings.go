@@ -165,9 +165,18 @@ func (p *planner) noteShadowed(f *setup.File, n *tree.Node, keys ...string) {
 // rules after that place still won. Now it overrides them.
 func (p *planner) noteOverridesNative(st *start) {
 	for _, a := range st.before.Agents {
-		firstV1 := slices.IndexFunc(a.Rules, func(r *model.Rule) bool { return r.Version == model.V1 && !r.Builtin() })
+		var inV1 map[string]bool // patterns
 		for i, twin := range a.Rules {
-			if twin.Version != model.V2 || twin.Builtin() || firstV1 < 0 {
+			if twin.Version != model.V2 || twin.Builtin() {
+				continue
+			}
+			if inV1 == nil {
+				inV1 = map[string]bool{}
+				for _, r := range a.Rules[i:] {
+					inV1[r.Pattern] = inV1[r.Pattern] || r.Version == model.V1
+				}
+			}
+			if !inV1[twin.Pattern] {
 				continue
 			}
 			at := slices.IndexFunc(a.Rules[i:], func(r *model.Rule) bool {
