@@ -111,7 +111,7 @@ func (b *bench) loading(dir string) (command, error) {
 	copied := dir + "-stripped"
 	project, home, err := newSetup(copied)
 	return command{
-		dir: project, home: home, check: wants(0, `"build"`, `"plan"`),
+		dir: project, home: home, check: wants(0, `"permissions"`),
 		args: []string{
 			"unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "sh", "-c", `ip link set lo up && "$@"`, "sh",
 			b.opencode, "debug", "agents", "--standalone",
