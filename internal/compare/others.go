@@ -76,9 +76,10 @@ func policyActions(policies []*model.Rule) []string {
 			continue
 		}
 		for i, c := range p.Resource {
-			if c == '*' {
+			switch c {
+			case '*':
 				patterns = append(patterns, p.Resource[:i+1])
-			} else if c == ':' || c == '?' {
+			case ':', '?':
 				patterns = append(patterns, p.Resource[:i])
 			}
 			if c == ':' {

@@ -174,7 +174,7 @@ func (f *fields) convert(part *oc1.Part, e *tree.Entry) {
 		f.drop(e, golden.SeverityAdvice, "both versions use the text below the front matter instead")
 	case key == "maxSteps" && part.Node.Get("steps") != nil:
 		f.drop(e, golden.SeverityAdvice, "both versions use steps instead")
-	case synonyms[key] != "" && !(half && part.Node.Get(synonyms[key]) != nil):
+	case synonyms[key] != "" && (!half || part.Node.Get(synonyms[key]) == nil):
 		f.put(synonyms[key], e.Value, e)
 	case key == "color" && (oc2.ValidColor(e.Value.Text) || f.file.Opaque(e.Value)):
 		f.out = append(f.out, e)

@@ -33,7 +33,7 @@ func (p *planner) blame(st *start, d compare.Difference) blame {
 	case p.isOutsiders(st, d):
 		return outsiders
 	case d.Kind == compare.CallKind && isFileAction(d.Call.Action) && st.place.Dir != st.place.Root &&
-		!(p.setup.Judged && st.place.Dir == p.setup.Place.Dir) && (p.fromAbove(st, d, d.Before.Own) || p.fromAbove(st, d, d.After.Own)):
+		(!p.setup.Judged || st.place.Dir != p.setup.Place.Dir) && (p.fromAbove(st, d, d.Before.Own) || p.fromAbove(st, d, d.After.Own)):
 		return rootPattern
 	}
 	return ours

@@ -13,10 +13,10 @@ func (l *Loader) IsConfigFolder(dir string) bool {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(dir, name)) })
 	}
-	switch name := filepath.Base(dir); {
-	case name == ".opencode":
+	switch filepath.Base(dir) {
+	case ".opencode":
 		return true
-	case name == "opencode":
+	case "opencode":
 		return !has(".opencode") || slash(dir) == l.place("").Config
 	}
 	// Many a project has a folder named agents that holds code.
@@ -60,8 +60,8 @@ func exists(p string) bool {
 
 // resolved returns p with "/", and with its symlinks resolved if it exists.
 func resolved(p string) string {
-	if real, err := filepath.EvalSymlinks(p); err == nil {
-		p = real
+	if target, err := filepath.EvalSymlinks(p); err == nil {
+		p = target
 	}
 	return slash(filepath.Clean(p))
 }

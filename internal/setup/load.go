@@ -129,8 +129,8 @@ func (l *Loader) configFolder(dir string, o Options) *Setup {
 	s.Root, s.Disk = s.Place.Config, dir
 	r := reader{s: s, scope: Global}
 	// Links in the real global folder are the user's own. A copy may be anybody's.
-	if real := resolved(dir); real != resolved(native(l.place("").Config)) {
-		s.Allowed = append([]string{native(real)}, l.Allowed...)
+	if target := resolved(dir); target != resolved(native(l.place("").Config)) {
+		s.Allowed = append([]string{native(target)}, l.Allowed...)
 		r.allowed = s.Allowed
 	}
 	s.add(r.configFolder(s.Root, "config.json"))

@@ -118,15 +118,15 @@ func (r reader) shelf(c *contents, dir, folder string, kind Kind) {
 func (r reader) walk(c *contents, dir, folder string, kind Kind, linked bool, above []string) {
 	disk := r.s.diskPath(dir)
 	if linked {
-		real := resolved(disk)
-		if slices.ContainsFunc(above, func(a string) bool { return Within(real, a) }) {
+		target := resolved(disk)
+		if slices.ContainsFunc(above, func(a string) bool { return Within(target, a) }) {
 			return
 		}
-		if r.escapes(real) {
+		if r.escapes(target) {
 			c.files = append(c.files, r.blank(dir+"/*.md", folder, kind).unreadable(linksOut, linksOutRemedy))
 			return
 		}
-		above = append(above, real)
+		above = append(above, target)
 	} else {
 		above = append(above, slash(disk))
 	}
@@ -163,8 +163,8 @@ const (
 	linksOutRemedy = "also name the folder that it leads to, or replace the link with a copy"
 )
 
-func (r reader) escapes(real string) bool {
-	return r.allowed != nil && !slices.ContainsFunc(r.allowed, func(dir string) bool { return Within(slash(dir), real) })
+func (r reader) escapes(target string) bool {
+	return r.allowed != nil && !slices.ContainsFunc(r.allowed, func(dir string) bool { return Within(slash(dir), target) })
 }
 
 func (r reader) blank(p, folder string, kind Kind) File {
