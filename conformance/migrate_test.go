@@ -31,7 +31,13 @@ var broken = strings.Fields(`fm-bom-colon fm-colon-and-star fm-colon-nested fm-d
 	fm-star-prefix fm-star-unquoted fm-unclosed-body fm-utf16 key-proto key-proto-md key-proto-object`)
 
 // noConfig lists the cases whose project and global folder hold nothing to migrate.
-var noConfig = strings.Fields("baseline disc-above-git-root disc-env-permission disc-no-git")
+var noConfig = strings.Fields("baseline disc-above-git-root disc-no-git")
+
+// onlyNative lists the cases with nothing in OpenCode 1's form, which a migration leaves as they are.
+var onlyNative = strings.Fields("fm-color-native fm-flatten-native fm-native fm-native-request fm-variant-native")
+
+// unreadAgent lists the cases with an agent in ~/.opencode, which OpenCode 2 does not read.
+var unreadAgent = strings.Fields("disc-xdg")
 
 // beyondReach lists the cases that rules in the project and the global folder
 // cannot mend, since OPENCODE_CONFIG_DIR keeps OpenCode 2 from reading the latter.
@@ -126,6 +132,12 @@ func checkMigration(t *testing.T, c *Copy) {
 			t.Errorf("the verdict is %s, want it looser and blocked", report.Verdict)
 		}
 		return
+	case is(onlyNative...):
+		if !slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == "no-guard" }) ||
+			slices.ContainsFunc(report.Files, func(f golden.File) bool { return f.Status != golden.Unchanged }) {
+			t.Errorf("got %+v, want no change and a word about the guard", report)
+		}
+		return
 	case report.Verdict == golden.Error && before.refused:
 		return
 	case report.Verdict != golden.Equivalent && report.Verdict != golden.Stricter:
@@ -154,7 +166,7 @@ func checkMigration(t *testing.T, c *Copy) {
 	for _, d := range c.differences(t, before, false) {
 		reported := slices.ContainsFunc(report.Differences, func(r golden.Difference) bool { return r.Agent == d.Agent && r.Action == d.Call.Action })
 		outside := slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == "global-config" })
-		if d.Looser || d.Kind != compare.CallKind || !reported && !outside {
+		if d.Looser || d.Kind != compare.CallKind && (!slices.Contains(unreadAgent, c.Name) || !reported) || !reported && !outside {
 			t.Errorf("%s: %s %q was %s (%s) and is %s (%s); the kind is %d, and reported is %t",
 				d.Agent, d.Call.Action, d.Shown, d.Before.Effect, d.Before.Rule, d.After.Effect, d.After.Rule, d.Kind, reported)
 		}

@@ -72,6 +72,9 @@ func (p *planner) outside(f *setup.File) bool { return f.Scope != setup.Project 
 func (p *planner) isOutsiders(st *start, d compare.Difference) bool {
 	theirs := func(s model.Source) bool { return s.File != "" && p.outside(p.source(s)) }
 	mentioned := slices.ContainsFunc(st.reading.Parts, func(part *oc1.Part) bool { return part.ID == d.Agent && !p.outside(part.File) })
+	if was := d.Agents[0]; d.Kind != compare.CallKind && was != nil && was.Source.File != "" && st.rank[p.source(was.Source)] == 0 {
+		return false // it stands in a source that OpenCode 2 no longer reads
+	}
 	if d.Kind != compare.CallKind {
 		return !mentioned && !slices.ContainsFunc(d.Agents[:], func(a *model.Agent) bool {
 			return a != nil && a.Source.File != "" && !theirs(a.Source) && a.ID != "title"
