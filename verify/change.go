@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -27,12 +28,11 @@ func Compare(oldPath, newPath string, o Options) golden.Setup {
 		return failed(newPath, err)
 	}
 	c := newComparison(old, now, o)
-	c.oldName = func(s model.Source) string {
-		if f := old.File(s.Path); f != nil {
-			return nameIn(now, f.Disk)
-		}
-		return s.File
+	names := map[string]string{}
+	for _, f := range old.Files {
+		names[f.Path] = nameIn(now, f.Disk)
 	}
+	c.oldName = func(s model.Source) string { return cmp.Or(names[s.Path], s.File) }
 	c.change(oldPath)
 	return c.finish()
 }

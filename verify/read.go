@@ -18,12 +18,19 @@ import (
 
 // readV2 is OpenCode 2's reading, with all that keeps it from being relied on.
 func readV2(s *setup.Setup, p model.Place) *model.Config {
-	c := oc2.Load(s, p)
+	var refused []*setup.File
+	var problems []model.Problem
 	for _, f := range oc2.Files(s, p) {
-		if f.Err == nil {
-			c.Errors = append(c.Errors, oc1.Hazards(f)...)
+		if hazards := oc1.Hazards(f); len(hazards) > 0 {
+			refused, problems = append(refused, f), append(problems, hazards...)
 		}
 	}
+	// No work is spent on the rules of a file that is past a limit.
+	if refused != nil {
+		s = s.With(refused, nil)
+	}
+	c := oc2.Load(s, p)
+	c.Errors = problems
 	return c
 }
 

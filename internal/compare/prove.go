@@ -115,9 +115,10 @@ func difference(action string, s space, layers []layer, p piece) (Difference, bo
 // replay puts the prover's example to the plain matcher. If the two ever
 // disagree, nothing that the prover said can be relied on.
 func (c *comparison) replay(d Difference, v view, s space, t string) {
+	resources := [...]glob.Subject{model.V1: glob.NewSubject(s.resource(model.V1, t)), model.V2: glob.NewSubject(s.resource(model.V2, t))}
 	for side, outcome := range [...]Outcome{d.Before, d.After} {
 		i := len(v.rules[side]) - 1
-		for i > 0 && !glob.Match(v.rules[side][i].Resource, s.resource(v.rules[side][i].Version, t)) {
+		for i > 0 && !resources[v.rules[side][i].Version].Matches(v.rules[side][i].Resource) {
 			i--
 		}
 		if r := v.rules[side][i]; r != outcome.Own && (slices.Contains(v.rules[side], outcome.Own) || level(r) >= level(outcome.Own)) {

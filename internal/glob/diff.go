@@ -150,10 +150,11 @@ func (p *Prover) findPast(in Set, not ...[]Set) (Region, string, bool) {
 // then whether one with ? matches q's most general instance.
 func (p *Prover) uncovered(q pattern, not [][]Set) (open, met bool) {
 	general := fill(q, nil)
+	instance := subject(general)
 	for _, sets := range not {
 		for i, s := range sets {
 			for _, n := range s {
-				if !match(string(n), general, star, one) {
+				if !instance.in(n) {
 					continue
 				}
 				if met = true; strings.IndexByte(string(n), one) < 0 {

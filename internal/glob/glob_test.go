@@ -57,7 +57,8 @@ func TestMatchAgreesWithARegularExpression(t *testing.T) {
 		want := reference(pattern)
 		for range 20 {
 			value := word(rng, "aab /\\*é😀😁\n", 5)
-			if Match(pattern, value) != want(value) || Parse(pattern).Has(value) != want(value) {
+			prepared, rest := NewSubject(value), Everything.Without(Parse(pattern))
+			if w := want(value); Match(pattern, value) != w || Parse(pattern).Has(value) != w || prepared.Matches(pattern) != w || rest.Has(value) == w {
 				t.Fatalf("pattern %q, value %q: want %v", pattern, value, want(value))
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc1"
 	"github.com/permshift/permshift/internal/oc2"
 	"github.com/permshift/permshift/internal/session"
 	"github.com/permshift/permshift/internal/setup"
@@ -60,6 +61,10 @@ func read(s *setup.Setup) *subject {
 			b.files, b.own[f.Path] = append(b.files, f), true
 		}
 	}
+	// A file past a limit is refused, so no work is spent on its rules.
+	s = s.With(slices.DeleteFunc(slices.Clone(b.files), func(f *setup.File) bool {
+		return !slices.ContainsFunc(oc1.Hazards(f), func(p model.Problem) bool { return p.Code == "limit" })
+	}), nil)
 	if b.session != nil {
 		c := b.session.Config(s.Place)
 		if b.starts = []*start{{v2: c}}; c.Version == model.V1 {

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -79,23 +80,53 @@ func lazy(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
+// hints are words of which a line with a secret has one. Looking for them first spares most lines the expressions.
+var hints = strings.Fields("key token secret passw auth credential cookie bearer :// sk- sk_ ghp gho ghs github_pat glpat xox")
+
 func hideSecrets(text string) string {
-	hide := func(value, quote string) string {
-		if harmless().MatchString(value) {
-			return value
-		}
-		return quote + hidden + quote
-	}
-	text = secretBlock().ReplaceAllStringFunc(text, func(block string) string {
-		return blockString().ReplaceAllStringFunc(block, func(s string) string {
-			if strings.HasSuffix(s, ":") {
-				return s
-			}
-			return hide(s, `"`)
+	if containsAny(text, `"headers"`, `"env`, `"command"`, `"args"`) {
+		text = secretBlock().ReplaceAllStringFunc(text, func(block string) string {
+			return blockString().ReplaceAllStringFunc(block, func(s string) string {
+				if strings.HasSuffix(s, ":") {
+					return s
+				}
+				return hide(s, `"`)
+			})
 		})
-	})
+	}
+	var b strings.Builder
+	pending := "" // a key whose value is on a later line
+	for line := range strings.Lines(text) {
+		line, pending = pending+line, ""
+		switch {
+		case !containsAny(strings.ToLower(line), hints...):
+			b.WriteString(line)
+		case strings.HasSuffix(strings.TrimSpace(line), `":`):
+			pending = line
+		default:
+			b.WriteString(hideInLine(line))
+		}
+	}
+	if pending != "" {
+		b.WriteString(hideInLine(pending))
+	}
+	return b.String()
+}
+
+func containsAny(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+func hide(value, quote string) string {
+	if harmless().MatchString(value) {
+		return value
+	}
+	return quote + hidden + quote
+}
+
+func hideInLine(line string) string {
 	replace := func(re *regexp.Regexp, value func(string) string) {
-		text = re.ReplaceAllStringFunc(text, func(s string) string {
+		line = re.ReplaceAllStringFunc(line, func(s string) string {
 			m := re.FindStringSubmatch(s)
 			return m[1] + value(m[2])
 		})
@@ -104,5 +135,5 @@ func hideSecrets(text string) string {
 	replace(secretYAML(), func(v string) string { return hide(v, "") })
 	replace(secretToken(), func(string) string { return hidden })
 	replace(secretURL(), func(v string) string { return urlSecret().ReplaceAllString(v, hidden) })
-	return text
+	return line
 }

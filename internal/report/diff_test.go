@@ -18,6 +18,7 @@ func TestDiffHidesSecrets(t *testing.T) {
 		`"url": "https://example.com/mcp?key=S3CRET"`,
 		`"baseURL": "https://example.com/S3CRET0123456789abcdefghijkl/v1"`,
 		`    apiKey: S3CRET`,
+		"\"apiKey\":\n  \"S3CRET\"",
 		`"curl -H 'Authorization: Bearer S3CRET0123456789' *": "allow"`,
 		`// was sk-S3CRET0123456789`,
 	} {

@@ -8,6 +8,7 @@ import (
 
 // How much of each list a setup's page shows, unless it is verbose.
 const (
+	maxCauses   = 40
 	maxAgents   = 5
 	maxCalls    = 2
 	maxPlaces   = 4
@@ -27,9 +28,7 @@ func setupPage(s *golden.Setup, o Options) *page {
 	v := setupView{page: &page{verbose: o.Verbose}, s: s, root: s.Root}
 	v.add(title, "", append([]span{{setupName(s), literal}, {": ", prose}}, headline(s, o)...)...)
 	open, accepted := causes(s)
-	for _, c := range open {
-		v.cause(c)
-	}
+	each(v.page, open, maxCauses, v.cause)
 	v.accepted(accepted)
 	v.failures()
 	v.findings()
