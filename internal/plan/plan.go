@@ -209,10 +209,12 @@ func (p *planner) findStarts() {
 		return
 	}
 	if p.Global && slices.ContainsFunc(s.Files, p.isGlobalRule) {
-		// The global folder has to be right for every project, so it is planned for an empty one.
+		// The global folder has to be right for every project, so it is planned for an empty one: this one, if it is.
 		place := s.Place
-		place.Root = setup.Join(place.Home, "any project")
-		place.Dir = place.Root
+		if place.Dir != place.Root || slices.ContainsFunc(s.Files, func(f *setup.File) bool { return f.Scope == setup.Project }) {
+			place.Root = setup.Join(place.Home, "any project")
+			place.Dir = place.Root
+		}
 		add(place, setup.Global)
 	}
 	for _, dir := range s.Starts {
