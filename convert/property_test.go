@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,14 +18,17 @@ import (
 	"github.com/permshift/permshift/internal/oc2"
 )
 
-var seeds = flag.Int("seeds", 250, "how many random setups to migrate")
+var (
+	seeds = flag.Int("seeds", 250, "how many random setups to migrate")
+	keep  = flag.String("keep", "", "an absolute `folder` to copy the random setups to, for PERMSHIFT_SETUPS")
+)
 
 // probes are calls that tell the generator's patterns apart. They go through the
 // plain evaluator, so they check the prover as well as the converter.
 var probes = func() []model.Call {
 	files := []string{
 		"src/a.go", "src/a.md", "x", ".env", "a.env", ".hidden", "secrets/k", "app/secrets/k", "pkg/a", "pkg/src/a.go", "pkg/a.md", "pkg/secrets/k",
-		"../other/a", "../other/a.md", "../other/secrets/k", "../x", "~/.ssh/id", "~/notes.md", "/etc/hosts", "/etc/a.env",
+		"../other/a", "../other/a.md", "../other/secrets/k", "../x", "~/.ssh/id", "~/notes.md", "/etc/hosts", "/etc/a.env", "a.md", "/.md",
 	}
 	var calls []model.Call
 	for action, resources := range map[string][]string{
@@ -83,6 +88,9 @@ func TestRandomSetupsMigrate(t *testing.T) {
 			files, starts := g.setup()
 			f := newFixture(t, files)
 			original := f.String()
+			if *keep != "" {
+				f.must(os.CopyFS(filepath.Join(*keep, fmt.Sprint("seed", seed)), os.DirFS(f.dir)))
+			}
 			var before []*model.Config
 			for _, dir := range starts {
 				s := f.load(dir)

@@ -17,7 +17,7 @@ type generator struct {
 var (
 	commandPatterns = []string{"*", "git *", "git push *", "git*", "rm *", "* --force", "npm test", "~/bin/x *", "7"}
 	filePatterns    = []string{
-		"*", "*.env", "src/*", "src/*.go", "**/secrets/*", ".*", "../*", "../other/*", "~/.ssh/*", "/etc/*", "*.md", "pkg/*", "pkg/src/*", "*.*", "mcp:*", "mcp:docs:*",
+		"*", "*.env", "src/*", "src/*.go", "**/secrets/*", ".*", "../*", "../other/*", "~/.ssh/*", "/etc/*", "*.md", "pkg/*", "pkg/src/*", "*.*", "?.md", "mcp:*", "mcp:docs:*",
 	}
 	folderPatterns = []string{"*", "~/.ssh/*", "/etc/*", "~/*", "$HOME*", "/tmp/*", "*/other/*"}
 	patternsOf     = map[string][]string{

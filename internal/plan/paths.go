@@ -48,6 +48,14 @@ func (p *planner) fileForms(st *start, it *item, r permission.Rule) {
 		form(r.Effect)
 	case len(beyond) == 0:
 		form(r.Effect)
+		// A leading ? also matches the first character of an outside path.
+		if stray := set.After(outside).Patterns(); len(stray) > 0 {
+			for i := range stray {
+				stray[i] = outside + stray[i]
+			}
+			form(permission.Ask, stray...)
+			form(permission.Deny, stray...)
+		}
 		return
 	case r.Resource[0] == '*':
 		// It means the same, unless it happens to match ../ or the folders above the project.
