@@ -112,7 +112,7 @@ func (l *List) overlaps(d compare.Difference, p model.Place, set glob.Set) bool 
 // covers reports whether a set is proved to hold all calls of a difference, and else gives one that it lacks, if it can.
 func (l *List) covers(d compare.Difference, p model.Place, set glob.Set) (example string, all bool) {
 	for _, s := range d.Spans {
-		if t, found := l.prover.Find(s.Region.Without(set.After(s.Prefix).Before(s.Suffix))); found {
+		if t, found := l.prover.FindOutside(s.Region, set.After(s.Prefix).Before(s.Suffix)); found {
 			return s.Prefix + t + s.Suffix, false
 		}
 	}

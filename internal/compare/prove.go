@@ -15,6 +15,17 @@ type view struct {
 	rules, gate [2][]*model.Rule
 }
 
+// marks returns the Mark of each rule's resource.
+func (v view) marks() (marks [2][]glob.Mark) {
+	for side, rules := range v.rules {
+		marks[side] = make([]glob.Mark, len(rules))
+		for i, r := range rules {
+			marks[side][i] = glob.MarkOf(r.Resource)
+		}
+	}
+	return marks
+}
+
 // proof is how a view's calls differ. Most agents share most of their rules, so it is kept.
 type proof struct {
 	differences []Difference
@@ -65,10 +76,11 @@ func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 func (c *comparison) proveSpace(p *proof, v view, s space) {
 	own := c.layers(v.action, v.rules, s.project)
 	var ways []gateway
+	var marks [2][]glob.Mark
 	for li, l := range own {
 		for _, cell := range c.prover.Diff(l.lists[before], l.lists[after], s.region) {
 			if ways == nil {
-				ways = c.gateways(v.action, s, v.gate)
+				ways, marks = c.gateways(v.action, s, v.gate), v.marks()
 			}
 			for _, way := range ways {
 				layers := slices.Concat(own, way.layers)
@@ -80,7 +92,7 @@ func (c *comparison) proveSpace(p *proof, v view, s space) {
 						return
 					}
 					d.Call.Resource += way.slash
-					c.replay(d, v, s, found.example)
+					c.replay(d, v, marks, s, found.example)
 					p.add(d)
 				})
 			}
@@ -114,11 +126,11 @@ func difference(action string, s space, layers []layer, p piece) (Difference, bo
 
 // replay puts the prover's example to the plain matcher. If the two ever
 // disagree, nothing that the prover said can be relied on.
-func (c *comparison) replay(d Difference, v view, s space, t string) {
+func (c *comparison) replay(d Difference, v view, marks [2][]glob.Mark, s space, t string) {
 	resources := [...]glob.Subject{model.V1: glob.NewSubject(s.resource(model.V1, t)), model.V2: glob.NewSubject(s.resource(model.V2, t))}
 	for side, outcome := range [...]Outcome{d.Before, d.After} {
 		i := len(v.rules[side]) - 1
-		for i > 0 && !resources[v.rules[side][i].Version].Matches(v.rules[side][i].Resource) {
+		for i > 0 && !resources[v.rules[side][i].Version].Matches(v.rules[side][i].Resource, marks[side][i]) {
 			i--
 		}
 		if r := v.rules[side][i]; r != outcome.Own && (slices.Contains(v.rules[side], outcome.Own) || level(r) >= level(outcome.Own)) {

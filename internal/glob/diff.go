@@ -55,7 +55,8 @@ func (p *Prover) Diff(a, b List, r Region) []Cell {
 		head++
 	}
 	aInB, bInA := lastPlaces(a.Sets[:endA], b.Sets[:endB]), lastPlaces(b.Sets[:endB], a.Sets[:endA])
-	firstB := lastCatchAll(b.Sets)
+	firstB, restOfA, restOfB, nextEarlier := lastCatchAll(b.Sets), leastFrom(aInB), leastFrom(bInA), nextLess(bInA)
+	not, runA, runB := newRun(r.Not), newRun(a.Sets), newRun(b.Sets)
 
 	var cells []Cell
 	for i := lastCatchAll(a.Sets); i < endA && !p.Spent(); i++ {
@@ -66,7 +67,12 @@ func (p *Prover) Diff(a, b List, r Region) []Cell {
 		}
 		var own Set
 		for j := from; j < endB && p.spend(1); j++ {
-			if a.Levels[i] == b.Levels[j] || bInA[j] > i {
+			// Nor can rule j win where its pattern follows rule i.
+			if bInA[j] > i {
+				j = nextEarlier[j] - 1
+				continue
+			}
+			if a.Levels[i] == b.Levels[j] {
 				continue
 			}
 			if own == nil {
@@ -78,8 +84,14 @@ func (p *Prover) Diff(a, b List, r Region) []Cell {
 			if len(both) == 0 {
 				continue
 			}
-			// The common tail is among the rules of a that follow.
-			if region, v, ok := p.findPast(both, r.Not, a.Sets[i+1:], b.Sets[j+1:endB]); ok {
+			// The rules that follow on one side are often all among those on the other, as the common tail is.
+			laterA, laterB := runA.from(i+1), runB.cut(j+1, endB)
+			if restOfB[j+1] > i {
+				laterB = run{}
+			} else if restOfA[i+1] > j {
+				laterA, laterB = run{}, runB.from(j+1)
+			}
+			if region, v, ok := p.findPast(both, not, laterA, laterB); ok {
 				cells = append(cells, Cell{A: i, B: j, Region: region, Example: v})
 			}
 		}
@@ -97,9 +109,10 @@ type Part struct {
 // Split returns a Part for each rule of l that decides some string in r.
 func (p *Prover) Split(l List, r Region) []Part {
 	var parts []Part
+	not, rules := newRun(r.Not), newRun(l.Sets)
 	for i := lastCatchAll(l.Sets); i < len(l.Sets) && !p.Spent(); i++ {
 		if in := p.Intersect(r.In, l.Sets[i]); len(in) > 0 {
-			if region, v, ok := p.findPast(in, r.Not, l.Sets[i+1:]); ok {
+			if region, v, ok := p.findPast(in, not, rules.from(i+1)); ok {
 				parts = append(parts, Part{Rule: i, Region: region, Example: v})
 			}
 		}
@@ -122,7 +135,7 @@ func (l List) Sole(in Set) (rule int, ok bool) {
 
 // findPast is Find for a region whose exclusions come in pieces. It joins them
 // only for a region that is not plainly empty, as most are.
-func (p *Prover) findPast(in Set, not ...[]Set) (Region, string, bool) {
+func (p *Prover) findPast(in Set, not ...run) (Region, string, bool) {
 	var met bool
 	open := slices.IndexFunc(in, func(q pattern) (open bool) {
 		open, met = p.uncovered(q, not)
@@ -132,15 +145,20 @@ func (p *Prover) findPast(in Set, not ...[]Set) (Region, string, bool) {
 		return Region{}, "", false
 	}
 	r := Region{In: in}
-	if not = slices.DeleteFunc(not, func(sets []Set) bool { return len(sets) == 0 }); len(not) == 1 {
-		r.Not = slices.Clip(not[0])
+	if not = slices.DeleteFunc(not, func(n run) bool { return len(n.sets) == 0 }); len(not) == 1 {
+		r.Not = not[0].sets
 	} else {
-		// A kept copy holds memory.
-		r.Not = slices.Concat(not...)
-		p.spend(64 * len(r.Not))
+		for _, n := range not {
+			r.Not = append(r.Not, n.sets...)
+		}
+		p.spend(64 * len(r.Not)) // a kept copy holds memory
 	}
 	if !met && !p.Spent() {
-		return r, example(in[open], fill(in[open], nil), r), true // as Find would, after a second look
+		has := func(v string) bool {
+			value := subject(v)
+			return in.has(v) && !slices.ContainsFunc(not, func(n run) bool { return n.has(&value) })
+		}
+		return r, example(in[open], fill(in[open], nil), has), true // as Find would, after a second look
 	}
 	v, ok := p.Find(r)
 	return r, v, ok
@@ -148,13 +166,16 @@ func (p *Prover) findPast(in Set, not ...[]Set) (Region, string, bool) {
 
 // uncovered reports that no one pattern without ? matches all that q does, and
 // then whether one with ? matches q's most general instance.
-func (p *Prover) uncovered(q pattern, not [][]Set) (open, met bool) {
+func (p *Prover) uncovered(q pattern, not []run) (open, met bool) {
 	general := fill(q, nil)
 	instance := subject(general)
-	for _, sets := range not {
-		for i, s := range sets {
-			for _, n := range s {
-				if !instance.in(n) {
+	for _, r := range not {
+		for i, m := range r.marks {
+			if !instance.has(m) {
+				continue
+			}
+			for _, n := range r.sets[i] {
+				if !match(string(n), general, star, one) {
 					continue
 				}
 				if met = true; strings.IndexByte(string(n), one) < 0 {
@@ -163,29 +184,9 @@ func (p *Prover) uncovered(q pattern, not [][]Set) (open, met bool) {
 				}
 			}
 		}
-		p.spend(len(sets) * (1 + len(general)/4))
+		p.spend(len(r.sets) * (1 + len(general)/4))
 	}
 	return true, met
-}
-
-// lastPlaces returns, for each set of from, its last index in other, or -1.
-func lastPlaces(from, other []Set) []int {
-	places := make([]int, len(from))
-	last := make(map[pattern]int, len(other))
-	for j, s := range other {
-		if len(s) > 0 {
-			last[s[0]] = j
-		}
-	}
-	for i, s := range from {
-		places[i] = -1
-		if len(s) > 0 {
-			if j, ok := last[s[0]]; ok && slices.Equal(s, other[j]) {
-				places[i] = j
-			}
-		}
-	}
-	return places
 }
 
 func lastCatchAll(sets []Set) int {

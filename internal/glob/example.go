@@ -2,13 +2,13 @@ package glob
 
 import "strings"
 
-// example turns v, an instance of in that lies in r, into text that a person
-// might have typed and that lies in r as well.
-func example(in pattern, v string, r Region) string {
-	if natural := natural(in); r.has(natural) {
+// example turns v, an instance of in that a region has, into text that a person
+// might have typed and that it has as well.
+func example(in pattern, v string, has func(string) bool) string {
+	if natural := natural(in); has(natural) {
 		return decode(natural)
 	}
-	return respell(v, r.has)
+	return respell(v, has)
 }
 
 // natural fills a star that is a word of its own with x, and others with nothing.

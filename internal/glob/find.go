@@ -49,10 +49,18 @@ func (p *Prover) Within(r Region, s Set) Region { return Region{In: p.Intersect(
 func (p *Prover) Find(r Region) (string, bool) {
 	for _, in := range r.In {
 		if v, ok := p.instance(in, r.Not); ok {
-			return example(in, v, r), true
+			return example(in, v, r.has), true
 		}
 	}
 	return "", false
+}
+
+// FindOutside is Find for r without s. It spares a look at r's own exclusions where s alone leaves nothing.
+func (p *Prover) FindOutside(r Region, s Set) (string, bool) {
+	if _, ok := p.Find(Region{In: r.In, Not: []Set{s}}); !ok {
+		return "", false
+	}
+	return p.Find(r.Without(s))
 }
 
 // instance returns a string of in, spelt with fresh, that is in none of not.

@@ -1,6 +1,7 @@
 package glob
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -58,7 +59,7 @@ func TestMatchAgreesWithARegularExpression(t *testing.T) {
 		for range 20 {
 			value := word(rng, "aab /\\*é😀😁\n", 5)
 			prepared, rest := NewSubject(value), Everything.Without(Parse(pattern))
-			if w := want(value); Match(pattern, value) != w || Parse(pattern).Has(value) != w || prepared.Matches(pattern) != w || rest.Has(value) == w {
+			if w := want(value); Match(pattern, value) != w || Parse(pattern).Has(value) != w || prepared.Matches(pattern, MarkOf(pattern)) != w || rest.Has(value) == w {
 				t.Fatalf("pattern %q, value %q: want %v", pattern, value, want(value))
 			}
 		}
@@ -104,6 +105,10 @@ func randomList(rng *rand.Rand, alphabet string) (List, []string) {
 	return l, patterns
 }
 
+func moved[T any](list []T, from, to int) []T {
+	return slices.Insert(slices.Delete(slices.Clone(list), from, from+1), to, list[from])
+}
+
 func TestDiffFindsExactlyThePairsThatBruteForceDoes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	values := words("ab z", 5)
@@ -118,6 +123,10 @@ func TestDiffFindsExactlyThePairsThatBruteForceDoes(t *testing.T) {
 				bPatterns[i], bPatterns[j] = bPatterns[j], bPatterns[i]
 			}
 		}
+		if round%7 == 0 && len(a.Sets) > 1 { // and so are those with one rule moved
+			from, to := 1+rng.IntN(len(a.Sets)-1), 1+rng.IntN(len(a.Sets)-1)
+			b, bPatterns = List{Sets: moved(a.Sets, from, to), Levels: moved(a.Levels, from, to)}, moved(aPatterns, from, to)
+		}
 		region := Everything
 		if round%5 == 0 {
 			region = Region{In: Parse(word(rng, alphabet, 3) + "*"), Not: []Set{Parse(word(rng, alphabet, 3))}}
@@ -130,6 +139,11 @@ func TestDiffFindsExactlyThePairsThatBruteForceDoes(t *testing.T) {
 				t.Fatalf("%q against %q: %q is no example of rules %d and %d", aPatterns, bPatterns, v, cell.A, cell.B)
 			}
 			found[[2]int{cell.A, cell.B}] = true
+			for _, v := range values {
+				if cell.Region.Has(v) != (region.Has(v) && a.Winner(v) == cell.A && b.Winner(v) == cell.B) {
+					t.Fatalf("%q against %q: the region of rules %d and %d is wrong about %q", aPatterns, bPatterns, cell.A, cell.B, v)
+				}
+			}
 		}
 		winners := map[int]bool{}
 		for _, part := range prover.Split(a, region) {
@@ -142,6 +156,31 @@ func TestDiffFindsExactlyThePairsThatBruteForceDoes(t *testing.T) {
 			if region.Has(v) && (a.Levels[i] != b.Levels[j] && !found[[2]int{i, j}] || !winners[i]) {
 				t.Fatalf("%q %v against %q %v: missed %q", aPatterns, a.Levels, bPatterns, b.Levels, v)
 			}
+		}
+	}
+}
+
+// The budget counts steps, so this does not depend on the machine.
+func TestOneMovedRuleAmongThousandsIsDecided(t *testing.T) {
+	var l List
+	l.Add(All, 0)
+	for i := range 4000 {
+		l.Add(Parse(fmt.Sprintf("*a%d-*b%d-*", i, i)), i%3)
+	}
+	last := len(l.Sets) - 1
+	for _, move := range [][2]int{{1, last}, {last, 1}, {last - 9, 9}, {9, last - 9}} {
+		from, to := move[0], move[1]
+		prover := NewProver(DefaultBudget)
+		cells := prover.Diff(l, List{Sets: moved(l.Sets, from, to), Levels: moved(l.Levels, from, to)}, Everything)
+		// It overlaps every rule that it passes.
+		want := 0
+		for i := min(from, to); i <= max(from, to); i++ {
+			if l.Levels[i] != l.Levels[from] {
+				want++
+			}
+		}
+		if prover.Spent() || len(cells) != want {
+			t.Errorf("from %d to %d: %d pairs differ, want %d; the budget is spent: %t", from, to, len(cells), want, prover.Spent())
 		}
 	}
 }

@@ -1,11 +1,17 @@
 package glob
 
 // Subject is a value to be held against many patterns. It knows which pairs of
-// bytes it holds, and so turns most patterns down by their last two letters.
+// bytes it holds, and so turns most patterns down by their Mark.
 type Subject struct {
 	text  string
 	pairs [8]uint64
 }
+
+// Mark stands for two letters that are side by side in all that a pattern matches.
+type Mark uint16
+
+// unmarked is for a pattern with no such letters. Every Subject has it.
+const unmarked Mark = 511
 
 // NewSubject prepares a value.
 func NewSubject(value string) Subject {
@@ -16,21 +22,23 @@ func NewSubject(value string) Subject {
 
 func subject(encoded string) Subject {
 	s := Subject{text: encoded}
+	s.add(unmarked)
 	for i := 1; i < len(encoded); i++ {
-		word, bit := pair(encoded[i-1], encoded[i])
-		s.pairs[word] |= bit
+		s.add(pair(encoded[i-1], encoded[i]))
 	}
 	return s
 }
 
-func pair(a, b byte) (word int, bit uint64) {
-	h := (uint(a)*37 + uint(b)) % 512
-	return int(h / 64), 1 << (h % 64)
-}
+func pair(a, b byte) Mark { return (Mark(a)*37 + Mark(b)) % unmarked }
 
-// lacks reports whether the two letters that end a pattern, before any last
-// star and its space, stand nowhere side by side in the subject.
-func (s *Subject) lacks(p string, star byte) bool {
+func (s *Subject) add(m Mark)      { s.pairs[m/64%8] |= 1 << (m % 64) }
+func (s *Subject) has(m Mark) bool { return s.pairs[m/64%8]&(1<<(m%64)) != 0 }
+
+// MarkOf returns a pattern's Mark.
+func MarkOf(pattern string) Mark { return mark(pattern, '*') }
+
+// mark takes the two letters that end a pattern, before any last star and its space.
+func mark(p string, star byte) Mark {
 	n := len(p)
 	if n > 0 && p[n-1] == star {
 		n--
@@ -38,26 +46,52 @@ func (s *Subject) lacks(p string, star byte) bool {
 	if n > 0 && p[n-1] == ' ' {
 		n--
 	}
-	if n < 2 || !plainBytes[p[n-2]] || !plainBytes[p[n-1]] {
-		return false
+	if n < 2 || !plain(p[n-2]) || !plain(p[n-1]) {
+		return unmarked
 	}
-	word, bit := pair(p[n-2], p[n-1])
-	return s.pairs[word]&bit == 0
+	return pair(p[n-2], p[n-1])
 }
 
-var plainBytes = func() (table [256]bool) {
-	for c := range table {
-		table[c] = plain(byte(c))
-	}
-	return table
-}()
-
-// Matches is Match for the subject's value.
-func (s *Subject) Matches(pattern string) bool {
-	return !s.lacks(pattern, '*') && Match(pattern, s.text)
-}
+// Matches is Match for the subject's value and a pattern whose Mark is m.
+func (s *Subject) Matches(pattern string, m Mark) bool { return s.has(m) && Match(pattern, s.text) }
 
 // in is match for a subject made of encoded text.
 func (s *Subject) in(p pattern) bool {
-	return !s.lacks(string(p), star) && match(string(p), s.text, star, one)
+	return s.has(mark(string(p), star)) && match(string(p), s.text, star, one)
+}
+
+// run is sets that many values are held against. Their marks lie together, so
+// that a scan need not fetch the patterns that it turns down.
+type run struct {
+	sets  []Set
+	marks []Mark
+}
+
+func newRun(sets []Set) run {
+	marks := make([]Mark, len(sets))
+	for i, s := range sets {
+		marks[i] = unmarked
+		for k, p := range s {
+			if m := mark(string(p), star); k == 0 {
+				marks[i] = m
+			} else if m != marks[i] {
+				marks[i] = unmarked
+				break
+			}
+		}
+	}
+	return run{sets, marks}
+}
+
+func (r run) cut(from, to int) run { return run{r.sets[from:to:to], r.marks[from:to]} }
+func (r run) from(i int) run       { return r.cut(i, len(r.sets)) }
+
+// has reports whether any of the sets holds a subject made of encoded text.
+func (r run) has(v *Subject) bool {
+	for i, m := range r.marks {
+		if v.has(m) && r.sets[i].has(v.text) {
+			return true
+		}
+	}
+	return false
 }

@@ -128,9 +128,14 @@ func Names(l *setup.Loader, given string) bool {
 
 // marked reports whether a config has a key or a schema that OpenCode's has not.
 func marked(data []byte) bool {
+	const schema = "pi-permission-system"
+	keys := []string{"yoloMode", "permissionReviewLog", "debugLog", "piInfrastructureReadPaths"}
+	if !slices.ContainsFunc(append(keys, schema), func(word string) bool { return bytes.Contains(data, []byte(word)) }) {
+		return false // without parsing a large file twice
+	}
 	doc, err := jsonc.Parse(data)
-	return err == nil && (strings.Contains(doc.Root.Str("$schema"), "pi-permission-system") ||
-		slices.ContainsFunc([]string{"yoloMode", "permissionReviewLog", "debugLog", "piInfrastructureReadPaths"}, func(key string) bool { return doc.Root.Get(key) != nil }))
+	return err == nil && (strings.Contains(doc.Root.Str("$schema"), schema) ||
+		slices.ContainsFunc(keys, func(key string) bool { return doc.Root.Get(key) != nil }))
 }
 
 // Find returns the Pi setup that a path names, or that of a folder with Pi files of its own, or nil.

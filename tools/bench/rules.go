@@ -3,11 +3,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 type rule struct{ pattern, effect string }
@@ -160,25 +162,24 @@ var shapes = []struct {
 	{"`*a*b*`", func(r *rand.Rand) string { return "*" + word(r) + "*" + word(r) + "*" }},
 }
 
-// shapes compares long lists in which the first rule has moved to the end, past every other.
+// shapes compares long lists in which one rule has moved.
 func (b *bench) shapes() error {
 	header("1,000 rules, one moved", "permshift", "OpenCode 2 loading them", "Faster by", "Target")
 	var all []rule
+	var groups [][]rule
 	for i := range len(shapes) + 1 {
-		r, name, before := b.random(1000+i), "all four, 4,000 rules", all
+		r, name, before, movers := b.random(1000+i), "all four, 4,000 rules", all, groups
 		if i < len(shapes) {
 			name, before = shapes[i].name, distinct(r, 1000, shapes[i].pattern)
-			all = append(all, before...)
+			all, groups, movers = append(all, before...), append(groups, before), [][]rule{before}
 		} else {
 			r.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 		}
-		dir := filepath.Join(b.work, fmt.Sprint("shape-", i))
-		ours, err := b.comparing(dir, before, slices.Concat(before[1:], before[:1]))
+		ours, err := b.slowestMove(filepath.Join(b.work, fmt.Sprint("shape-", i)), before, movers)
 		if err != nil {
 			return err
 		}
-		ours.check = wants(1, "golden queries")
-		load, err := b.loading(dir)
+		load, err := b.loading(ours.dir)
 		if err != nil {
 			return err
 		}
@@ -186,8 +187,43 @@ func (b *bench) shapes() error {
 		if err != nil {
 			return err
 		}
-		faster, decided := ratio(costs[1], costs[0]), !strings.Contains(costs[0].output, "undecided")
-		row(name, costs[0], costs[1], fmt.Sprintf("%.1f×", faster), met("decided, and faster", decided && faster > 1))
+		faster := ratio(costs[1], costs[0])
+		row(name, costs[0], costs[1], fmt.Sprintf("%.1f×", faster), met("decided, and faster", faster > 1))
 	}
 	return nil
+}
+
+// slowestMove moves each group's first rule to the end of the list, and its last
+// to the front, and returns the comparison that takes longest.
+func (b *bench) slowestMove(dir string, before []rule, groups [][]rule) (command, error) {
+	var slowest command
+	var longest time.Duration
+	for g, group := range groups {
+		members := slices.DeleteFunc(slices.Clone(before), func(r rule) bool { return !slices.Contains(group, r) })
+		for way, mover := range []rule{members[0], members[len(members)-1]} {
+			rest := slices.DeleteFunc(slices.Clone(before), func(r rule) bool { return r == mover })
+			after := slices.Insert(rest, []int{len(rest), 0}[way], mover)
+			c, err := b.comparing(fmt.Sprint(dir, "-", g, "-", way), before, after)
+			if err != nil {
+				return command{}, err
+			}
+			c.check = decided
+			took, err := c.once()
+			if err != nil {
+				return command{}, err
+			}
+			if took.wall > longest {
+				slowest, longest = c, took.wall
+			}
+		}
+	}
+	return slowest, nil
+}
+
+// decided checks that a comparison was finished within the work budget.
+func decided(code int, output string) error {
+	if strings.Contains(output, "undecided") {
+		return errors.New("the comparison is undecided")
+	}
+	return wants(1, "golden queries")(code, output)
 }
