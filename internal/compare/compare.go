@@ -93,7 +93,9 @@ type comparison struct {
 	ways         map[string][]gateway
 	samples      map[string][]string
 	ids          map[*model.Rule]uint64
-	scratch      []byte
+	// These are room to use again.
+	scratch   []byte
+	decisions [2]Decision
 }
 
 func newComparison(b, a *model.Config, o Options) *comparison {

@@ -28,7 +28,7 @@ type layer struct {
 // relevant returns the rules that can decide an action: those that speak of it,
 // from the last that matches every resource.
 func relevant(rules []*model.Rule, action string) []*model.Rule {
-	var out []*model.Rule
+	out := make([]*model.Rule, 0, 32)
 	for _, r := range slices.Backward(rules) {
 		if AppliesTo(r, action) {
 			if out = append(out, r); glob.IsCatchAll(r.Resource) {
@@ -37,7 +37,7 @@ func relevant(rules []*model.Rule, action string) []*model.Rule {
 		}
 	}
 	slices.Reverse(out)
-	return out
+	return append([]*model.Rule(nil), out...) // the room above stays on the stack
 }
 
 func (c *comparison) parse(pattern string) glob.Set {
@@ -72,8 +72,12 @@ func (c *comparison) layers(action string, rules [2][]*model.Rule, onto project)
 	return layers
 }
 
+func (c *comparison) hasPolicies() bool {
+	return len(c.configs[before].Policies)+len(c.configs[after].Policies) > 0
+}
+
 func (c *comparison) policyLayer(kind, prefix string, onto project, gate bool) []layer {
-	if len(c.configs[before].Policies)+len(c.configs[after].Policies) == 0 {
+	if !c.hasPolicies() {
 		return nil
 	}
 	l := layer{gate: gate}

@@ -60,8 +60,10 @@ func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 	p := &proof{}
 	c.proofs[key] = p
 	spaces, singles := c.spaces(v.action)
-	for _, s := range spaces {
-		c.proveSpace(p, v, s)
+	if !c.uniform(v) {
+		for _, s := range spaces {
+			c.proveSpace(p, v, s)
+		}
 	}
 	for _, call := range singles {
 		if d, differs := c.play(agents, call); differs && ownDiffers(d) {
@@ -73,28 +75,45 @@ func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 	return p
 }
 
+// uniform reports whether both sides' own layers give every resource one and the same effect.
+func (c *comparison) uniform(v view) bool {
+	was, is := v.rules[before], v.rules[after]
+	return len(was) == 1 && len(is) == 1 && was[0].Effect == is[0].Effect && !c.hasPolicies()
+}
+
 func (c *comparison) proveSpace(p *proof, v view, s space) {
+	var marks [2][]glob.Mark
+	c.recall(v, s, func(layers []layer, found piece, slash string) {
+		d, ok := difference(v.action, s, layers, found)
+		if !ok {
+			return
+		}
+		if marks[before] == nil {
+			marks = v.marks()
+		}
+		d.Call.Resource += slash
+		c.replay(d, v, marks, s, found.example)
+		p.add(d)
+	})
+}
+
+// visitor is given a piece, the layers that its winners index, and the slash of its gateway.
+type visitor func(layers []layer, found piece, slash string)
+
+// search visits each piece of a space on which one of the action's own layers differs.
+func (c *comparison) search(v view, s space, visit visitor) {
 	own := c.layers(v.action, v.rules, s.project)
 	var ways []gateway
-	var marks [2][]glob.Mark
 	for li, l := range own {
 		for _, cell := range c.prover.Diff(l.lists[before], l.lists[after], s.region) {
 			if ways == nil {
-				ways, marks = c.gateways(v.action, s, v.gate), v.marks()
+				ways = c.gateways(v.action, s, v.gate)
 			}
 			for _, way := range ways {
 				layers := slices.Concat(own, way.layers)
 				start := piece{cell.Region, cell.Example, make([][2]int, len(layers))}
 				start.winners[li] = [2]int{cell.A, cell.B}
-				c.refine(start, layers, li, 0, func(found piece) {
-					d, ok := difference(v.action, s, layers, found)
-					if !ok {
-						return
-					}
-					d.Call.Resource += way.slash
-					c.replay(d, v, marks, s, found.example)
-					p.add(d)
-				})
+				c.refine(start, layers, li, 0, func(found piece) { visit(layers, found, way.slash) })
 			}
 		}
 	}

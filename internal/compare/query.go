@@ -34,13 +34,18 @@ func (c *comparison) queriesOf(action string) []query {
 	if ok {
 		return queries
 	}
-	for _, call := range c.options.Queries {
-		if call.Action == action {
-			q := query{call: Absolute(c.place, call)}
-			for side, config := range c.configs {
-				q.raised[side] = Raise(config, config.Version, q.call)
-			}
-			queries = append(queries, q)
+	var calls []*model.Call
+	for i := range c.options.Queries {
+		if call := &c.options.Queries[i]; call.Action == action {
+			calls = append(calls, call)
+		}
+	}
+	queries = make([]query, len(calls))
+	for i, call := range calls {
+		q := &queries[i]
+		q.call = Absolute(c.place, *call)
+		for side, config := range c.configs {
+			q.raised[side] = Raise(config, config.Version, q.call)
 		}
 	}
 	c.queries[action] = queries
@@ -52,15 +57,20 @@ func (c *comparison) queriesOf(action string) []query {
 // prover found nothing is reported all the same.
 func (c *comparison) query(p *proof, v view, spaces []space, agents [2]*model.Agent) {
 	var lent []cause
-	var decisions [2]Decision
-	for _, q := range c.queriesOf(v.action) {
+	decisions := &c.decisions
+	queries := c.queriesOf(v.action)
+	for i := range queries {
+		q := &queries[i]
 		p.queries++
 		for side, config := range c.configs {
 			decisions[side] = decideInto(decisions[side].Steps, config, agents[side].Rules, q.call, q.raised[side])
 		}
+		if decisions[before].Effect == decisions[after].Effect {
+			continue
+		}
 		b, a := decisions[before], decisions[after]
 		d := differenceOf(q.call, b, a)
-		if b.Effect == a.Effect || !ownDiffers(d) || v.action == "shell" && (b.Rule != b.Own || a.Rule != a.Own) {
+		if !ownDiffers(d) || v.action == "shell" && (b.Rule != b.Own || a.Rule != a.Own) {
 			continue
 		}
 		if v.action == "shell" {

@@ -42,6 +42,8 @@ type space struct {
 	prefix, suffix [model.V2 + 1]string
 	// path is what stands before t in the absolute path, for a file.
 	path string
+	// key is set for a space of files, and spells out all of it that a search looks at.
+	key string
 }
 
 func (s space) resource(v model.Version, t string) string { return s.prefix[v] + t + s.suffix[v] }
@@ -101,6 +103,7 @@ func fileSpaces(p model.Place) (spaces []space, folders []string) {
 		if !setup.Within(p.Root, dir) {
 			s.zone = Outside
 		}
+		s.key = s.spell()
 		spaces, folders = append(spaces, s), append(folders, setup.Join(dir, ""))
 	}
 	return spaces, folders

@@ -19,6 +19,12 @@ func NewProver(budget int) *Prover { return &Prover{left: budget} }
 // Spent reports whether the budget ran out.
 func (p *Prover) Spent() bool { return p.left < 0 }
 
+// Left returns the steps that remain.
+func (p *Prover) Left() int { return p.left }
+
+// Spend charges for work whose answer was known already.
+func (p *Prover) Spend(steps int) { p.spend(steps) }
+
 func (p *Prover) spend(n int) bool {
 	p.left -= n
 	return p.left >= 0

@@ -26,14 +26,17 @@ const (
 
 // Match reports whether value matches pattern as OpenCode matches it.
 func Match(pattern, value string) bool {
-	if pattern == "*" || pattern == value {
-		return true
-	}
-	// Most rules are turned down before their first wildcard.
-	for i := 0; i < len(pattern) && i < len(value) && plain(pattern[i]) && plain(value[i]); i++ {
+	// Most rules are decided before their first wildcard.
+	i := 0
+	for ; i < len(pattern) && i < len(value) && plain(pattern[i]) && plain(value[i]); i++ {
 		if pattern[i] != value[i] {
 			return false
 		}
+	}
+	if i == len(pattern) {
+		return i == len(value)
+	} else if pattern[i:] == "*" {
+		return true
 	}
 	pattern, value = encode(pattern), encode(value)
 	if rest, ok := strings.CutSuffix(pattern, " *"); ok && match(rest, value, '*', '?') {
@@ -42,7 +45,15 @@ func Match(pattern, value string) bool {
 	return match(pattern, value, '*', '?')
 }
 
-func plain(c byte) bool { return c != '*' && c != '?' && c != '\\' && c < utf8.RuneSelf }
+// plain reports whether a byte stands for itself, and for nothing else.
+func plain(c byte) bool { return plainBytes[c] }
+
+var plainBytes = func() (table [256]bool) {
+	for c := range utf8.RuneSelf {
+		table[c] = c != '*' && c != '?' && c != '\\'
+	}
+	return table
+}()
 
 // IsLiteral reports whether pattern has no wildcard.
 func IsLiteral(pattern string) bool { return !strings.ContainsAny(pattern, "*?") }
