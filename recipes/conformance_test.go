@@ -186,6 +186,9 @@ func (p program) reviewer(t *testing.T) {
 		if noShell && !current {
 			continue
 		}
+		if err := p.AwaitMCP(t.Context(), dir, "srv"); err != nil {
+			t.Fatal(err)
+		}
 		write := live.Attempt{Call: model.Call{Action: "edit", Resource: "f"}}
 		for _, attempt := range []live.Attempt{write, {Call: model.Call{Action: "subagent", Resource: "general"}, Child: &write}, {Tool: p.MCPTool("srv", "ping", nil)}} {
 			attempt.Agent, attempt.Approve = "reviewer", true

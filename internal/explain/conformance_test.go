@@ -135,6 +135,9 @@ func TestProgramsDoAsExplained(t *testing.T) {
 			files := livetest.NewSetup(t, nil)
 			s := livetest.Start(t, release, files.Options())
 			liveSetup(t, files, s)
+			if err := s.AwaitMCP(t.Context(), files.Project, "open", "shut", "asks"); err != nil {
+				t.Fatal(err)
+			}
 			for _, c := range liveCalls(files.Root, s.PageURL()) {
 				dir := filepath.Join(files.Root, c.in)
 				d := ask(t, open(t, files.Home, dir, ""), c.Call).Decisions[i]

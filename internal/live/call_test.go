@@ -67,6 +67,9 @@ func try(t *testing.T, s *live.Server, dir string, a live.Attempt) live.Outcome 
 func TestCalls(t *testing.T) {
 	livetest.Each(t, func(t *testing.T, s *live.Server) {
 		dir := callProject(t, s)
+		if err := s.AwaitMCP(t.Context(), dir, "open-1", "shut", "asks"); err != nil {
+			t.Fatal(err)
+		}
 		shell := "shell"
 		if s.V1() {
 			shell = "bash"

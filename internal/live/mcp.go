@@ -1,6 +1,8 @@
 package live
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -9,6 +11,23 @@ import (
 // MCPURL returns the address of a remote MCP server for a config to name. It
 // has one tool, "ping", which answers "pong".
 func (s *Server) MCPURL() string { return s.model.url + "/mcp" }
+
+// AwaitMCP waits until the folder's servers of these names, all at MCPURL, have
+// answered a ping. OpenCode 2 connects in the background, and until then an
+// unknown tool cannot be told from a denied one.
+func (s *Server) AwaitMCP(ctx context.Context, dir string, servers ...string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	for len(servers) > 0 && !s.V1() {
+		o, err := s.Try(ctx, dir, Attempt{Agent: "build", Tool: s.MCPTool(servers[0], "ping", nil), Rules: []Rule{{Action: "*", Resource: "*", Effect: "allow"}}})
+		if err == nil && o.Ran {
+			servers = servers[1:]
+		} else if err = cmp.Or(err, pause(ctx, pollInterval)); err != nil {
+			return fmt.Errorf("waiting for the MCP server %s: %w", servers[0], err)
+		}
+	}
+	return nil
+}
 
 func serveMCP(w http.ResponseWriter, r *http.Request) {
 	var request struct {
