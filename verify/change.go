@@ -9,6 +9,7 @@ import (
 	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/oc2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -95,6 +96,7 @@ func (c *comparison) change(label string) {
 			guessed = guessed || before.Version == model.V2 && !slices.ContainsFunc(c.old.Files, mixed.NativeJSON)
 		}
 	}
+	c.notePlugins()
 	empty := func(s *setup.Setup) bool { return len(s.Files) == 0 }
 	switch {
 	case empty(c.old) && empty(c.setup):
@@ -114,6 +116,21 @@ func (c *comparison) change(label string) {
 		}
 		c.note(golden.SeverityAdvice, model.Problem{
 			Code: "before-version", Cause: label + has + ", so it was judged by OpenCode 2's rules", Remedy: "pass --before 1 if it ran on OpenCode 1",
+		})
+	}
+}
+
+// notePlugins says that the verdict does not cover the new side's plugins, if it has any.
+func (c *comparison) notePlugins() {
+	places := slices.Clone(c.setup.Scripts)
+	for _, r := range oc2.ReadSwitches(c.setup.Files) {
+		if oc2.LoadsPlugin(r) {
+			places = append(places, r.Source)
+		}
+	}
+	if len(places) > 0 {
+		c.note(golden.SeverityAdvice, model.Problem{
+			Source: places[0], Code: "plugin", Cause: "plugins and tool scripts are not compared, and a plugin can change any rule", Remedy: "review changes to them yourself",
 		})
 	}
 }

@@ -54,7 +54,7 @@ const (
 type Difference struct {
 	Kind   Kind
 	Looser bool
-	// Agent is "*" for a policy on MCP servers, plugins or integrations.
+	// Agent is "*" for a policy on MCP servers, plugins or integrations, and for tools that are switched off.
 	Agent string
 	// Agents is the agent on each side, before and after, or nil where it is absent.
 	Agents [2]*model.Agent
@@ -142,6 +142,7 @@ func Configs(b, a *model.Config, o Options) *Result {
 		}
 	}
 	c.otherPolicies()
+	c.toolsOff()
 	c.sortChanges()
 	if c.prover.Spent() {
 		c.undecided("the rules are too intricate to compare within the work budget")

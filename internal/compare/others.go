@@ -112,3 +112,20 @@ func (c *comparison) otherPolicies() {
 		}
 	}
 }
+
+// toolsOff compares which of OpenCode's own tools the configs switch off for every agent.
+func (c *comparison) toolsOff() {
+	for side, config := range c.configs {
+		for _, r := range config.ToolsOff {
+			if slices.ContainsFunc(c.configs[1-side].ToolsOff, func(o *model.Rule) bool { return o.Resource == r.Resource }) {
+				continue
+			}
+			outcomes := [2]Outcome{{Effect: permission.Allow}, {Effect: permission.Allow}}
+			outcomes[side] = Outcome{Effect: permission.Deny, Rule: r, Own: r}
+			c.result.Differences = append(c.result.Differences, Difference{
+				Agent: "*", Looser: side == before, Call: model.Call{Action: model.Plugins, Resource: r.Resource}, Shown: r.Resource,
+				Before: outcomes[before], After: outcomes[after],
+			})
+		}
+	}
+}

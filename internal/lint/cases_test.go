@@ -152,6 +152,7 @@ var cases = []struct {
 	{"misspelt-key", "top level", config(`{"permision": {"bash": "deny"}}`), config(`{"agent": {"a": {"tool": "x", "permission": {"bash": "deny"}}}}`), "write permission"},
 	{"duplicate-key", "an action", v1(`{"bash": {"rm *": "deny"},` + "\n" + `"bash": {"ls": "ask"}}`), config(`{"model": "a/b", "model": "a/c"}`), `opencode.json:1: this key stands twice in one object, and only the later value counts | shell "rm x"`},
 	{"renamed-agent", "name", agent("name: Ann"), agent("name: a"), `subagent "Ann"`},
+	{"switched-off", "a wildcard", config(`{"permissions": [], "plugins": ["-opencode.config.*"]}`), config(`{"permissions": [], "plugins": ["-opencode.provider.*"]}`), "opencode.config.agent"},
 	{"revived-agent", "a file", agent("mode: all").and(config(`{"agent": {"a": {"disable": true}}}`)), agent("disable: false").and(config(`{"agent": {"a": {"disable": true}}}`)), "a.md:1: "},
 	{"half-migrated", "native front matter", agent(nativeLock).and(v1(`{}`)), agent(nativeLock), "none of these rules"},
 	{"unchecked", "a placeholder", v1(`{"bash": "{env:MODE}"}`), v1(`{"bash": {"{env:TOOL} *": "ask"}}`), "not checked"},

@@ -58,6 +58,7 @@ var (
 	misspeltKey    = define("misspelt-key", warning, "A key that should hold rules is misspelt.")
 	duplicateKey   = define("duplicate-key", warning, "A repeated JSON key replaces the rules of the first.")
 	renamedAgent   = define("renamed-agent", warning, "OpenCode 2 knows an agent by its file, not by its name.")
+	switchedOff    = define("switched-off", warning, "An entry of plugins switches off the part of OpenCode 2 that reads rules or makes agents.")
 	revivedAgent   = define("revived-agent", warning, "A later mention brings a disabled agent back in OpenCode 2.")
 
 	redundantRule = define("redundant-rule", advice, "Another rule already says the same.")

@@ -89,6 +89,11 @@ func (l *linter) ignored(st *start) {
 		}
 		l.problem(ignoredCodes[p.Code], p)
 	}
+	for _, p := range st.v2.Opaque {
+		if p.Code == oc2.SwitchedOff {
+			l.report(switchedOff, p.Source, note{message: p.Cause, example: "any call as build", fix: p.Remedy})
+		}
+	}
 	for _, p := range refused {
 		switch f := l.setup.File(p.Source.Path); {
 		case f.Err != nil || p.Code == "limit":

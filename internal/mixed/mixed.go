@@ -156,9 +156,10 @@ func legacyMarkdown(f *setup.File, nativeSetup bool) bool {
 func (r *Reading) Config() *model.Config {
 	c := oc1.Base(r.Setup, r.Place, r.Files)
 	own := oc1.Builtins(r.Place, oc1.Open(c))
-	if r.Native {
+	switches := oc2.ReadSwitches(r.Files)
+	if c.ToolsOff = switches.ToolsOff(); r.Native {
 		v2 := oc2.Load(r.Setup, r.Place)
-		c.Version, c.Todo, c.Policies, own = model.V2, v2.Todo, v2.Policies, oc2.Builtins(r.Place)
+		c.Version, c.Todo, c.Policies, own = model.V2, v2.Todo, v2.Policies, switches.Builtins(r.Place)
 	}
 	for _, f := range r.Files {
 		c.Errors = append(c.Errors, r.Broken[f]...)

@@ -27,6 +27,9 @@ type Config struct {
 	Agents  []*Agent
 	// Policies are in the order of evaluation: the last that matches decides.
 	Policies []*Rule
+	// ToolsOff holds a deny for each of the program's own plugins of tools that
+	// the config switches off. Its action is Plugins, and its resource the plugin's id.
+	ToolsOff []*Rule
 	Skills   []Skill
 	// Folders are the reference and skill folders that the config names.
 	Folders []Folder
@@ -39,9 +42,12 @@ type Config struct {
 	// Ignored are the files, agents and rules that it leaves out and runs without.
 	Ignored []Problem
 	// Opaque are the parts that cannot be known without running something or
-	// resolving a placeholder. With any, nothing can be proved.
+	// resolving a placeholder, or that take the program apart. With any, nothing can be proved.
 	Opaque []Problem
 }
+
+// Plugins is the action of an entry in a list of plugins.
+const Plugins = "plugins"
 
 // Agent returns the agent with this id, or nil.
 func (c *Config) Agent(id string) *Agent {

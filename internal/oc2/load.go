@@ -16,7 +16,8 @@ func Load(s *setup.Setup, p model.Place) *model.Config {
 	c := &model.Config{Version: model.V2, Place: p}
 	var top []*model.Rule
 	var mentions []Mention
-	for _, f := range Files(s, p) {
+	files := Files(s, p)
+	for _, f := range files {
 		switch {
 		case f.Unknown():
 			c.Opaque = append(c.Opaque, f.Problem("unreadable-file"))
@@ -46,7 +47,8 @@ func Load(s *setup.Setup, p model.Place) *model.Config {
 		mentions = append(mentions, r.Agents()...)
 		c.Ignored = append(c.Ignored, r.Ignored...)
 	}
-	c.Agents = agents(Builtins(p), top, mentions)
+	switches := ReadSwitches(files)
+	c.Agents, c.ToolsOff, c.Opaque = agents(switches.Builtins(p), top, mentions), switches.ToolsOff(), append(c.Opaque, switches.problems()...)
 	c.Skills = skills(s, p, c.Folders)
 	return c
 }

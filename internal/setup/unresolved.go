@@ -23,6 +23,15 @@ func (f *File) Unresolved() []model.Problem {
 			})
 		}
 	}
+	list := func(e *tree.Entry) {
+		if e == nil {
+			return
+		}
+		add(e, f.Opaque(e.Value), "this block")
+		for _, rule := range e.Value.Elements() {
+			add(rule, f.Opaque(rule.Value) || f.Opaque(rule.Value.Get("action")) || f.Opaque(rule.Value.Get("effect")), "this rule")
+		}
+	}
 	holder := func(n *tree.Node, agent bool) {
 		for _, e := range n.Members() {
 			add(e, f.HasPlaceholder(e.Key), "this key")
@@ -37,16 +46,17 @@ func (f *File) Unresolved() []model.Problem {
 					}
 				}
 			case "permissions", "policies":
-				add(e, f.Opaque(e.Value), "this block")
-				for _, rule := range e.Value.Elements() {
-					add(rule, f.Opaque(rule.Value) || f.Opaque(rule.Value.Get("action")) || f.Opaque(rule.Value.Get("effect")), "this rule")
-				}
+				list(e)
 			case "mode", "disable", "disabled":
 				add(e, agent && f.Opaque(e.Value), "the agent's "+e.Key+" setting")
 			}
 		}
 	}
 	holder(f.Root, false)
+	if e := f.Root.Entry("experimental"); e != nil {
+		add(e, f.Opaque(e.Value), "this block")
+		list(e.Value.Entry("policies"))
+	}
 	for _, e := range f.Root.Members() {
 		if e.Key == "agent" || e.Key == "agents" || e.Key == "mode" {
 			add(e, f.Opaque(e.Value), "this block")

@@ -27,6 +27,10 @@ func (p Pair) cause(d compare.Difference) cause {
 		return cause{"default-mode", "an agent with no mode is primary in OpenCode 2, so it can no longer be a subagent", "add mode: all; " + migrateFixes}
 	case d.Kind == compare.ModeKind:
 		return cause{"mode", fmt.Sprintf("the mode changes from %s to %s", d.Agents[0].Mode, d.Agents[1].Mode), ""}
+	case d.Agent == "*" && d.Call.Action == model.Plugins && d.Looser:
+		return cause{"tool-switch", "one of OpenCode's own tools is no longer switched off, so the rules decide its calls", ""}
+	case d.Agent == "*" && d.Call.Action == model.Plugins:
+		return cause{"tool-switch", "one of OpenCode's own tools is switched off for every agent", ""}
 	case d.Change != "":
 		return cause{d.Change, "OpenCode 2 itself decides this differently (" + d.Change + ")", "permshift migrate --exact undoes this"}
 	}

@@ -1,0 +1,77 @@
+package conformance
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/permshift/permshift/internal/conform"
+	"github.com/permshift/permshift/internal/live"
+	"github.com/permshift/permshift/internal/live/livetest"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// TestPluginSwitches covers the entries of "plugins" that load nothing, which a stripped copy goes without.
+func TestPluginSwitches(t *testing.T) {
+	livetest.Require(t)
+	server := livetest.Start(t, livetest.V2, live.Options{})
+	load := func(t *testing.T, outer, inner string) (string, *setup.Setup) {
+		dir := livetest.Project(t, map[string]string{
+			"opencode.json":           `{"permissions": [{"action": "shell", "resource": "rm *", "effect": "deny"}], ` + outer + `}`,
+			".opencode/opencode.json": `{` + inner + `}`,
+		})
+		s, err := (&setup.Loader{Getenv: (&Copy{Home: server.Home, Temp: server.Temp}).Getenv}).Load(dir, setup.Options{})
+		must(t, err)
+		return dir, s
+	}
+
+	const off = `"plugins": ["-opencode.config.agent"]`
+	for _, c := range [][2]string{
+		{off}, {off, `"plugins": ["*"]`}, {`"plugins": ["*"]`, off},
+		{`"plugin": ["-opencode.config.agent"]`}, {`"plugins": ["-opencode.config.*"]`}, {`"plugins": ["-opencode.conf*"]`},
+		{`"plugins": ["-opencode.agent"]`}, {`"plugins": ["-*"]`}, {`"plugins": ["-*", "opencode.*"]`}, {`"plugins": ["-", "*"]`},
+		{`"plugins": [7, "-opencode.config.agent"]`}, {`"plugins": "-opencode.config.agent"`},
+		{`"plugins": ["opencode.config.agent"], "plugin": ["-opencode.config.agent"]`},
+		{off, `"plugins": [{"package": "opencode.config.*"}]`}, {off, `"plugins": [{"package": "*", "options": 3}]`},
+		{off, `"plugin": [["*", {}]]`}, {off, `"plugins": [["*", {}]]`}, {off, `"plugin": [{"package": "*"}]`},
+		{`"plugins": ["-opencode.plan"]`}, {`"plugins": ["-opencode.plan"]`, `"agents": {"plan": {"mode": "all"}}`},
+		{`"plugins": ["-opencode.browser"]`}, {`"plugins": ["-opencode.config.policy", "-opencode.tool.*", "-opencode.config.skill"]`},
+	} {
+		dir, s := load(t, c[0], c[1])
+		answer, err := conform.Ask(t.Context(), server, dir)
+		must(t, err)
+		must(t, server.Forget(t.Context(), dir))
+		// The model gives up exactly where the program's rules are not the ones that it has.
+		config := oc2.Load(s, s.Place)
+		same := len(answer.Agents) == len(config.Agents) && !slices.ContainsFunc(answer.Agents, func(a live.Agent) bool {
+			modelled := config.Agent(a.ID)
+			return modelled == nil || !slices.EqualFunc(a.Rules, modelled.Rules, func(x live.Rule, y *model.Rule) bool {
+				return x == live.Rule{Action: y.Action, Resource: y.Resource, Effect: string(y.Effect)}
+			})
+		})
+		if same == (len(config.Opaque) > 0) {
+			t.Errorf("%s: the rules are the same: %t; the model gives up: %v", c, same, config.Opaque)
+		}
+	}
+
+	offered := func(plugins string) ([]string, *model.Config) {
+		dir, s := load(t, `"plugins": [`+plugins+`]`, "")
+		o, err := server.Call(t.Context(), dir, "build", model.Call{Action: "read", Resource: filepath.Join(dir, "opencode.json")})
+		must(t, err)
+		return o.Offered, oc2.Load(s, s.Place)
+	}
+	all, _ := offered("")
+	left, config := offered(`"-opencode.tool.*", "opencode.tool.read"`)
+	for _, tool := range all {
+		off := slices.ContainsFunc(config.ToolsOff, func(r *model.Rule) bool { return strings.TrimPrefix(r.Resource, "opencode.tool.") == tool })
+		if off == slices.Contains(left, tool) {
+			t.Errorf("%s is off in the model: %t; the program offers %v", tool, off, left)
+		}
+	}
+	if len(left) == len(all) {
+		t.Errorf("no tool of %v was switched off", all)
+	}
+}
