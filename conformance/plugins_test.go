@@ -46,13 +46,9 @@ func TestPluginSwitches(t *testing.T) {
 		must(t, server.Forget(t.Context(), dir))
 		// The model gives up exactly where the program's rules are not the ones that it has.
 		config := oc2.Load(s, s.Place)
-		same := len(answer.Agents) == len(config.Agents) && !slices.ContainsFunc(answer.Agents, func(a live.Agent) bool {
-			modelled := config.Agent(a.ID)
-			return modelled == nil || !slices.EqualFunc(a.Rules, modelled.Rules, func(x live.Rule, y *model.Rule) bool {
-				return x == live.Rule{Action: y.Action, Resource: y.Resource, Effect: string(y.Effect)}
-			})
-		})
-		if same == (len(config.Opaque) > 0) {
+		r := conform.Diff(s, s.Place, answer)
+		same := len(r.Mismatches) == 0
+		if r.Declined != nil || same == (len(config.Opaque) > 0) {
 			t.Errorf("%s: the rules are the same: %t; the model gives up: %v", c, same, config.Opaque)
 		}
 	}

@@ -1,15 +1,14 @@
 package conformance
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/permshift/permshift/convert"
 	"github.com/permshift/permshift/golden"
@@ -46,7 +45,7 @@ func TestWholeConfig(t *testing.T) {
 			}
 			after := c.loadWhole(t, s)
 			after.forgetRestored(t, c, report)
-			if diff := cmp.Diff(before, after, cmp.FilterPath(isWarnings, cmp.Ignore())); diff != "" {
+			if diff := cmp.Diff(before, after, cmpopts.IgnoreFields(whole{}, "Warnings")); diff != "" {
 				t.Errorf("-before +after:\n%s", diff)
 			}
 			for _, w := range after.Warnings {
@@ -66,15 +65,11 @@ func TestWholeConfig(t *testing.T) {
 type whole struct {
 	Settings map[setting]any
 	Commands []live.Command
-	Warnings []string
+	Warnings []live.Warning
 }
 
 // setting is a top-level key of one file, or a key of its "experimental".
 type setting struct{ File, Key string }
-
-func isWarnings(p cmp.Path) bool { return p.String() == "Warnings" }
-
-var configWarning = regexp.MustCompile(`level=(?:WARN|ERROR) .*message="configuration normalization diagnostic".* (source=\S+ path=.*? action="[^"]*")`)
 
 func (c *Copy) loadWhole(t *testing.T, s *live.Server) whole {
 	t.Helper()
@@ -82,17 +77,12 @@ func (c *Copy) loadWhole(t *testing.T, s *live.Server) whole {
 	must(t, s.Reload(t.Context()))
 	commands, err := s.Commands(t.Context(), c.Dir)
 	must(t, err)
-	raw, err := s.Get(t.Context(), "/api/config", c.Dir)
+	documents, err := s.Documents(t.Context(), c.Dir)
 	must(t, err)
 	must(t, s.Forget(t.Context(), c.Dir))
-	var documents []struct {
-		Path string
-		Info map[string]any
-	}
-	must(t, json.Unmarshal(raw, &documents))
 
 	slices.SortFunc(commands, func(a, b live.Command) int { return strings.Compare(a.Name, b.Name) })
-	w := whole{Settings: map[setting]any{}, Commands: commands}
+	w := whole{Settings: map[setting]any{}, Commands: commands, Warnings: live.Warnings(s.Log()[logged:])}
 	for _, d := range documents {
 		for key, value := range d.Info {
 			if inner, ok := value.(map[string]any); ok && key == "experimental" {
@@ -103,9 +93,6 @@ func (c *Copy) loadWhole(t *testing.T, s *live.Server) whole {
 				w.Settings[setting{d.Path, key}] = value
 			}
 		}
-	}
-	for _, m := range configWarning.FindAllStringSubmatch(s.Log()[logged:], -1) {
-		w.Warnings = append(w.Warnings, m[1])
 	}
 	return w
 }
@@ -120,7 +107,7 @@ func (w *whole) forgetRestored(t *testing.T, c *Copy, report golden.Setup) {
 	for _, f := range report.Files {
 		if filepath.Base(f.From) == "config.json" {
 			unread = filepath.Join(c.Home, strings.TrimPrefix(f.Path, "~"))
-			w.Warnings = slices.DeleteFunc(w.Warnings, func(warning string) bool { return strings.Contains(warning, unread) })
+			w.Warnings = slices.DeleteFunc(w.Warnings, func(warning live.Warning) bool { return warning.File == unread })
 		}
 	}
 	for s := range w.Settings {

@@ -1,12 +1,10 @@
 package native_test
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -42,8 +40,6 @@ type reading struct {
 	warnings []string
 }
 
-var warning = regexp.MustCompile(`(?m)level=(?:WARN|ERROR) .*message="configuration normalization diagnostic".* source=(\S+) (path=.*? action="[^"]*")`)
-
 // read loads all the files at once, in nested folders: each is normalised alone.
 func read(t *testing.T, s *live.Server, files [][]byte) []reading {
 	t.Helper()
@@ -58,13 +54,9 @@ func read(t *testing.T, s *live.Server, files [][]byte) []reading {
 	if _, err := s.Commands(t.Context(), start); err != nil {
 		t.Fatal(err)
 	}
-	raw, err := s.Get(t.Context(), "/api/config", start)
-	var documents []struct {
-		Path string
-		Info map[string]any
-	}
-	if err != nil || json.Unmarshal(raw, &documents) != nil {
-		t.Fatalf("%v: %.200s", err, raw)
+	documents, err := s.Documents(t.Context(), start)
+	if err != nil {
+		t.Fatal(err)
 	}
 	if err := s.Forget(t.Context(), start); err != nil {
 		t.Fatal(err)
@@ -86,8 +78,8 @@ func read(t *testing.T, s *live.Server, files [][]byte) []reading {
 		}
 		at(d.Path).info = d.Info
 	}
-	for _, m := range warning.FindAllStringSubmatch(s.Log(), -1) {
-		at(m[1]).warnings = append(at(m[1]).warnings, m[2])
+	for _, w := range live.Warnings(s.Log()) {
+		at(w.File).warnings = append(at(w.File).warnings, w.Text)
 	}
 	return readings
 }
