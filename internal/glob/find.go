@@ -25,15 +25,7 @@ func (r Region) Has(value string) bool { return r.has(encode(value)) }
 func (r Region) has(v string) bool { return r.In.has(v) && !excluded(r.Not, v) }
 
 func excluded(not []Set, v string) bool {
-	value := subject(v)
-	for _, s := range not {
-		for _, p := range s {
-			if value.in(p) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(not, func(s Set) bool { return s.has(v) })
 }
 
 // Within returns the part of r that is in s.

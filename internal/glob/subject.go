@@ -55,11 +55,6 @@ func mark(p string, star byte) Mark {
 // Matches is Match for the subject's value and a pattern whose Mark is m.
 func (s *Subject) Matches(pattern string, m Mark) bool { return s.has(m) && Match(pattern, s.text) }
 
-// in is match for a subject made of encoded text.
-func (s *Subject) in(p pattern) bool {
-	return s.has(mark(string(p), star)) && match(string(p), s.text, star, one)
-}
-
 // run is sets that many values are held against. Their marks lie together, so
 // that a scan need not fetch the patterns that it turns down.
 type run struct {

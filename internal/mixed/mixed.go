@@ -157,7 +157,8 @@ func (r *Reading) Config() *model.Config {
 	c := oc1.Base(r.Setup, r.Place, r.Files)
 	own := oc1.Builtins(r.Place, oc1.Open(c))
 	switches := oc2.ReadSwitches(r.Files)
-	if c.ToolsOff = switches.ToolsOff(); r.Native {
+	c.ToolsOff = switches.ToolsOff()
+	if r.Native {
 		v2 := oc2.Load(r.Setup, r.Place)
 		c.Version, c.Todo, c.Policies, own = model.V2, v2.Todo, v2.Policies, switches.Builtins(r.Place)
 	}

@@ -48,7 +48,9 @@ func Load(s *setup.Setup, p model.Place) *model.Config {
 		c.Ignored = append(c.Ignored, r.Ignored...)
 	}
 	switches := ReadSwitches(files)
-	c.Agents, c.ToolsOff, c.Opaque = agents(switches.Builtins(p), top, mentions), switches.ToolsOff(), append(c.Opaque, switches.problems()...)
+	c.Agents = agents(switches.Builtins(p), top, mentions)
+	c.ToolsOff = switches.ToolsOff()
+	c.Opaque = append(c.Opaque, switches.problems()...)
 	c.Skills = skills(s, p, c.Folders)
 	return c
 }
