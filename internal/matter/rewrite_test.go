@@ -115,6 +115,8 @@ Body
 `},
 	{"flow map with comments", "---\npermission: { # a\n  bash: deny, # b\n  # c\n  edit: ask\n} # d\n---\n", migrate,
 		"---\n# a\npermissions: # d\n  - { action: bash, resource: \"*\", effect: deny } # b\n  # c\n  - { action: edit, resource: \"*\", effect: ask }\n---\n"},
+	{"a dropped entry's comment above a rule that has its own", "---\npermission:\n- a # a\ntools: {b: true, # b\n c: false}\n---\n", migrate,
+		"---\npermissions:\n  # a\n  - { action: b, resource: \"*\", effect: true } # b\n  - { action: c, resource: \"*\", effect: false }\n---\n"},
 	{"moved deeper", "---\ntemperature: 0.10 # low\noptions:\n  # why\n  a: |\n    x\n\n    y\n  b:\n  - 1\n---\n", migrate,
 		"---\nrequest:\n  body:\n    temperature: 0.10 # low\n    options:\n      # why\n      a: |\n        x\n\n        y\n      b:\n      - 1\n---\n"},
 	{"off and renamed", "---\n# who\nname:  'x' # theirs\ndisable:  True # for now\n---\n", migrate,
