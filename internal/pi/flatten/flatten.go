@@ -196,19 +196,22 @@ func (a agent) lines(before permission.Rules) []Line {
 
 // following returns the rules for an action that have to follow earlier ones.
 func (a agent) following(earlier list, act action) list {
-	d := a.domain(act.name)
-	all := a.prune(earlier, act.rules(a), d)
+	d, whole := a.domain(act.name), act.rules(a)
+	all := a.prune(earlier, whole, d)
 	l := a.shared(slices.Clone(all))
 	if len(l) == len(all) {
 		return l
 	}
-	// The project's own limits must not go with the personal rules that covered them.
+	// What Pi and the project alone both limit must not go with the personal rules.
 	policy, fallback := *a.Policy, *a.Fallback
 	policy.Rules = slices.DeleteFunc(slices.Clone(a.Rules), func(r *pi.Rule) bool { return r.Personal })
+	personal := fallback.Personal
 	a.Policy, policy.Fallback, fallback.Personal = &policy, &fallback, false
 	alone := act.rules(a)
-	fallback.Effect = permission.Allow
-	if now := slices.Concat(earlier, l); a.same(now, a.strictest(now, act.rules(a)), d) {
+	if personal {
+		fallback.Effect = permission.Allow
+	}
+	if a.keeps(slices.Concat(earlier, l), whole, act.rules(a), d) {
 		return l
 	}
 	return a.prune(earlier, alone, d)

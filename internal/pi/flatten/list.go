@@ -79,6 +79,14 @@ func (g algebra) same(a, b list, d domain) bool {
 	return len(g.Diff(d.compile(a), d.compile(b), d.Region)) == 0
 }
 
+// keeps reports whether no string is looser in l than in both a and b.
+func (g algebra) keeps(l, a, b list, d domain) bool {
+	below := func(other list, r glob.Region) []glob.Cell {
+		return slices.DeleteFunc(g.Diff(d.compile(l), d.compile(other), r), func(c glob.Cell) bool { return l[c.A].level() > other[c.B].level() })
+	}
+	return !slices.ContainsFunc(below(a, d.Region), func(c glob.Cell) bool { return len(below(b, c.Region)) > 0 })
+}
+
 // within returns the rules of l, each cut down to what pattern matches.
 func (g algebra) within(l list, pattern string) list {
 	if glob.IsCatchAll(pattern) {

@@ -30,10 +30,12 @@ func (a agent) rule(r *pi.Rule) rule {
 // misread matches what OpenCode would take for a slash or for a placeholder.
 var misread = regexp.MustCompile(`\\|\{(env:|file:)`)
 
-// surface returns a surface's rules. One whose pattern cannot be said in
+// surface returns a surface's rules as one list.
+func (a agent) surface(name string) list { return a.strictest(a.layers(name)) }
+
+// layers returns a surface's rules. One whose pattern cannot be said in
 // OpenCode gives way to wider patterns that can only tighten.
-func (a agent) surface(name string) list {
-	var exact, wider list
+func (a agent) layers(name string) (exact, wider list) {
 	for _, r := range a.List(name) {
 		patterns, ok := a.respell(name, r)
 		if ok {
@@ -42,7 +44,7 @@ func (a agent) surface(name string) list {
 			wider = append(wider, a.rule(r).as(patterns...)...)
 		}
 	}
-	return a.strictest(exact, floor(wider))
+	return exact, floor(wider)
 }
 
 // respell returns patterns that match all that r does, unless r's own will do.
@@ -109,8 +111,8 @@ func (a agent) files(tools ...string) list {
 			rooted = append(rooted, fromRoot(l, root))
 		}
 	}
-	absolute, byName := a.strictest(layers[0], layers[1:]...), a.gateFiles()
-	out, outside := a.strictest(rooted[0], append(rooted[1:], byName)...), a.strictest(absolute, byName)
+	absolute, gated := a.strictest(layers[0], layers[1:]...), a.gateFiles()
+	out, outside := a.strictest(rooted[0], append(rooted[1:], gated)...), a.strictest(absolute, gated)
 	if !a.same(out, outside, domain{Region: a.Within(a.paths(), glob.Prefix("/"))}) {
 		out = slices.Concat(out, a.within(outside, "/*"))
 	}
@@ -152,8 +154,16 @@ func wholeFolders(pattern string) bool {
 // gateFiles returns what the gate of Pi says about files by name, which
 // OpenCode's never sees, as a layer for read and edit.
 func (a agent) gateFiles() list {
+	// Joined first, a widened rule for folders could hide one for files, and then
+	// be left out as personal.
+	exact, wider := a.layers(pi.Gate)
+	return a.strictest(a.byName(exact.trimmed()), a.byName(wider.trimmed()))
+}
+
+// byName returns the limits that the rules of a gate put on single files.
+func (a agent) byName(gate list) list {
 	var l list
-	for _, r := range a.surface(pi.Gate) {
+	for _, r := range gate {
 		r.own = false
 		switch {
 		case r.effect != permission.Allow && !wholeFolders(r.pattern):

@@ -265,6 +265,10 @@ func (p *pair) show(s space, example string, looser bool) (shown, settled bool) 
 	if t.gap() == 0 || t.gap() > 0 != looser {
 		return false, !looser && (s.tool != "" || t.before.Rule == pi.Wrapper || t.before.Layer != "bash" && s.action == "shell")
 	}
+	// Such a call is not reported, and so stands for no other.
+	if !looser && readsOwnFolder(t) {
+		return false, true
+	}
 	if s.tool == "" {
 		p.record(t, p.cause(t))
 	} else if p.play(call, "").gap() == 0 {
