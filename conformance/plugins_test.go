@@ -53,6 +53,15 @@ func TestPluginSwitches(t *testing.T) {
 		}
 	}
 
+	// The model keeps policies whatever is switched off.
+	dir, _ := load(t, `"experimental": {"policies": [{"action": "tool.use", "resource": "shell:echo *", "effect": "deny"}]}`, `"plugins": ["-opencode.config.policy"]`)
+	for command, want := range map[string]live.Effect{"echo a": live.Deny, "true": live.Allow} {
+		o, err := server.Call(t.Context(), dir, "build", model.Call{Action: "shell", Resource: command})
+		if must(t, err); o.Effect != want {
+			t.Errorf("with the plugin for policies switched off, %s is %s, want %s", command, o.Effect, want)
+		}
+	}
+
 	offered := func(plugins string) ([]string, *model.Config) {
 		dir, s := load(t, `"plugins": [`+plugins+`]`, "")
 		o, err := server.Call(t.Context(), dir, "build", model.Call{Action: "read", Resource: filepath.Join(dir, "opencode.json")})

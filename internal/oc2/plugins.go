@@ -47,6 +47,10 @@ func ReadSwitches(files []*setup.File) Switches {
 		}
 		r := Reader{File: f}
 		for _, key := range []string{"plugin", "plugins"} {
+			// What stands for the whole list counts as one plugin to load.
+			if e := f.Root.Entry(key); e != nil && e.Value.Is(tree.Placeholder) {
+				switches = append(switches, r.rule(model.Plugins, key, e.Value.Text, permission.Allow, "", e))
+			}
 			for _, e := range f.Root.Get(key).Elements() {
 				if selector, effect, ok := selectorOf(f, e.Value, key == "plugin"); ok {
 					switches = append(switches, r.rule(model.Plugins, key, selector, effect, "", e))
@@ -61,7 +65,7 @@ func selectorOf(f *setup.File, n *tree.Node, legacy bool) (string, permission.Ef
 	switch pair := n.Elements(); {
 	case n.Is(tree.String) && strings.HasPrefix(n.Text, "-"):
 		return n.Text[1:], permission.Deny, true
-	case n.Is(tree.String):
+	case n.Is(tree.String), n.Is(tree.Placeholder):
 		return n.Text, permission.Allow, true
 	case legacy && len(pair) == 2 && pair[0].Value.Is(tree.String) && pair[1].Value.Is(tree.Object):
 		return pair[0].Value.Text, permission.Allow, true
@@ -76,9 +80,19 @@ func selects(selector, id string) bool {
 	return selector == "*" || selector == id || strings.HasSuffix(selector, ".*") && strings.HasPrefix(id, selector[:len(selector)-1])
 }
 
+// maySelectOwn reports whether a placeholder can make a selector name one of OpenCode's own plugins.
+func maySelectOwn(selector string) bool {
+	const own = "opencode."
+	return slices.ContainsFunc([]string{"{env:", "{file:"}, func(opener string) bool {
+		start, _, found := strings.Cut(selector, opener)
+		return found && (strings.HasPrefix(start, own) || strings.HasPrefix(own, start))
+	})
+}
+
 // LoadsPlugin reports whether one of the Switches names code to load, and not plugins to switch on or off.
 func LoadsPlugin(r *model.Rule) bool {
-	return r.Effect == permission.Allow && r.Resource != "*" && !strings.HasSuffix(r.Resource, ".*") && !strings.HasPrefix(r.Resource, "opencode.")
+	return r.Effect == permission.Allow &&
+		(maySelectOwn(r.Resource) || r.Resource != "*" && !strings.HasSuffix(r.Resource, ".*") && !strings.HasPrefix(r.Resource, "opencode."))
 }
 
 // off returns the entry that switches a plugin off, or nil if it is on.
@@ -126,6 +140,14 @@ func (s Switches) problems() []model.Problem {
 	}
 	if i := slices.IndexFunc(s, func(r *model.Rule) bool { return r.Resource == "" && r.Effect == permission.Deny }); i >= 0 {
 		return problem(s[i], `a lone "-" among the plugins leaves OpenCode 2 with no agents at all`)
+	}
+	for _, r := range s {
+		if r.Effect == permission.Deny && maySelectOwn(r.Resource) {
+			return []model.Problem{{
+				Source: r.Source, Code: "placeholder", Remedy: "write the value out",
+				Cause: "the plugin that this switches off depends on a placeholder, which is never resolved, so nothing can be proved",
+			}}
+		}
 	}
 	for _, core := range corePlugins {
 		if r := s.off(core[0]); r != nil {
