@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/permshift/permshift/internal/seeded"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -174,7 +175,7 @@ func (a *author) value(depth int) {
 }
 
 func TestRandomEdits(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		pick := func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "choice") }
 		a := author{pick: pick, strict: pick(4) == 3}
 		a.value(0)

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/permshift/permshift/internal/seeded"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -73,7 +74,7 @@ func TestFixLeavesGlobalKeysThatAProjectMayUncover(t *testing.T) {
 }
 
 func TestFixChangesNoDecision(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		rules, data := randomRules(t)
 		var after struct{ Permissions permission.Rules }
 		fixed := Fix(text(data), Options{}).Setup

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/seeded"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
@@ -220,7 +221,7 @@ func everyCall(visit func(action, resource string)) {
 }
 
 func TestNeverWinsAgreesWithBruteForce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		rules, data := randomRules(t)
 		wins := make([]bool, len(rules))
 		everyCall(func(action, resource string) {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/permshift/permshift/internal/seeded"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -61,7 +62,7 @@ func (g *generator) object(indent string) string {
 }
 
 func TestEditsKeepEachCommentOnce(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		g := &generator{t: rt}
 		eol := g.pick("\n", "\r\n")
 		src := strings.ReplaceAll("---\n"+g.object("")+"---\nBody\n", "\n", eol)

@@ -19,6 +19,7 @@ import (
 	"github.com/permshift/permshift/internal/pi/flatten"
 	"github.com/permshift/permshift/internal/pi/pitest"
 	"github.com/permshift/permshift/internal/pi/prove"
+	"github.com/permshift/permshift/internal/seeded"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
@@ -140,7 +141,7 @@ func faulted(s *pi.Setup, after *setup.Setup, codes ...string) map[golden.Verdic
 }
 
 func TestAgreesWithBruteForce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		config := randomConfig(t)
 		s, rules := converted(t, config)
 		// OpenCode's gate cannot allow single files, and a pattern cannot end at a flag.
@@ -200,6 +201,14 @@ func TestProofCatchesEverySpoiltRule(t *testing.T) {
 	}
 }
 
+func TestProofLooksPastPisOwnFolder(t *testing.T) {
+	s, rules := converted(t, `{"permission": {"read": {"*.env": "deny", "~/*": "allow"}, "path": {"*": "ask"}}}`)
+	rules = append(rules, permission.Rule{Action: "read", Resource: "/*.env", Effect: permission.Deny})
+	if !faulted(s, with(t, s, rules), prove.RuleCode)[golden.Stricter] {
+		t.Errorf("Pi asks for ~/a.env and %v denies it, which goes unseen", rules)
+	}
+}
+
 // frontMatter writes a config's rules as an agent file.
 func frontMatter(t rapid.TB, config string) string {
 	doc, err := jsonc.Parse([]byte(config))
@@ -217,7 +226,7 @@ func frontMatter(t rapid.TB, config string) string {
 }
 
 func TestAnyScopeIsNeverLooserByItsRules(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		config, agent := randomConfig(rt), frontMatter(rt, randomConfig(rt))
 		name := rapid.SampledFrom([]string{"r", "explore"}).Draw(rt, "agent") + ".md"
 		files, start, o := map[string]string{}, ".", convert.Options{}
