@@ -21,6 +21,8 @@ func TestDiffHidesSecrets(t *testing.T) {
 		"\"apiKey\":\n  \"S3CRET\"",
 		`"curl -H 'Authorization: Bearer S3CRET0123456789' *": "allow"`,
 		`// was sk-S3CRET0123456789`,
+		`// was ghp_S3CRET0123456789, then glpat-S3CRET0123456789 and xoxb-S3CRET0123456789`,
+		`"dbPasswd": "S3CRET"`,
 	} {
 		if got := Diff("f", "", []byte(line+"\n"), []byte("x\n"), false); strings.Contains(got, "S3CRET") || !strings.Contains(got, hidden) {
 			t.Errorf("%s gives\n%s", line, got)
