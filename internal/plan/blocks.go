@@ -192,7 +192,11 @@ func (p *planner) addOverridden(b *block, r, winner *model.Rule) {
 	it.silent = winner != nil && (winner.Effect == r.Effect && winner.Pattern == r.Pattern || r.Effect == permission.Allow && r.Key == winner.Key && winner.Pattern != "*")
 	if !it.silent {
 		it.why = "Left out: OpenCode 1 replaced it with another entry for " + r.Action + "."
-		p.warnRule(r, "overridden-rule", r.String()+" was replaced by another entry for "+r.Action+" in OpenCode 1, so it is left out", "")
+		by := "another entry for " + r.Action
+		if winner != nil {
+			by += " (" + winner.Source.String() + ")"
+		}
+		p.warnRule(r, "overridden-rule", r.String()+" was replaced by "+by+" in OpenCode 1, so it is left out", "")
 	}
 	at := slices.IndexFunc(b.items, func(o *item) bool { return o.from != nil && o.from.Action == r.Action })
 	b.insert(max(at, 0), it)
