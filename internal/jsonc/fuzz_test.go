@@ -117,7 +117,9 @@ func checkEdits(t interface{ Fatalf(string, ...any) }, d *Doc, pick func(int) in
 	e.collect(d.Root)
 	root, comments := e.node(d.Root), pick(3) > 0
 	out, err := d.Rewrite(root, comments)
-	if err != nil && !strings.Contains(err.Error(), "nested more than") {
+	// An {env: that nothing closes yet would swallow the text up to a new brace.
+	open := bytes.LastIndex(d.src, []byte("{env:")) > bytes.LastIndexByte(d.src, '}')
+	if err != nil && !strings.Contains(err.Error(), "nested more than") && (!open || !strings.Contains(err.Error(), "not closed")) {
 		t.Fatalf("%v\nsource: %q\noutput: %q", err, d.src, d.print(root, comments))
 	}
 	if err == nil && !comments && json.Valid(d.src) && !bytes.Contains(out, []byte("{file:")) && !bytes.Contains(out, []byte("{env:")) && !json.Valid(out) {
@@ -227,6 +229,7 @@ func FuzzParse(f *testing.F) {
 func FuzzRewrite(f *testing.F) {
 	for i, src := range seeds() {
 		f.Add(src, uint64(i))
+		f.Add("//{env:\n0", uint64(i))
 	}
 	f.Fuzz(func(t *testing.T, src string, seed uint64) {
 		if d, err := Parse([]byte(src)); err == nil {

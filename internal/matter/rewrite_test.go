@@ -175,6 +175,13 @@ func TestRewriteRefusesWhatWouldNotReadBack(t *testing.T) {
 	}
 }
 
+func TestRewriteRefusesAKeyBesideANUL(t *testing.T) {
+	d := mustParse(t, "---\n# \x00\n---\n")
+	if out, err := d.Rewrite(set("mode", "all")(d.Root)); err == nil || !strings.Contains(err.Error(), "NUL") {
+		t.Errorf("got %q, %v", out, err)
+	}
+}
+
 func TestCheck(t *testing.T) {
 	d := mustParse(t, "---\n# c\na: 1 # c\n---\nHi")
 	for out, want := range map[string]string{
@@ -198,6 +205,10 @@ func FuzzRewrite(f *testing.F) {
 	f.Fuzz(func(t *testing.T, src string) {
 		d, err := Parse([]byte(src))
 		if err != nil || !d.Root.Is(tree.Object) || d.Present && strings.TrimSpace(src[:d.lineEnd(0)]) != delimiter {
+			return
+		}
+		// Comments alone are never read as YAML, and with a key beside them a NUL is an error.
+		if len(d.Root.Entries) == 0 && strings.Contains(strings.TrimSuffix(src, d.Body), "\x00") {
 			return
 		}
 		edits := []edit{migrate, set("mode", "all")}
