@@ -16,7 +16,6 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/oc1"
 	"github.com/permshift/permshift/internal/oc2"
-	"github.com/permshift/permshift/permission"
 )
 
 var (
@@ -68,7 +67,8 @@ func shift(before, after *model.Config) (golden.Verdict, string) {
 			// From a nested start, the root's patterns for the project's files are a finding.
 			nested := before.Place.Dir != root.Root && strings.HasPrefix(call.Resource, root.Root+"/") &&
 				!strings.HasPrefix(was.Own.Source.File, "pkg/") || before.Place.Dir != root.Root && strings.HasPrefix(call.Resource, root.Root+"/") && !strings.HasPrefix(is.Own.Source.File, "pkg/")
-			internal := b.Internal && (was.Rule.Builtin() || is.Rule.Builtin() && is.Effect == permission.Deny)
+			// That is the OpenCode change internal-agents.
+			internal := b.Internal && (was.Rule.Builtin() || was.Own.Builtin() || is.Own.Builtin())
 			if was.Effect == is.Effect || builtin || nested || internal {
 				continue
 			}

@@ -22,11 +22,12 @@ var (
 	folderPatterns = []string{"*", "~/.ssh/*", "/etc/*", "~/*", "$HOME*", "/tmp/*", "*/other/*"}
 	patternsOf     = map[string][]string{
 		"bash": commandPatterns, "shell": commandPatterns, "read": filePatterns, "edit": filePatterns, "write": filePatterns,
-		"external_directory": folderPatterns, "task": {"*", "general", "a"}, "skill": {"*", "deploy", "ship*", "shipping"}, "*": {"*", "*.env", "git *"},
+		"external_directory": folderPatterns, "task": {"*", "general", "a"}, "skill": {"*", "deploy", "ship*", "shipping"}, "*": {"*", "*.env", "git *", "../*", "../other/*"},
+		"e*": filePatterns, "*d*": filePatterns, "re*": filePatterns,
 	}
 	keys = []string{
 		"bash", "bash", "bash", "edit", "edit", "read", "read", "external_directory", "task", "skill", "*", "write", "shell", "webfetch", "question",
-		"github_*", "ba*", "s*", "doom_loop",
+		"github_*", "ba*", "s*", "doom_loop", "e*", "*d*", "re*",
 	}
 	toolKeys = []string{"bash", "edit", "write", "read", "*", "task", "patch", "apply_patch", "github_*"}
 	agentIDs = []string{"a", "b", "build", "plan", "general"}

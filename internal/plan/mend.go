@@ -9,6 +9,7 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/oc2"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
 )
 
 // compare proves each start against the setup as it would be written.
@@ -47,6 +48,25 @@ func (p *planner) mend() bool {
 	for _, st := range p.starts {
 		if !st.idle && !st.guest && p.patch(st) {
 			return true // later starts read the same files
+		}
+	}
+	return slices.ContainsFunc(p.starts, func(st *start) bool { return !st.idle && !st.guest && p.closeOutside(st) })
+}
+
+// closeOutside is the last resort for an outside path that is looser, and that
+// no portable pattern can name: the agent gets the old answer for all of them.
+func (p *planner) closeOutside(st *start) bool {
+	for _, d := range st.proof.Differences {
+		was := d.Before.Own
+		if d.Kind != compare.CallKind || !d.Looser || !isFileAction(d.Call.Action) || setup.Within(st.place.Root, d.Call.Resource) ||
+			was == nil || was.Effect != d.Before.Effect || p.blame(st, d) != ours || p.intended(st, d) || p.isPersonal(was) || p.isPersonal(d.After.Own) ||
+			!p.first(attempt{start: st, agent: d.Agent, action: d.Call.Action, detail: "outside " + string(was.Effect)}) {
+			continue
+		}
+		if b := p.agentTarget(st, d.Agents[1]); b != nil {
+			rule := permission.Rule{Action: d.Call.Action, Resource: top(st.place) + "*", Effect: was.Effect}
+			b.insert(len(b.items), b.added("Nearest to OpenCode 1: OpenCode 2 cannot name a path relative to the project's folder.", rule))
+			return true
 		}
 	}
 	return false
