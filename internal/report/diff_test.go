@@ -30,6 +30,17 @@ func TestDiffHidesSecrets(t *testing.T) {
 	}
 }
 
+func TestDiffHidesATokenAfterEitherSeparator(t *testing.T) {
+	for _, start := range strings.Fields("sk ghp gho ghs github_pat glpat xoxb xoxp") {
+		for _, separator := range []string{"-", "_"} {
+			line := "// was " + start + separator + "S3CRET0123456789\n"
+			if got := Diff("f", "", []byte(line), []byte("x\n"), false); strings.Contains(got, "S3CRET") {
+				t.Errorf("%sgives\n%s", line, got)
+			}
+		}
+	}
+}
+
 func TestDiffKeepsRulesAndLayout(t *testing.T) {
 	before := "\uFEFF{\r\n\t\"*.key\": \"deny\",\r\n\t\"apiKey\": \"{env:KEY}\"\r\n"
 	want := "--- a/old\n+++ b/new\n@@ -1,3 +1,4 @@\n \uFEFF{\r\n \t\"*.key\": \"deny\",\r\n \t\"apiKey\": \"{env:KEY}\"\r\n+}\r\n"

@@ -13,7 +13,7 @@ const (
 	hidden = "<hidden>"
 	// keyEnds end the name of a secret, and tokenStarts start its value.
 	keyEnds     = "key|token|secret|password|passwd|auth|authorization|credential|credentials|cookie"
-	tokenStarts = "sk-|sk_|ghp_|gho_|ghs_|github_pat_|glpat-|xoxb-|xoxp-"
+	tokenStarts = "sk-|sk_|ghp-|ghp_|gho-|gho_|ghs-|ghs_|github_pat-|github_pat_|glpat-|glpat_|xoxb-|xoxb_|xoxp-|xoxp_"
 	secretWord  = `[\w.-]*(?:` + keyEnds + `)`
 )
 
