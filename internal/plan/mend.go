@@ -58,8 +58,10 @@ func (p *planner) mend() bool {
 func (p *planner) closeOutside(st *start) bool {
 	for _, d := range st.proof.Differences {
 		was := d.Before.Own
-		if d.Kind != compare.CallKind || !d.Looser || !isFileAction(d.Call.Action) || setup.Within(st.place.Root, d.Call.Resource) ||
-			was == nil || was.Effect != d.Before.Effect || p.blame(st, d) != ours || p.intended(st, d) || p.isPersonal(was) || p.isPersonal(d.After.Own) ||
+		if !d.Looser || !st.outsideFile(d.Call) || was == nil || was.Effect != d.Before.Effect {
+			continue
+		}
+		if p.blame(st, d) != ours || p.intended(st, d) || p.isPersonal(was) || p.isPersonal(d.After.Own) ||
 			!p.first(attempt{start: st, agent: d.Agent, action: d.Call.Action, detail: "outside " + string(was.Effect)}) {
 			continue
 		}
@@ -98,7 +100,7 @@ func (p *planner) suspects(st *start, d compare.Difference) []*item {
 		return []*item{is}
 	}
 	var suspects []*item
-	outsideFile := isFileAction(d.Call.Action) && !setup.Within(st.place.Root, d.Call.Resource)
+	outsideFile := st.outsideFile(d.Call)
 	for _, it := range p.madeFrom(d.Before.Own) {
 		if it.inexact && !isFileAction(d.Call.Action) || outsideFile && !glob.Match(it.from.Resource, d.Call.Resource) {
 			suspects = append(suspects, it)
@@ -123,10 +125,15 @@ func (p *planner) intended(st *start, d compare.Difference) bool {
 		return false
 	case p.nearest(d):
 		return true
-	case isFileAction(d.Call.Action) && !setup.Within(st.place.Root, d.Call.Resource):
+	case st.outsideFile(d.Call):
 		return st.place.Dir == st.place.Root || is == nil || !is.rebasedAs(st, d.After.Own.Pattern)
 	}
 	return d.Zone == compare.NamedFolder || d.Call.Action == "question" && !p.Exact && d.After.Own.Rule == d.Before.Own.Rule
+}
+
+// outsideFile reports whether a call reads or edits outside the project.
+func (st *start) outsideFile(call model.Call) bool {
+	return isFileAction(call.Action) && !setup.Within(st.place.Root, call.Resource)
 }
 
 // nearest reports whether either side is decided by a rule that could only be written as nearly the same.

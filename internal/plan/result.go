@@ -153,7 +153,7 @@ func (p *planner) addDifference(st *start, out golden.Difference, d compare.Diff
 			out.Code, out.Cause = "merge", "OpenCode 1 merged your global config with the project's key by key, and OpenCode 2 only appends"
 		}
 		out.Fix = "run with --global instead, which migrates your global config too and repeats its rules where the project needs them"
-	case !d.Looser && d.Kind == compare.CallKind && (p.nearest(d) || isFileAction(d.Call.Action) && !setup.Within(st.place.Root, d.Call.Resource)):
+	case !d.Looser && d.Kind == compare.CallKind && (p.nearest(d) || st.outsideFile(d.Call)):
 		out.Code, out.Cause = "unportable-path", "OpenCode 2 spells this path another way, and no rule says just the same on every machine"
 		out.Fix = "name the path from ~ or /, if it is the same for everyone"
 	case p.only != nil && out.Code == "default-mode":
