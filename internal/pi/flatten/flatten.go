@@ -205,13 +205,15 @@ func (a agent) following(earlier list, act action) list {
 	// What Pi and the project alone both limit must not go with the personal rules.
 	policy, fallback := *a.Policy, *a.Fallback
 	policy.Rules = slices.DeleteFunc(slices.Clone(a.Rules), func(r *pi.Rule) bool { return r.Personal })
-	personal := fallback.Personal
-	a.Policy, policy.Fallback, fallback.Personal = &policy, &fallback, false
-	alone := act.rules(a)
-	if personal {
+	project := a
+	project.Policy, policy.Fallback, fallback.Personal = &policy, &fallback, false
+	alone := act.rules(project)
+	limits := alone
+	if a.Fallback.Personal {
 		fallback.Effect = permission.Allow
+		limits = act.rules(project)
 	}
-	if a.keeps(slices.Concat(earlier, l), whole, act.rules(a), d) {
+	if a.keeps(slices.Concat(earlier, l), whole, limits, d) {
 		return l
 	}
 	return a.prune(earlier, alone, d)
