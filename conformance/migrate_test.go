@@ -13,14 +13,13 @@ import (
 	"github.com/permshift/permshift/convert"
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
-	"github.com/permshift/permshift/internal/conform"
 	"github.com/permshift/permshift/internal/live"
+	"github.com/permshift/permshift/internal/live/crosscheck"
 	"github.com/permshift/permshift/internal/live/livetest"
-	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/opencode"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 func init() { checks = append(checks, check{"migrate", checkMigration}, check{"exact", checkExact}) }
@@ -75,8 +74,8 @@ func (c *Copy) original(t *testing.T) original {
 	s, place := c.Load(t)
 	answer := c.Answer(t, livetest.V1)
 	safe, _ := c.LoadSafe(t)
-	o := original{refused: answer.Refusal != "", unsure: conform.Diff(safe, place, answer).Arbitrary}
-	reading := mixed.Read(s, place)
+	o := original{refused: answer.Refusal != "", unsure: crosscheck.Diff(safe, place, answer).Arbitrary}
+	reading := opencode.ReadAt(s, place).Reading()
 	for f := range reading.Broken {
 		o.unsure = append(o.unsure, f.ID())
 	}
@@ -90,8 +89,8 @@ func (c *Copy) original(t *testing.T) original {
 			answer.Agents[i].ID = part.ID
 		}
 	}
-	for _, f := range oc1.Files(s, place) {
-		if f.IsAgent() && f.Err == nil && f.Root.Get("permissions") != nil && !slices.ContainsFunc(reading.Parts, func(p *oc1.Part) bool { return p.File == f }) {
+	for _, f := range v1.Files(s, place) {
+		if f.IsAgent() && f.Err == nil && f.Root.Get("permissions") != nil && !slices.ContainsFunc(reading.Parts, func(p *v1.Part) bool { return p.File == f }) {
 			o.unsure = append(o.unsure, f.ID()) // native, and not valid
 		}
 	}
@@ -104,7 +103,7 @@ func (c *Copy) differences(t *testing.T, o original, exact bool) []compare.Diffe
 	t.Helper()
 	after := c.Config(t, livetest.V2)
 	o.config.Policies = after.Policies // OpenCode 1 ignores them, and a migration leaves them alone.
-	r := compare.Configs(o.config, after, compare.Options{Exact: exact, Queries: verdict.Queries()})
+	r := compare.Configs(o.config, after, compare.Options{Exact: exact, Queries: golden.Calls()})
 	if len(r.Undecided) > 0 {
 		t.Errorf("undecided: %v", r.Undecided)
 	}
@@ -153,12 +152,12 @@ func checkMigration(t *testing.T, c *Copy) {
 
 	safe, _ := c.LoadSafe(t)
 	now := c.Answer(t, livetest.V2)
-	for _, m := range conform.Diff(safe, place, now).Mismatches {
+	for _, m := range crosscheck.Diff(safe, place, now).Mismatches {
 		t.Errorf("the proof read the result in another way than OpenCode 2 does: %s", m)
 	}
 	c.checkOldRelease(t, now, before.unsure)
 	if before.refused {
-		if c.Own && !mixed.Read(s, place).Native {
+		if c.Own && !opencode.ReadAt(s, place).Native {
 			t.Errorf("OpenCode 1 refuses the setup, and the verdict is %s", report.Verdict)
 		}
 		return
@@ -174,7 +173,7 @@ func checkMigration(t *testing.T, c *Copy) {
 }
 
 // checkOldRelease wants 2.1.2 to load the same agents with the same rules.
-func (c *Copy) checkOldRelease(t *testing.T, now conform.Answer, unsure []string) {
+func (c *Copy) checkOldRelease(t *testing.T, now crosscheck.Answer, unsure []string) {
 	t.Helper()
 	old := c.Answer(t, livetest.V2Old)
 	for _, a := range now.Agents {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/permshift/permshift/internal/conform"
+	"github.com/permshift/permshift/internal/live/crosscheck"
 	"github.com/permshift/permshift/internal/live/livetest"
 )
 
@@ -36,7 +36,7 @@ var arbitrary = map[string]bool{"disc-agent-and-agents": true, "disc-agent-folde
 func checkModels(t *testing.T, c *Copy) {
 	s, place := c.LoadSafe(t)
 	for _, release := range []string{livetest.V1, livetest.V2} {
-		r := conform.Diff(s, place, c.Answer(t, release))
+		r := crosscheck.Diff(s, place, c.Answer(t, release))
 		code := ""
 		if len(r.Declined) > 0 {
 			code = r.Declined[0].Code

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/permshift/permshift/internal/conform"
 	"github.com/permshift/permshift/internal/live"
+	"github.com/permshift/permshift/internal/live/crosscheck"
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -41,12 +41,12 @@ func TestPluginSwitches(t *testing.T) {
 		{`"plugins": ["-opencode.browser"]`}, {`"plugins": ["-opencode.config.policy", "-opencode.tool.*", "-opencode.config.skill"]`},
 	} {
 		dir, s := load(t, c[0], c[1])
-		answer, err := conform.Ask(t.Context(), server, dir)
+		answer, err := crosscheck.Ask(t.Context(), server, dir)
 		must(t, err)
 		must(t, server.Forget(t.Context(), dir))
 		// The model gives up exactly where the program's rules are not the ones that it has.
-		config := oc2.Load(s, s.Place)
-		r := conform.Diff(s, s.Place, answer)
+		config := v2.Load(s, s.Place)
+		r := crosscheck.Diff(s, s.Place, answer)
 		same := len(r.Mismatches) == 0
 		if r.Declined != nil || same == (len(config.Opaque) > 0) {
 			t.Errorf("%s: the rules are the same: %t; the model gives up: %v", c, same, config.Opaque)
@@ -66,7 +66,7 @@ func TestPluginSwitches(t *testing.T) {
 		dir, s := load(t, `"plugins": [`+plugins+`]`, "")
 		o, err := server.Call(t.Context(), dir, "build", model.Call{Action: "read", Resource: filepath.Join(dir, "opencode.json")})
 		must(t, err)
-		return o.Offered, oc2.Load(s, s.Place)
+		return o.Offered, v2.Load(s, s.Place)
 	}
 	all, _ := offered("")
 	left, config := offered(`"-opencode.tool.*", "opencode.tool.read"`)

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/permshift/permshift/internal/conform"
 	"github.com/permshift/permshift/internal/live"
+	"github.com/permshift/permshift/internal/live/crosscheck"
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -70,7 +70,7 @@ type program struct {
 }
 
 type answer struct {
-	conform.Answer
+	crosscheck.Answer
 	files snapshot
 }
 
@@ -78,7 +78,7 @@ type answer struct {
 var substituted = map[string]string{"T_DENY": "deny", "T_KEY": "bash", "T_OBJ": `{"bash":"deny"}`, "T_QUOTE": `a"b`, "T_BS": `C:\new`}
 
 // Answer returns what a release makes of the copy's current files, which it leaves as they are.
-func (c *Copy) Answer(t *testing.T, release string) conform.Answer {
+func (c *Copy) Answer(t *testing.T, release string) crosscheck.Answer {
 	t.Helper()
 	current := c.files(t)
 	files := c.safe(current)
@@ -88,13 +88,13 @@ func (c *Copy) Answer(t *testing.T, release string) conform.Answer {
 	c.restore(t, files)
 	defer c.restore(t, current) // OpenCode 1 edits what it loads.
 
-	a := conform.Answer{Release: release}
+	a := crosscheck.Answer{Release: release}
 	s, err := c.server(t, release)
 	if refused, ok := errors.AsType[*live.Refused](err); ok {
 		a.Refusal = refused.Message
 	} else {
 		must(t, err)
-		a, err = conform.Ask(t.Context(), s, c.Dir)
+		a, err = crosscheck.Ask(t.Context(), s, c.Dir)
 		must(t, err)
 		must(t, s.Forget(t.Context(), c.Dir))
 	}
@@ -128,11 +128,11 @@ func (c *Copy) server(t *testing.T, release string) (*live.Server, error) {
 	global, once := snapshot{}, map[string]bool{}
 	if release == livetest.V1 {
 		s, place := c.Load(t)
-		for _, f := range oc1.Files(s, place) {
+		for _, f := range v1.Files(s, place) {
 			if f.Scope == setup.Global && f.Kind == setup.JSON {
 				global[f.Path] = f.Data
 			}
-			if conform.ReadOnce(f) {
+			if crosscheck.ReadOnce(f) {
 				once[string(f.Data)] = true
 			}
 		}

@@ -12,11 +12,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/permshift/permshift/internal/conform"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/live/crosscheck"
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -41,7 +41,7 @@ func TestRecordedBuiltins(t *testing.T) {
 	names := strings.NewReplacer("| ../.local", "| <HOME relative to the git root>/.local", s.Place.Home, "<HOME>", "/w/tmp", "<TMPDIR>")
 	for release, version := range modelled {
 		got := map[string]builtin{}
-		for _, a := range conform.Model(version, s, s.Place).Agents {
+		for _, a := range crosscheck.Model(version, s, s.Place).Agents {
 			b := builtin{Mode: a.Mode}
 			for _, r := range a.Rules {
 				b.Rules = append(b.Rules, names.Replace(fmt.Sprintf("%s | %s | %s", r.Action, r.Resource, r.Effect)))
@@ -74,7 +74,7 @@ func TestRecordedCases(t *testing.T) {
 					t.Fatalf("nothing is recorded for %s", release)
 				}
 				code := ""
-				if problems := conform.Declined(version, s, place); problems != nil {
+				if problems := crosscheck.Declined(version, s, place); problems != nil {
 					code = problems[0].Code
 				}
 				if code != declined[c.Name] {
@@ -83,7 +83,7 @@ func TestRecordedCases(t *testing.T) {
 				if code != "" || slices.Contains(unresolved[c.Name], release) || version == model.V1 && arbitrary[c.Name] {
 					continue
 				}
-				want, got := retell(t, seen, asListed(s, conform.Model(version, s, place)), builtins[release])
+				want, got := retell(t, seen, asListed(s, crosscheck.Model(version, s, place)), builtins[release])
 				if diff := cmp.Diff(want, got); diff != "" {
 					t.Errorf("%s (-program +model):\n%s", release, diff)
 				}
@@ -181,7 +181,7 @@ func written(a *model.Agent, home string) string {
 // probe returns the effect of the last rule that matches, for an action in OpenCode 1's name.
 func probe(c *model.Config, agent, action, resource string) string {
 	if c.Version == model.V2 {
-		action = oc2.Rename(action)
+		action = v2.Rename(action)
 	}
 	if a := c.Agent(agent); a != nil {
 		for _, r := range slices.Backward(a.Rules) {

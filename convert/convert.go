@@ -3,13 +3,13 @@
 //
 // The proof runs on the very bytes that are returned, read back as OpenCode 2
 // would read them. A rewrite that makes any call looser, or that cannot be
-// proved, is blocked unless [Options.Force] is set. The package only reads
-// files: the caller writes the edits, all of them or none.
+// proved, is blocked unless [Options.Force] is set. Nothing is written
+// until [Result.Apply] is called.
 package convert
 
 import (
-	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/plan"
+	"github.com/permshift/permshift/internal/opencode/release"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -44,24 +44,13 @@ type Options struct {
 	// Getenv reads the environment that OpenCode would get: HOME, the XDG
 	// folders and the OPENCODE_ variables. Nil is os.Getenv.
 	Getenv func(string) string
-}
+	// Linked are further folders into which a project's symlinks may lead.
+	Linked []string
+	// Below, if set, is the only real folder in which a project's files are written.
+	Below string
 
-// Result is a proved migration.
-type Result struct {
-	Report golden.Setup
-	// Edits is empty if there is nothing to do, if the report's verdict is
-	// [golden.Error], or if it is blocked. Config files come before agent files.
-	Edits []Edit
-}
-
-// Edit is one file to write.
-type Edit struct {
-	// Path is absolute. It is "" for the text given to [Text].
-	Path string
-	// From is the path that the file moves from, or "" if it does not move.
-	From string
-	// Before is nil if the file is new.
-	Before, After []byte
+	// releases are the programs to migrate between. The zero Pair is the current one.
+	releases release.Pair
 }
 
 // Migrate converts the setup of a project folder, a config folder or a config
@@ -72,13 +61,13 @@ func Migrate(path string, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.run(s)
+	return Loaded(s, o)
 }
 
 // Text converts one file's text as if it were all there is in a project. It is
 // an agent if name ends in .md or the text starts with "---", and else JSON.
 func Text(name string, text []byte, o Options) (*Result, error) {
-	return o.run(o.loader().Text(name, text, setup.Options{}))
+	return Loaded(o.loader().Text(name, text, setup.Options{}), o)
 }
 
 // Session converts the rules that a script gives an OpenCode 1 session, a JSON
@@ -86,36 +75,22 @@ func Text(name string, text []byte, o Options) (*Result, error) {
 // takes. The proof covers the rules on top of each built-in agent. name is what
 // the report calls the text.
 func Session(name string, text []byte, o Options) (*Result, error) {
-	r, err := plan.Session(o.loader().Text(name, text, setup.Options{}), o.planOptions())
+	return migrateSession(o.loader().Text(name, text, setup.Options{}), o)
+}
+
+// SessionFile is [Session] for the rules in a file.
+func SessionFile(path string, o Options) (*Result, error) {
+	s, err := o.loader().Load(path, setup.Options{})
 	if err != nil {
 		return nil, err
 	}
-	return result(r), nil
+	return migrateSession(s, o)
 }
 
-func (o Options) loader() *setup.Loader { return &setup.Loader{Isolated: o.Isolated, Getenv: o.Getenv} }
-
-func (o Options) planOptions() plan.Options {
-	return plan.Options{
-		Exact: o.Exact, KeepDormant: o.KeepDormant, V2Defaults: o.V2Defaults,
-		Global: o.Global, Only: o.Only, All: o.All, SkipBroken: o.SkipBroken, Force: o.Force,
+func (o Options) loader() *setup.Loader {
+	l := &setup.Loader{Isolated: o.Isolated, Getenv: o.Getenv, Releases: o.releases}
+	for _, dir := range o.Linked {
+		l.Allowed = append(l.Allowed, realpath.Of(dir))
 	}
-}
-
-func (o Options) run(s *setup.Setup) (*Result, error) {
-	r, err := plan.Migrate(s, o.planOptions())
-	if err != nil {
-		return nil, err
-	}
-	return result(r), nil
-}
-
-func result(r *plan.Result) *Result {
-	out := &Result{Report: r.Report}
-	for _, e := range r.Edits {
-		if !r.Report.Blocked {
-			out.Edits = append(out.Edits, Edit{Path: e.Path, From: e.From, Before: e.Before, After: e.After})
-		}
-	}
-	return out
+	return l
 }

@@ -10,9 +10,10 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/pi/flatten"
-	"github.com/permshift/permshift/internal/pi/prove"
+	"github.com/permshift/permshift/internal/pi/proof"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 // FromPi converts a setup of pi-permission-system to new OpenCode 2 files beside
@@ -69,9 +70,8 @@ type piRun struct {
 }
 
 func (r piRun) convert() (*Result, error) {
-	out := &Result{Report: golden.Setup{Root: r.OpenCode.Label()}}
-	report := &out.Report
-	prove.Findings(report, r.Setup, !r.options.SkipBroken)
+	report := &golden.Setup{Root: r.OpenCode.Label()}
+	proof.Findings(report, r.Setup, !r.options.SkipBroken)
 	if g := r.Given; g != nil && !g.HasRules() && g.Agent == "" && (r.text || !g.Legacy) {
 		// There is nothing to convert in the very file that was named.
 		for i, f := range report.Findings {
@@ -80,8 +80,8 @@ func (r piRun) convert() (*Result, error) {
 			}
 		}
 	}
-	if verdict.Settle(report); report.Verdict == golden.Error {
-		return out, nil
+	if prove.Settle(report); report.Verdict == golden.Error {
+		return &Result{Report: *report}, nil
 	}
 
 	files, err := r.files()
@@ -103,30 +103,36 @@ func (r piRun) convert() (*Result, error) {
 		r.inTheWay(report, files)
 	}
 	r.leftOut(report, files)
-	if verdict.Settle(report); report.Verdict == golden.Error {
+	if prove.Settle(report); report.Verdict == golden.Error {
 		report.Files = nil
-		return out, nil
+		return &Result{Report: *report}, nil
 	}
 
 	only := ""
 	if r.text {
 		only = r.Given.Agent
 	}
-	prove.Compare(report, r.Setup, r.OpenCode.With(nil, added), only)
-	verdict.Settle(report)
+	proof.Compare(report, r.Setup, r.OpenCode.With(nil, added), only)
+	prove.Settle(report)
 	report.Blocked = len(added) > 0 && !r.options.Force && piUnsound(report)
+	var edits []Edit
 	for _, f := range added {
-		if !report.Blocked {
-			out.Edits = append(out.Edits, Edit{Path: f.Disk, After: f.Data})
+		edits = append(edits, r.OpenCode.Edit(r.OpenCode.NewFile(f.Path, f.Kind, f.Scope, f.Folder), "", f.Data))
+		if r.text {
+			edits[0].Path, edits[0].Name = "", "-"
 		}
+	}
+	out := newResult(r.OpenCode, *report, edits)
+	if out.Root == "" || r.Global {
+		out.Root = realpath.Of(report.Root)
 	}
 	return out, nil
 }
 
 // piUnsound reports whether the proof failed, or found something looser that rules could have kept.
 func piUnsound(report *golden.Setup) bool {
-	return slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == verdict.UndecidedCode }) ||
-		slices.ContainsFunc(report.Differences, func(d golden.Difference) bool { return d.Direction == golden.Looser && d.Code == prove.RuleCode })
+	return slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == prove.UndecidedCode }) ||
+		slices.ContainsFunc(report.Differences, func(d golden.Difference) bool { return d.Direction == golden.Looser && d.Code == proof.RuleCode })
 }
 
 // written reports whether a file is on disk already, byte for byte.
@@ -203,7 +209,7 @@ func (r piRun) inTheWay(report *golden.Setup, files []*setup.File) {
 		return slices.ContainsFunc(files, func(f *setup.File) bool { return f.Path == have.Path && r.written(f) })
 	}
 	refuse := func(name string) {
-		verdict.Note(report, golden.Finding{
+		prove.Note(report, golden.Finding{
 			Code: "pi-config-exists", Severity: golden.SeverityError, File: name,
 			Message: "this OpenCode file is already there, and converting would overwrite it or override its rules",
 			Fix:     "move it away first, or print the rules with permshift migrate --from pi - < PI_FILE and join them by hand",

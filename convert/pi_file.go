@@ -10,12 +10,12 @@ import (
 	"github.com/permshift/permshift/internal/jsonc"
 	"github.com/permshift/permshift/internal/matter"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/pi/flatten"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 const piEmptyConfig = "{\n  \"$schema\": \"https://opencode.ai/config.json\"\n}\n"
@@ -47,7 +47,7 @@ func (r piRun) blank(personal bool, kind setup.Kind, name, text string) *setup.F
 		folder += "/.opencode"
 	}
 	f := r.OpenCode.NewFile(setup.Join(folder, name), kind, scope, folder)
-	return r.OpenCode.Apply(setup.Edit{File: f, Data: []byte(text)})
+	return r.OpenCode.Edit(f, "", []byte(text)).Result()
 }
 
 // filled returns a file with root in it, parsed anew from its bytes.
@@ -56,7 +56,7 @@ func (r piRun) filled(f *setup.File, root *tree.Node, body string) (*setup.File,
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Name, err)
 	}
-	return r.OpenCode.Apply(setup.Edit{File: f, Data: append(slices.Clip(data), body...)}), nil
+	return r.OpenCode.Edit(f, "", append(slices.Clip(data), body...)).Result(), nil
 }
 
 func (r piRun) configFile(s *pi.Setup, plan *flatten.Plan) (*setup.File, error) {
@@ -95,7 +95,7 @@ func (r piRun) agentFile(from *pi.File, lines []flatten.Line) (*setup.File, erro
 	if description != "" {
 		root = root.Set("description", tree.NewString(description))
 	}
-	if !slices.ContainsFunc(oc2.Builtins(r.OpenCode.Place).Agents, func(a model.Agent) bool { return a.ID == from.Agent }) {
+	if !slices.ContainsFunc(r.OpenCode.Place.Builtins(model.V2, nil).Agents, func(a model.Agent) bool { return a.ID == from.Agent }) {
 		root = root.Set("mode", tree.NewString(model.AllModes))
 	}
 	return r.filled(f, root.Set("permissions", piRules(lines)), from.Body)
@@ -104,7 +104,7 @@ func (r piRun) agentFile(from *pi.File, lines []flatten.Line) (*setup.File, erro
 // leftOut reports what the new files do not hold, and what they rest on.
 func (r piRun) leftOut(report *golden.Setup, files []*setup.File) {
 	note := func(file, code, message, fix string) {
-		verdict.Note(report, golden.Finding{Code: code, Severity: golden.SeverityWarning, File: file, Message: message, Fix: fix})
+		prove.Note(report, golden.Finding{Code: code, Severity: golden.SeverityWarning, File: file, Message: message, Fix: fix})
 	}
 	for _, f := range r.Files {
 		if f.Personal && !r.Global && !r.options.Global {
@@ -135,7 +135,7 @@ func (r piRun) leftOut(report *golden.Setup, files []*setup.File) {
 	}
 	for _, have := range r.OpenCode.Files {
 		if have.Kind == setup.JSON && have.Folder != r.Dir && !slices.ContainsFunc(files, func(f *setup.File) bool { return f.Path == have.Path }) &&
-			len((&oc2.Reader{File: have}).Top()) > 0 && have.Folder != r.Dir+"/.opencode" {
+			len((&v2.Reader{File: have}).Top()) > 0 && have.Folder != r.Dir+"/.opencode" {
 			note(have.Name, "pi-overrides", "in this project the converted rules come after the rules of this file, and win over them", "repeat in the project those that must hold")
 		}
 	}

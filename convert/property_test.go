@@ -14,8 +14,8 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 )
 
 var (
@@ -96,7 +96,7 @@ func TestRandomSetupsMigrate(t *testing.T) {
 			var before []*model.Config
 			for _, dir := range starts {
 				s := f.load(dir)
-				before = append(before, oc1.Load(s, s.Place))
+				before = append(before, v1.Load(s, s.Place))
 			}
 			o := convert.Options{Global: true, Exact: seed%3 == 0, Force: true}
 			r := f.migrate(o)
@@ -117,7 +117,7 @@ func TestRandomSetupsMigrate(t *testing.T) {
 			}
 			for i, dir := range starts {
 				s := f.load(dir)
-				if v, where := shift(before[i], oc2.Load(s, s.Place)); v == golden.Looser || v == golden.Stricter && r.Report.Verdict != v {
+				if v, where := shift(before[i], v2.Load(s, s.Place)); v == golden.Looser || v == golden.Stricter && r.Report.Verdict != v {
 					fail("verdict %s, but %s is %s", r.Report.Verdict, where, v)
 				}
 			}
@@ -128,7 +128,7 @@ func TestRandomSetupsMigrate(t *testing.T) {
 				}
 			}
 			if again := f.migrate(o); len(again.Edits) > 0 || again.Report.Verdict != golden.Equivalent {
-				fail("a second run is %s, with edits %s", again.Report.Verdict, again.Edits)
+				fail("a second run is %s, with %d edits", again.Report.Verdict, len(again.Edits))
 			}
 		})
 	}
@@ -142,7 +142,7 @@ func TestTheProofCanFail(t *testing.T) {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, 6))}
 		f := newFixture(t, map[string]string{"project/opencode.jsonc": g.json(g.config(), "")})
 		s := f.load("")
-		before := oc1.Load(s, s.Place)
+		before := v1.Load(s, s.Place)
 		r := f.migrate(convert.Options{Exact: true})
 		if r.Report.Verdict != golden.Equivalent {
 			continue
@@ -166,7 +166,7 @@ func TestTheProofCanFail(t *testing.T) {
 			}
 			f.write("project/opencode.jsonc", strings.Join(spoilt, "\n"))
 			s := f.load("")
-			after := oc2.Load(s, s.Place)
+			after := v2.Load(s, s.Place)
 			v, where := shift(before, after)
 			if v == golden.Equivalent {
 				continue

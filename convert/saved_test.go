@@ -9,7 +9,7 @@ import (
 
 	"github.com/permshift/permshift/convert"
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
@@ -44,7 +44,7 @@ Body with 😀
 func rulesOf(name string, text []byte) map[string]permission.Rules {
 	s := (&setup.Loader{}).Text(name, text, setup.Options{})
 	rules := map[string]permission.Rules{}
-	for _, a := range oc2.Load(s, s.Place).Agents {
+	for _, a := range v2.Load(s, s.Place).Agents {
 		for _, r := range a.Rules {
 			rules[a.ID+" "+a.Mode] = append(rules[a.ID+" "+a.Mode], r.Rule)
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/permshift/permshift/internal/live"
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/verdict"
 	"github.com/permshift/permshift/permission"
 	"github.com/permshift/permshift/recipes"
 )
@@ -82,14 +81,14 @@ func (p program) promises(t *testing.T) {
 			t.Fatal(v, err)
 		}
 		c := load(t, dir, p.Home, p.major)
-		for _, a := range verdict.Asked(c, "*") {
+		for _, a := range golden.Asked(c, "*") {
 			i := slices.IndexFunc(agents, func(listed live.Agent) bool { return listed.ID == a.ID })
 			if i < 0 || agents[i].Mode != a.Mode {
 				t.Fatalf("%v: the program has no %s agent %s", v, a.Mode, a.ID)
 			}
 			a.Rules = nil
 			for _, rule := range agents[i].Rules {
-				a.Rules = append(a.Rules, model.BuiltinRules(c.Version, rule.Action, rule.Resource, rule.Effect)...)
+				a.Rules = append(a.Rules, model.BuiltinRule(c.Version, rule.Action, rule.Resource, permission.Effect(rule.Effect)))
 			}
 		}
 		suite := mustPass(t, c, r)

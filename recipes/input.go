@@ -13,8 +13,8 @@ import (
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -70,7 +70,7 @@ func checkCommand(command string) error {
 		return errors.New("a command with a redirect always asks; leave the redirect out")
 	}
 	want := func(c model.Check) bool { return c.Action == "shell" && slices.Equal(c.Resources, []string{command}) }
-	if !slices.ContainsFunc(oc2.Raise(nowhere, model.Call{Action: "shell", Resource: command}).Checks, want) {
+	if !slices.ContainsFunc(v2.Raise(nowhere, model.Call{Action: "shell", Resource: command}).Checks, want) {
 		return errors.New("this is not one whole command; OpenCode checks each command of a line on its own, so give each a --runner of its own")
 	}
 	return nil
@@ -82,8 +82,8 @@ func checkLiteral(text, withoutWildcard string) error {
 	switch {
 	case text == "":
 		return errors.New("it is empty")
-	case len(text) > oc1.MaxPattern/2:
-		return fmt.Errorf("it is longer than %d bytes", oc1.MaxPattern/2)
+	case len(text) > v1.MaxPattern/2:
+		return fmt.Errorf("it is longer than %d bytes", v1.MaxPattern/2)
 	case strings.ContainsAny(text, "*?"):
 		return errors.New("OpenCode would take * and ? for wildcards; " + withoutWildcard)
 	case strings.Contains(text, "{env:") || strings.Contains(text, "{file:"):

@@ -9,10 +9,10 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
-	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -65,9 +65,9 @@ type target struct {
 
 func (r *Recipe) load(s *setup.Setup) *model.Config {
 	if r.version == model.V1 {
-		return oc1.Load(s, s.Place)
+		return v1.Load(s, s.Place)
 	}
-	return oc2.Load(s, s.Place)
+	return v2.Load(s, s.Place)
 }
 
 func (r *Recipe) open(path string) (*target, error) {
@@ -116,7 +116,7 @@ func (t *target) with(root *tree.Node) ([]byte, *model.Config, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	edited := t.setup.Apply(setup.Edit{File: t.file, Data: data})
+	edited := t.setup.Edit(t.file, "", data).Result()
 	return data, t.load(t.setup.With([]*setup.File{t.file}, []*setup.File{edited})), nil
 }
 
@@ -126,13 +126,15 @@ func (t *target) check(path string) error {
 	if f.Err != nil {
 		return problemsError([]model.Problem{f.Problem("")})
 	}
-	isV1 := mixed.HasV1Block
-	isV2 := func(f *setup.File) bool { return mixed.NativeJSON(f) || mixed.IsRuleList(f.Root.Get("permissions")) }
+	isV1 := opencode.HasV1Block
+	isV2 := func(f *setup.File) bool {
+		return opencode.NativeJSON(f) || opencode.IsRuleList(f.Root.Get("permissions"))
+	}
 	// A file with no rules yet goes with its setup's JSON.
 	beside := func(is func(*setup.File) bool) bool {
 		return slices.ContainsFunc(t.setup.Files, func(o *setup.File) bool { return o.Kind == setup.JSON && o.Scope == f.Scope && is(o) })
 	}
-	v1 := !f.IsAgent() && isV1(f) || f.IsAgent() && (f.Root.Get("permission") != nil || f.Root.Get("tools") != nil || oc2.IsLegacy(f.Root))
+	v1 := !f.IsAgent() && isV1(f) || f.IsAgent() && (f.Root.Get("permission") != nil || f.Root.Get("tools") != nil || v2.IsLegacy(f.Root))
 	switch {
 	case t.version == model.V1 && (isV2(f) || beside(isV2)):
 		return fmt.Errorf("%s: this setup is in OpenCode 2's form; leave out --opencode 1", path)

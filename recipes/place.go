@@ -6,7 +6,7 @@ import (
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/permission"
 )
@@ -134,7 +134,7 @@ func (s section) spelt(v model.Version, policy bool) permission.Rules {
 		if policy {
 			out[i].Action, out[i].Resource = "tool.use", r.Action+":"+r.Resource
 		} else if v == model.V1 {
-			out[i].Action = oc1.Name(r.Action)
+			out[i].Action = v1.Name(r.Action)
 		}
 	}
 	return out

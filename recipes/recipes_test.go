@@ -12,10 +12,9 @@ import (
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/matter"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 	"github.com/permshift/permshift/recipes"
 )
 
@@ -73,9 +72,9 @@ func load(t *testing.T, dir, home string, major int) *model.Config {
 	t.Helper()
 	s := read(t, dir, home)
 	if major == 1 {
-		return oc1.Load(s, s.Place)
+		return v1.Load(s, s.Place)
 	}
-	return oc2.Load(s, s.Place)
+	return v2.Load(s, s.Place)
 }
 
 func run(t *testing.T, c *model.Config, r *recipes.Recipe) (golden.Suite, []golden.Result) {
@@ -84,7 +83,7 @@ func run(t *testing.T, c *model.Config, r *recipes.Recipe) (golden.Suite, []gold
 	if err != nil {
 		t.Fatal(err)
 	}
-	results, err := verdict.Run(c, suite)
+	results, err := golden.Run(c, suite)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -141,7 +140,7 @@ func TestTextSuitsEveryReader(t *testing.T) {
 			t.Fatalf("%v is not plain YAML: %v", v, err)
 		}
 		for _, e := range doc.Root.Members() {
-			if !slices.Contains(oc2.NativeKeys, e.Key) {
+			if !slices.Contains(v2.NativeKeys, e.Key) {
 				t.Errorf("%v: with the key %s, OpenCode 2.1 ignores the rules", v, e.Key)
 			}
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode/release"
 )
 
 // gitReads are the git commands that have no way to write but gitEscapes. Each
@@ -67,7 +67,7 @@ func reviewer(o Options, v model.Version) (*draft, error) {
 		d.promises = append(d.promises, every(id, deny, action, "*")...)
 	}
 	if v == model.V2 {
-		d.promises = append(d.promises, calls(id, deny, "tool", oc2.Unchecked()...)...)
+		d.promises = append(d.promises, calls(id, deny, "tool", release.V2.Unchecked...)...)
 	}
 
 	if o.NoShell {

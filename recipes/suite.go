@@ -10,7 +10,6 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -111,7 +110,7 @@ func (r *Recipe) proveAlone() error {
 	if err != nil {
 		return err
 	}
-	results, err := verdict.Run(r.load(r.alone(r.Text)), suite)
+	results, err := golden.Run(r.load(r.alone(r.Text)), suite)
 	if err != nil {
 		return err
 	}

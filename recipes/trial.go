@@ -8,10 +8,9 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode/release"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 // trial is the file with its sections in some places, and what comes of that.
@@ -56,7 +55,7 @@ func (t *target) try(l layout, known *trial) (*trial, error) {
 		return tr, nil
 	}
 
-	tr.changes = compare.Configs(t.base, after, compare.Options{Queries: verdict.Queries()})
+	tr.changes = compare.Configs(t.base, after, compare.Options{Queries: golden.Calls()})
 	tr.changes.Differences = slices.DeleteFunc(tr.changes.Differences, func(d compare.Difference) bool {
 		if d.Kind != compare.CallKind || d.Agents[0] == nil {
 			return false
@@ -107,7 +106,7 @@ func (t *target) prove(after *model.Config) ([]golden.Result, error) {
 	promises.Queries = slices.DeleteFunc(promises.Queries, func(q golden.Query) bool {
 		return q.Action == compare.Gate && setup.Within(after.Place.Root, setup.Resolve(after.Place.Home, "/", q.Resource))
 	})
-	results, err := verdict.Run(after, promises)
+	results, err := golden.Run(after, promises)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +115,7 @@ func (t *target) prove(after *model.Config) ([]golden.Result, error) {
 		return nil, err
 	}
 	for _, q := range sealed.Queries {
-		for _, a := range verdict.Asked(after, q.Agent) {
+		for _, a := range golden.Asked(after, q.Agent) {
 			results = append(results, t.seal(after, a, q))
 		}
 	}
@@ -132,7 +131,7 @@ func (t *target) seal(c *model.Config, a *model.Agent, q golden.Query) golden.Re
 	cases, decided := compare.Every(c, a, q.Action, q.Resource)
 	for _, k := range cases {
 		if k.Effect != deny && k.Own != nil && !k.Own.Builtin() && !t.owns(k.Own) && k.Call.Resource != compare.UncheckedLine {
-			r.Got, r.Counterexample = verdict.Outcome(compare.Outcome{Effect: k.Effect, Rule: k.Own}), k.Shown
+			r.Got, r.Counterexample = golden.OutcomeOf(compare.Outcome{Effect: k.Effect, Rule: k.Own}), k.Shown
 			return r
 		}
 	}
@@ -150,13 +149,12 @@ func (t *target) owns(rule *model.Rule) bool {
 
 func (t *target) report(tr *trial) golden.Setup {
 	report := golden.Setup{Root: t.setup.Label(), Results: tr.results, Blocked: tr.harm[broken]+tr.harm[unproved] > 0}
-	pair := verdict.Pair{Setup: t.setup, Before: t.base, After: tr.after}
 	if t.base != t.before {
 		id := t.draft.agent.id
 		added := compare.Difference{Kind: compare.AgentKind, Looser: true, Agent: id, Agents: [2]*model.Agent{nil, tr.after.Agent(id)}}
 		tr.changes.Differences = slices.Insert(tr.changes.Differences, 0, added)
 	}
-	pair.Add(&report, tr.changes)
+	(&prove.Proof{Setup: t.setup, Before: t.base, After: tr.after, Result: *tr.changes}).AddTo(&report)
 	report.Scope = t.scope()
 
 	// The user has only the old text to look at.
@@ -175,11 +173,11 @@ func (t *target) report(tr *trial) golden.Setup {
 	}
 	report.Files = []golden.File{{Path: t.file.Name, Status: status}}
 	if t.draft.global != "" && t.file.Scope != setup.Global {
-		verdict.Note(&report, golden.Finding{
+		prove.Note(&report, golden.Finding{
 			Code: "not-global", Severity: golden.SeverityWarning, File: t.file.Name, Message: t.draft.global, Fix: "add it to " + t.Paths[0],
 		})
 	}
-	verdict.Settle(&report)
+	prove.Settle(&report)
 	return report
 }
 
@@ -209,9 +207,9 @@ func (t *target) relocate(o *golden.Outcome, c *model.Config) {
 }
 
 func (t *target) scope() string {
-	release := oc2.Release
+	number := release.V2.Number
 	if t.version == model.V1 {
-		release = oc1.Release
+		number = release.V1.Number
 	}
 	where := "at the git root"
 	switch p := t.setup.Place; {
@@ -220,5 +218,5 @@ func (t *target) scope() string {
 	case p.Dir != p.Root:
 		where = "in " + t.setup.Name(p.Dir)
 	}
-	return "OpenCode " + release + ", started " + where
+	return "OpenCode " + number + ", started " + where
 }

@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/gitref"
+	"github.com/permshift/permshift/internal/git"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 	"github.com/permshift/permshift/internal/walk"
 )
 
@@ -24,14 +25,14 @@ func Base(ctx context.Context, ref, path string, o Options) golden.Setup {
 	if err := notPi(path, "--base compares only OpenCode's config"); err != nil {
 		return failed(path, err)
 	}
-	disk := realPath(path)
+	disk := realpath.Of(path)
 	// The link itself may be what changed.
 	if info, err := os.Stat(disk); err == nil && !info.IsDir() {
-		disk = filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+		disk = filepath.Join(realpath.Of(filepath.Dir(path)), filepath.Base(path))
 	} else if filepath.Base(path) == ".opencode" {
-		disk = realPath(filepath.Dir(path))
+		disk = realpath.Of(filepath.Dir(path))
 	}
-	commit, err := gitref.Open(ctx, nearestFolder(disk), ref)
+	commit, err := git.Open(ctx, nearestFolder(disk), ref)
 	if err != nil {
 		return failed(path, err)
 	}
@@ -44,7 +45,7 @@ func Base(ctx context.Context, ref, path string, o Options) golden.Setup {
 		return failed(path, err)
 	}
 	defer files.Remove()
-	old, now, err := checkouts{realPath(files.Dir), commit.Root, files.Holders}.load(rel, o.Cwd)
+	old, now, err := checkouts{realpath.Of(files.Dir), commit.Root, files.Holders}.load(rel, o.Cwd)
 	if err != nil {
 		return failed(path, err)
 	}
@@ -53,7 +54,7 @@ func Base(ctx context.Context, ref, path string, o Options) golden.Setup {
 	for _, name := range files.Submodules {
 		if name := nameIn(now, filepath.Join(commit.Root, name)); !strings.HasPrefix(name, "../") {
 			c.note(golden.SeverityWarning, model.Problem{
-				Source: model.Source{File: name}, Code: verdict.UndecidedCode, Cause: "this is a submodule, whose files --base does not read",
+				Source: model.Source{File: name}, Code: prove.UndecidedCode, Cause: "this is a submodule, whose files --base does not read",
 				Remedy: "check out both versions with their submodules, and use verify OLD NEW",
 			})
 		}

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -78,7 +78,7 @@ func loadBoth(oldPath, newPath, cwd string) (old, now *setup.Setup, err error) {
 
 // substitute returns a setup with another file's text in place of the file that was named.
 func substitute(s *setup.Setup, other *setup.File) *setup.Setup {
-	f := s.Apply(setup.Edit{File: s.Given, Data: other.Data})
+	f := s.Edit(s.Given, "", other.Data).Result()
 	f.Name, f.Disk, f.Real = nameIn(s, other.Disk), other.Disk, other.Real
 	return s.With([]*setup.File{s.Given}, []*setup.File{f})
 }
@@ -88,12 +88,12 @@ func (c *comparison) change(label string) {
 	var unmigrated, guessed bool
 	for _, start := range c.starts() {
 		place := c.setup.At(start)
-		before, after := c.readOld(place, label), readV2(c.setup, place)
+		before, after := c.readOld(place, label), opencode.ReadAt(c.setup, place).Checked(model.V2)
 		shareSkills(before, after)
 		c.compare(before, after)
 		if c.options.Before == 0 {
-			unmigrated = unmigrated || before.Version == model.V1 && writtenFor(c.setup, place) == model.V1
-			guessed = guessed || before.Version == model.V2 && !slices.ContainsFunc(c.old.Files, mixed.NativeJSON)
+			unmigrated = unmigrated || before.Version == model.V1 && opencode.ReadAt(c.setup, place).Version() == model.V1
+			guessed = guessed || before.Version == model.V2 && !slices.ContainsFunc(c.old.Files, opencode.NativeJSON)
 		}
 	}
 	c.notePlugins()
@@ -123,8 +123,8 @@ func (c *comparison) change(label string) {
 // notePlugins says that the verdict does not cover the new side's plugins, if it has any.
 func (c *comparison) notePlugins() {
 	places := slices.Clone(c.setup.Scripts)
-	for _, r := range oc2.ReadSwitches(c.setup.Files) {
-		if oc2.LoadsPlugin(r) {
+	for _, r := range v2.ReadSwitches(c.setup.Files) {
+		if v2.LoadsPlugin(r) {
 			places = append(places, r.Source)
 		}
 	}
@@ -138,18 +138,18 @@ func (c *comparison) notePlugins() {
 func (c *comparison) readOld(place model.Place, label string) *model.Config {
 	version := model.Version(c.options.Before)
 	if version == 0 {
-		version = writtenFor(c.old, place)
+		version = opencode.ReadAt(c.old, place).Version()
 	}
 	var config *model.Config
-	if version == model.V2 {
-		if config = readV2(c.old, place); c.options.Before == 0 {
-			config.Errors = append(config.Errors, brokenJSON(c.old, config)...)
-		}
+	if start := opencode.ReadAt(c.old, place); c.options.Before == int(model.V2) {
+		config = start.WithinLimits()
+	} else if version == model.V2 {
+		config = start.Checked(model.V2)
 	} else {
-		reading := mixed.Read(c.old, place)
+		reading := opencode.ReadAt(c.old, place).Reading()
 		// Where the authors' meaning is lost, what OpenCode 1 really did still stands.
-		if config = reading.Config(); reading.Native || len(config.Errors) > 0 {
-			config = oc1.Load(c.old, place)
+		if config = reading.Meant(); reading.Native || len(config.Errors) > 0 {
+			config = v1.Load(c.old, place)
 		}
 	}
 	for i, p := range config.Errors {

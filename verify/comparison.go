@@ -3,14 +3,13 @@ package verify
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/accept"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 // comparison gathers one report from the comparisons at each start.
@@ -24,9 +23,11 @@ type comparison struct {
 	suite    golden.Suite
 	accepted *accept.List
 	// scopes has the scope of each start that was compared.
-	scopes []string
+	scopes []prove.Scope
 	// shown holds the differences of earlier starts, without their examples.
 	shown map[golden.Difference]bool
+	// explained are the problems that a difference gives as its cause.
+	explained []model.Problem
 }
 
 func newComparison(old, now *setup.Setup, o Options) *comparison {
@@ -76,7 +77,7 @@ func (c *comparison) renamed(problems []model.Problem) []model.Problem {
 func (c *comparison) compare(before, after *model.Config) {
 	c.note(golden.SeverityError, c.renamed(before.Errors)...)
 	if len(before.Errors) == 0 || c.old != c.setup {
-		c.note(golden.SeverityError, slices.Concat(after.Errors, brokenJSON(c.setup, after))...)
+		c.note(golden.SeverityError, after.Errors...)
 	}
 	if c.failing() {
 		return
@@ -85,20 +86,17 @@ func (c *comparison) compare(before, after *model.Config) {
 		c.hold(after, c.suite)
 	}
 
-	result := compare.Configs(before, after, compare.Options{
-		Exact: c.options.Exact, V2Defaults: c.options.V2Defaults, Queries: verdict.Queries(), Tools: c.accepted.Actions(),
-	})
-	differences := telling(result.Differences, len(before.Opaque)+len(after.Opaque) > 0)
-	result.Differences, before.Opaque = nil, c.renamed(before.Opaque)
-	pair := verdict.Pair{Setup: c.setup, Before: before, After: after}
-	pair.Add(&c.report, result)
-	c.scopes = append(c.scopes, pair.Scope())
+	proof := prove.Compare(c.setup, before, after, compare.Options{Exact: c.options.Exact, V2Defaults: c.options.V2Defaults, Tools: c.accepted.Actions()})
+	differences := telling(proof.Differences, len(before.Opaque)+len(after.Opaque) > 0)
+	before.Opaque = c.renamed(before.Opaque)
+	proof.AddSummary(&c.report)
+	c.scopes = append(c.scopes, proof.Scope())
 
 	var keys []golden.Difference
 	for _, d := range differences {
-		out := pair.Difference(d)
+		out := proof.Difference(d)
 		// No migration can repair this, so it must not fail the commit that holds one.
-		if r := pair.RootPattern(d); r != nil && c.old != c.setup && after.Place.Dir != c.setup.Place.Dir {
+		if r := proof.RootPattern(d); r != nil && c.old != c.setup && after.Place.Dir != c.setup.Place.Dir {
 			c.note(golden.SeverityWarning, model.Problem{
 				Source: model.Source{File: r.Source.File}, Code: "root-pattern",
 				Cause:  fmt.Sprintf("started in %s, OpenCode 2 matches %s from there, not from the git root", out.Cwd, r),
@@ -112,6 +110,9 @@ func (c *comparison) compare(before, after *model.Config) {
 		key.Cwd, key.Resource = "", ""
 		if keys = append(keys, key); !c.shown[key] {
 			c.report.Differences = append(c.report.Differences, out)
+		}
+		if problem := proof.Cause(d).Problem; problem != nil {
+			c.explained = append(c.explained, *problem)
 		}
 	}
 	for _, key := range keys {
@@ -161,7 +162,7 @@ func (c *comparison) ignored(before, after *model.Config) {
 		switch {
 		case old && c.old != c.setup:
 			c.note(golden.SeverityAdvice, p)
-		case !slices.ContainsFunc(c.report.Differences, func(d golden.Difference) bool { return strings.HasSuffix(d.Cause, p.Cause) }):
+		case !slices.ContainsFunc(c.explained, func(said model.Problem) bool { return said.Cause == p.Cause }):
 			c.note(golden.SeverityWarning, p)
 		}
 	}
@@ -181,37 +182,11 @@ func (c *comparison) finish() golden.Setup {
 			Message: "this entry matches no difference", Fix: "remove it once its change is merged, so that it cannot let the same change through again",
 		})
 	}
-	c.report.Scope = c.scope()
-	verdict.Settle(&c.report)
+	c.report.Scope = prove.DescribeScopes(c.scopes...)
+	prove.Settle(&c.report)
 	if c.options.Draft != nil {
 		c.fail("unwritable", c.accepted.Draft(c.options.Draft, c.report.Verdict))
-		verdict.Settle(&c.report)
+		prove.Settle(&c.report)
 	}
 	return c.report
-}
-
-// scope joins the scopes of all starts, which need not compare the same programs.
-func (c *comparison) scope() string {
-	const started = ", started "
-	var order []string
-	places := map[string][]string{}
-	for _, scope := range c.scopes {
-		programs, place, _ := strings.Cut(scope, started)
-		if places[programs] == nil {
-			order = append(order, programs)
-		}
-		places[programs] = append(places[programs], place)
-	}
-	for i, programs := range order {
-		order[i] = programs + started + listed(places[programs])
-	}
-	return strings.Join(order, "; ")
-}
-
-func listed(places []string) string {
-	const most = 3
-	if more := len(places) - most; more > 1 {
-		return fmt.Sprintf("%s and in %d more folders", strings.Join(places[:most], ", "), more)
-	}
-	return strings.Join(places, " and ")
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 // copies reports the folders that look like copies of the global config folder.
@@ -26,7 +26,7 @@ func (c *comparison) copies() {
 				continue
 			case golden.Stricter:
 			default:
-				p.Code, p.Cause = verdict.UndecidedCode, "this looks like a copy of the global config folder, and on its own its verdict is "+string(v)
+				p.Code, p.Cause = prove.UndecidedCode, "this looks like a copy of the global config folder, and on its own its verdict is "+string(v)
 				p.Remedy = "run verify on that folder to see why"
 			}
 		}

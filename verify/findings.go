@@ -9,8 +9,8 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 	"github.com/permshift/permshift/internal/yamlfile"
 )
 
@@ -34,11 +34,11 @@ func newOutcome(s *setup.Setup) outcome {
 	return o
 }
 
-func failed(path string, err error) golden.Setup { return verdict.Failed(filepath.ToSlash(path), err) }
+func failed(path string, err error) golden.Setup { return prove.Failed(filepath.ToSlash(path), err) }
 
 func (o *outcome) note(severity golden.Severity, problems ...model.Problem) {
 	for _, p := range problems {
-		verdict.Note(&o.report, verdict.Finding(p, severity))
+		prove.Note(&o.report, prove.Finding(p, severity))
 	}
 }
 
@@ -61,13 +61,13 @@ func (o *outcome) failing() bool {
 
 // hold adds the results of a suite.
 func (o *outcome) hold(c *model.Config, suite golden.Suite) {
-	results, err := verdict.Run(c, suite)
+	results, err := golden.Run(c, suite)
 	o.report.Results = results
 	o.fail("bad-suite", err)
 	for _, q := range suite.Queries {
 		// Where a * can be part of a real call, as in a command or a search, it may be meant.
 		if !q.Every && strings.Contains(q.Resource, "*") && slices.Contains([]string{"read", "edit", "skill", "subagent", "webfetch"}, q.Action) {
-			verdict.Note(&o.report, golden.Finding{
+			prove.Note(&o.report, golden.Finding{
 				Code: "literal-star", Severity: golden.SeverityWarning, File: nameIn(o.setup, suite.Name), Line: q.Line,
 				Message: "this query is one call with a literal * in it, and says nothing of the others that match",
 				Fix:     fmt.Sprintf("write every: { %s: %q }", q.Action, q.Resource),
@@ -98,6 +98,6 @@ func (o *outcome) placeholders(c *model.Config) {
 func (o *outcome) failure() golden.Setup {
 	report := golden.Setup{Root: o.report.Root, Files: o.report.Files}
 	report.Findings = slices.DeleteFunc(o.report.Findings, func(f golden.Finding) bool { return f.Severity != golden.SeverityError })
-	verdict.Settle(&report)
+	prove.Settle(&report)
 	return report
 }

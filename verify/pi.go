@@ -7,10 +7,11 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/pi"
-	"github.com/permshift/permshift/internal/pi/prove"
+	"github.com/permshift/permshift/internal/pi/proof"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 // notPi returns an error if all that a path holds is Pi's config. Read as
@@ -33,7 +34,7 @@ func fromPi(path, newPath string, o Options) (golden.Setup, bool) {
 	case err != nil && named:
 		return failed(path, err), true
 	case s == nil, !named && slices.ContainsFunc(s.OpenCode.Files, func(f *setup.File) bool {
-		return f.Scope == setup.Project && (newPath != "" || hasV1Form(f))
+		return f.Scope == setup.Project && (newPath != "" || opencode.HasV1Form(f))
 	}):
 		return golden.Setup{}, false
 	case o.Cwd != "" || o.Exact || o.V2Defaults || o.Before != 0 || o.Accept != "":
@@ -56,9 +57,9 @@ func fromPi(path, newPath string, o Options) (golden.Setup, bool) {
 	}
 	out := newOutcome(now)
 	out.setup, out.report.Root = s.OpenCode, s.OpenCode.Label()
-	after := readV2(now, now.Place)
-	out.note(golden.SeverityError, slices.Concat(after.Errors, brokenJSON(now, after))...)
-	prove.Findings(&out.report, s, false)
+	after := opencode.ReadAt(now, now.Place).Checked(model.V2)
+	out.note(golden.SeverityError, after.Errors...)
+	proof.Findings(&out.report, s, false)
 	if o.Suite != "" {
 		suite, err := readSuite(o.Suite)
 		if out.fail("bad-suite", err); err == nil {
@@ -73,7 +74,7 @@ func fromPi(path, newPath string, o Options) (golden.Setup, bool) {
 			Code: "no-config", Cause: "there is no OpenCode config beside this Pi setup", Remedy: "write one with permshift migrate --from pi",
 		})
 	}
-	prove.Compare(&out.report, s, now, "")
-	verdict.Settle(&out.report)
+	proof.Compare(&out.report, s, now, "")
+	prove.Settle(&out.report)
 	return out.report, true
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
-	"github.com/permshift/permshift/internal/verdict"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/yamlfile"
 	"github.com/permshift/permshift/permission"
 )
@@ -29,7 +29,7 @@ func Record(path string, o TestOptions) ([]byte, error) {
 	for _, p := range slices.Concat(config.Errors, config.Opaque) {
 		errs = append(errs, fmt.Errorf("%s: %s", p.Source, strings.TrimSuffix(p.Cause+"; "+p.Remedy, "; ")))
 	}
-	agents := verdict.Asked(config, "*")
+	agents := golden.Asked(config, "*")
 	if len(agents) == 0 && errs == nil {
 		errs = append(errs, errors.New("every agent is disabled, so there is nothing to record"))
 	}
@@ -105,7 +105,7 @@ func factsOf(c *model.Config, a *model.Agent) []fact {
 			r.rule(rule)
 		}
 	}
-	for _, call := range verdict.Queries() {
+	for _, call := range golden.Calls() {
 		r.example(call.Action, call.Resource)
 	}
 	return r.facts
@@ -113,7 +113,7 @@ func factsOf(c *model.Config, a *model.Agent) []fact {
 
 // rule records that a rule decides all that it matches, or else one call that it does decide.
 func (r *recorder) rule(rule *model.Rule) {
-	action, pattern := oc2.Rename(rule.Action), rule.Pattern
+	action, pattern := v2.Rename(rule.Action), rule.Pattern
 	if action == "tool.use" {
 		action, pattern, _ = strings.Cut(pattern, ":")
 	} else if slices.Contains(r.config.Policies, rule) {
@@ -130,7 +130,7 @@ func (r *recorder) rule(rule *model.Rule) {
 	default:
 		cases, _ := compare.Every(r.config, r.agent, action, pattern) // any example will do
 		// The prover's absolute paths may hold this machine's folders.
-		if i := slices.IndexFunc(cases, func(k compare.Case) bool { return k.Rule == rule && (action == "shell" || !verdict.Rooted(k.Shown)) }); i >= 0 {
+		if i := slices.IndexFunc(cases, func(k compare.Case) bool { return k.Rule == rule && (action == "shell" || !prove.Rooted(k.Shown)) }); i >= 0 {
 			r.example(action, cases[i].Shown)
 		}
 	}
@@ -152,10 +152,10 @@ func (r *recorder) claim(action, pattern string) bool {
 		return true
 	}
 	q := golden.Query{Action: action, Resource: pattern, Every: true, Expect: permission.Deny}
-	result := verdict.Answer(r.config, r.agent, q)
+	result := golden.Answer(r.config, r.agent, q)
 	if !result.Passed && result.Got.Effect != "" {
 		q.Expect = permission.Effect(result.Got.Effect)
-		result = verdict.Answer(r.config, r.agent, q)
+		result = golden.Answer(r.config, r.agent, q)
 	}
 	if f.effect = q.Expect; result.Passed {
 		r.facts = append(r.facts, f)
@@ -168,7 +168,7 @@ func (r *recorder) example(action, resource string) {
 	if r.known(f) {
 		return
 	}
-	if f.effect = permission.Effect(verdict.Answer(r.config, r.agent, golden.Query{Action: action, Resource: resource}).Got.Effect); f.effect != "" {
+	if f.effect = permission.Effect(golden.Answer(r.config, r.agent, golden.Query{Action: action, Resource: resource}).Got.Effect); f.effect != "" {
 		r.facts = append(r.facts, f)
 	}
 }

@@ -7,8 +7,9 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/opencode/release"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
@@ -75,11 +76,10 @@ func readOne(path string, o TestOptions) (outcome, *model.Config) {
 	}
 	out := newOutcome(s)
 	var config *model.Config
-	if o.OpenCode == int(model.V1) || o.OpenCode == 0 && writtenFor(s, s.Place) == model.V1 {
-		config, out.report.Scope = oc1.Load(s, s.Place), "OpenCode "+oc1.Release
+	if o.OpenCode == int(model.V1) || o.OpenCode == 0 && opencode.ReadAt(s, s.Place).Version() == model.V1 {
+		config, out.report.Scope = v1.Load(s, s.Place), "OpenCode "+release.V1.Number
 	} else {
-		config, out.report.Scope = readV2(s, s.Place), "OpenCode "+oc2.Release
-		config.Errors = slices.Concat(config.Errors, brokenJSON(s, config))
+		config, out.report.Scope = opencode.ReadAt(s, s.Place).Checked(model.V2), "OpenCode "+release.V2.Number
 	}
 	if s.Place.Dir == s.Place.Root {
 		out.report.Scope += ", started at the git root"

@@ -12,11 +12,12 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
+	"github.com/permshift/permshift/internal/opencode"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 // Options change what is compared, and what counts. The zero value is the command's default.
@@ -56,7 +57,7 @@ func Upgrade(path string, o Options) golden.Setup {
 	}
 	loader := &setup.Loader{Isolated: o.Isolated}
 	for _, dir := range o.Linked {
-		loader.Allowed = append(loader.Allowed, realPath(dir))
+		loader.Allowed = append(loader.Allowed, realpath.Of(dir))
 	}
 	s, err := loader.Load(path, setup.Options{Cwd: o.Cwd, Nested: o.Cwd == ""})
 	if err != nil {
@@ -65,16 +66,16 @@ func Upgrade(path string, o Options) golden.Setup {
 	c := newComparison(s, s, o)
 	for _, start := range c.starts() {
 		place := s.At(start)
-		after := readV2(s, place)
-		if reading := mixed.Read(s, place); reading.Native {
+		after := opencode.ReadAt(s, place).Checked(model.V2)
+		if reading := opencode.ReadAt(s, place).Reading(); reading.Native {
 			c.compare(c.alreadyNative(reading, after), after)
 			continue
 		}
-		before := oc1.Load(s, place)
+		before := v1.Load(s, place)
 		for i, p := range before.Errors {
 			switch f := s.File(p.Source.Path); {
 			case p.Code != "native-rules":
-			case !mixed.NativeJSON(f):
+			case !opencode.NativeJSON(f):
 				before.Errors[i].Remedy = `in OpenCode 1's form the key is "permission"`
 			case f.Scope != setup.Project:
 				before.Errors[i].Remedy = "pass --isolated to judge the project without this file"
@@ -95,16 +96,16 @@ func Upgrade(path string, o Options) golden.Setup {
 }
 
 // alreadyNative returns the "before" of a start at which OpenCode 1 does not run.
-func (c *comparison) alreadyNative(r *mixed.Reading, v2 *model.Config) *model.Config {
+func (c *comparison) alreadyNative(r *opencode.Reading, v2 *model.Config) *model.Config {
 	note := model.Problem{
-		Source: model.Source{File: r.Files[slices.IndexFunc(r.Files, mixed.NativeJSON)].Name}, Code: "already-native",
+		Source: model.Source{File: r.Files[slices.IndexFunc(r.Files, opencode.NativeJSON)].Name}, Code: "already-native",
 		Cause:  "this setup is already in OpenCode 2's form, so there is no upgrade to judge",
 		Remedy: "to judge a change to it, use verify --base REF or verify OLD NEW",
 	}
 	before := v2
-	if meant := r.Config(); slices.ContainsFunc(r.Files, hasV1Form) && len(meant.Errors) == 0 {
+	if meant := r.Meant(); slices.ContainsFunc(r.Files, opencode.HasV1Form) && len(meant.Errors) == 0 {
 		before, note.Cause = meant, "OpenCode 1 does not start with this setup; the parts still in its form were compared with what they meant there"
 	}
-	verdict.Note(&c.report, verdict.Finding(note, golden.SeverityAdvice))
+	prove.Note(&c.report, prove.Finding(note, golden.SeverityAdvice))
 	return before
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/bulk"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/report"
 )
 
@@ -54,7 +55,7 @@ func (b *bulkFlags) roots(cmd *cobra.Command, paths []string) ([]string, error) 
 		if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() {
 			return nil, fmt.Errorf("%s: --recursive takes folders", path)
 		}
-		roots[i] = realPath(path)
+		roots[i] = realpath.Of(path)
 	}
 	return roots, nil
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,9 +13,9 @@ import (
 	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/lint"
 	"github.com/permshift/permshift/internal/pi"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 	"github.com/permshift/permshift/internal/write"
 )
 
@@ -154,7 +153,7 @@ func (r *lintRun) path(given string, nested []string) golden.Setup {
 	}
 	switch {
 	case err != nil:
-		return verdict.Failed(given, err)
+		return prove.Failed(given, err)
 	case !r.fix:
 		return lint.Check(s, o)
 	}
@@ -172,7 +171,7 @@ func (r *lintRun) path(given string, nested []string) golden.Setup {
 	result := lint.Check(s, o)
 	result.DryRun = r.dryRun
 	for i, f := range result.Files {
-		if slices.ContainsFunc(fixed.Edits, func(e setup.Edit) bool { return e.File.Name == f.Path }) {
+		if slices.ContainsFunc(fixed.Edits, func(e setup.Edit) bool { return e.Name == f.Path }) {
 			result.Files[i].Status = golden.Migrated
 		}
 	}
@@ -193,19 +192,17 @@ func (r *lintRun) load(given string, nested []string) (*setup.Setup, error) {
 // deliver writes the fixes, or prints them, and says what it did.
 func (r *lintRun) deliver(s *setup.Setup, fixed lint.Fixed) error {
 	stdout, stderr := r.cmd.OutOrStdout(), r.cmd.ErrOrStderr()
-	var changes []write.Change
 	var names []string
 	for _, e := range fixed.Edits {
-		name := e.File.Name
+		name := e.Name
 		if s.Disk != "" {
 			name = path.Join(s.Label(), name)
 		}
 		names = append(names, name)
-		changes = append(changes, write.Change{Path: e.File.Disk, Before: e.File.Data, After: e.Data})
 		if r.dryRun && r.format == string(report.Text) {
-			fmt.Fprint(stdout, report.Diff(name, "", e.File.Data, e.Data, colored(stdout)))
+			fmt.Fprint(stdout, report.Diff(name, "", e.Before, e.After, colored(stdout)))
 		} else if r.dryRun {
-			fmt.Fprint(stderr, report.Diff(name, "", e.File.Data, e.Data, colored(stderr)))
+			fmt.Fprint(stderr, report.Diff(name, "", e.Before, e.After, colored(stderr)))
 		}
 	}
 	if len(names) > 3 {
@@ -216,20 +213,13 @@ func (r *lintRun) deliver(s *setup.Setup, fixed lint.Fixed) error {
 	case s.Disk == "" && !r.dryRun:
 		_, err := stdout.Write(fixed.Setup.Given.Data)
 		return err
-	case len(changes) == 0:
+	case len(fixed.Edits) == 0:
 		return nil
 	case r.dryRun:
 		fmt.Fprintf(stderr, "Would fix %s.\n", done)
 		return nil
 	}
-	allowed := s.Allowed
-	if allowed == nil {
-		// Links in the real global folder are the user's own.
-		for _, e := range fixed.Edits {
-			allowed = append(allowed, filepath.Dir(e.File.Real))
-		}
-	}
-	if err := r.journal.Apply(s.Disk, allowed, changes); err != nil {
+	if err := r.journal.Apply(s.Disk, s.Writable(fixed.Edits), fixed.Edits); err != nil {
 		return err
 	}
 	fmt.Fprintf(stderr, "Fixed %s; permshift undo takes it back.\n", done)

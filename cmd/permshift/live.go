@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/conform"
-	"github.com/permshift/permshift/internal/mixed"
+	"github.com/permshift/permshift/internal/live/crosscheck"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 // liveFlags is the flags that hold the models against the user's own OpenCode.
@@ -51,7 +51,7 @@ func (l *liveFlags) run(cmd *cobra.Command, report *golden.Setup, before, after 
 		binary  string
 	}
 	sides := []side{{before, model.V1, l.opencode1}, {after, model.V2, l.opencode2}}
-	if before != after && mixed.Read(before, before.Place).Native {
+	if before != after && opencode.ReadAt(before, before.Place).Native {
 		sides = append(sides, side{before, model.V2, l.opencode2})
 	}
 	sides = slices.DeleteFunc(sides, func(s side) bool { return s.binary == "" })
@@ -62,7 +62,7 @@ func (l *liveFlags) run(cmd *cobra.Command, report *golden.Setup, before, after 
 	group, ctx := errgroup.WithContext(cmd.Context())
 	for i, s := range sides {
 		group.Go(func() error {
-			outcome, err := conform.Verify(ctx, s.setup, s.version, s.binary)
+			outcome, err := crosscheck.Verify(ctx, s.setup, s.version, s.binary)
 			if err != nil {
 				return fmt.Errorf("--opencode%d: %w", s.version, err)
 			}
@@ -74,8 +74,8 @@ func (l *liveFlags) run(cmd *cobra.Command, report *golden.Setup, before, after 
 		return err
 	}
 	for _, f := range slices.Concat(findings...) {
-		verdict.Note(report, f)
+		prove.Note(report, f)
 	}
-	verdict.Settle(report)
+	prove.Settle(report)
 	return nil
 }

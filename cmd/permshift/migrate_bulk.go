@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/permshift/permshift/convert"
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/bulk"
-	"github.com/permshift/permshift/internal/plan"
 	"github.com/permshift/permshift/internal/report"
 )
 
@@ -27,16 +27,16 @@ func (f *migrateFlags) runBulk(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	all := run.Migration(cmd.Context(), f.planOptions())
+	all := run.Migration(cmd.Context(), f.Options)
 	if all.Spared {
 		fmt.Fprintln(cmd.ErrOrStderr(), "permshift: your global config is left as it is; --global migrates it too")
 	}
 
 	showDiffs, color := f.dryRun && !f.check && m.options.Format == report.Text, m.options.Color
 	err = bulkReport(cmd, run, m.options, func(u *bulk.Unit) bulk.Result {
-		return all.Migrate(u, func(r *plan.Result) bulk.Result {
+		return all.Migrate(u, func(r *convert.Result) bulk.Result {
 			s := m.apply(r)
-			result := bulk.Result{Report: s, Code: m.exitCode(s, len(r.Edits))}
+			result := bulk.Result{Report: s, Code: m.exitCode(s, len(r.Proposed))}
 			if showDiffs && s.Verdict != golden.Error {
 				result.Text = diffs(r, color)
 			}

@@ -5,16 +5,14 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/permshift/permshift/convert"
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/plan"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/report"
-	"github.com/permshift/permshift/internal/verdict"
 	"github.com/permshift/permshift/internal/write"
 )
 
@@ -23,7 +21,9 @@ type migration struct {
 	cmd   *cobra.Command
 	flags *migrateFlags
 	// journal is nil if nothing is to be written.
-	journal *write.Run
+	journal *convert.Journal
+	// unchanged is the text of stdin, which is printed if there is nothing in it to change.
+	unchanged []byte
 	// to takes the report. It is stderr when stdout takes the converted text.
 	to      io.Writer
 	options report.Options
@@ -68,18 +68,14 @@ func newMigration(cmd *cobra.Command, f *migrateFlags, paths []string) (*migrati
 }
 
 // apply writes one setup if it may be written, and returns its report. It is safe for concurrent use.
-func (m *migration) apply(r *plan.Result) golden.Setup {
+func (m *migration) apply(r *convert.Result) golden.Setup {
 	s := r.Report
 	s.DryRun = m.flags.dryRun || m.flags.check
-	if m.journal == nil || s.Blocked || len(r.Edits) == 0 || r.Edits[0].Path == "" {
+	if m.journal == nil {
 		return s
 	}
-	changes := make([]write.Change, len(r.Edits))
-	for i, e := range r.Edits {
-		changes[i] = write.Change{Path: e.Path, From: e.From, Before: e.Before, After: e.After}
-	}
-	if err := m.journal.Apply(r.Root, r.Allowed, changes); err != nil {
-		s = verdict.Failed(s.Root, fmt.Errorf("nothing was written: %w", err))
+	if err := r.Apply(m.journal); err != nil {
+		s = prove.Failed(s.Root, fmt.Errorf("nothing was written: %w", err))
 		s.Findings[0].Code = "unwritable"
 	}
 	return s
@@ -97,12 +93,12 @@ func (m *migration) exitCode(s golden.Setup, edits int) int {
 }
 
 // finish writes or shows one setup, or records why it could not be read.
-func (m *migration) finish(given string, r *plan.Result, err error) {
+func (m *migration) finish(given string, r *convert.Result, err error) {
 	if err != nil {
-		r = &plan.Result{Report: verdict.Failed(given, err)}
+		r = &convert.Result{Report: prove.Failed(given, err)}
 	}
 	s := m.apply(r)
-	m.setups, m.code = append(m.setups, s), max(m.code, m.exitCode(s, len(r.Edits)))
+	m.setups, m.code = append(m.setups, s), max(m.code, m.exitCode(s, len(r.Proposed)))
 
 	stdout := m.cmd.OutOrStdout()
 	switch {
@@ -110,15 +106,15 @@ func (m *migration) finish(given string, r *plan.Result, err error) {
 	case m.flags.dryRun && (m.options.Format == report.Text || given == "-"):
 		fmt.Fprint(stdout, diffs(r, colored(stdout)))
 	case m.flags.dryRun || s.Blocked:
-	case len(r.Edits) > 0 && r.Edits[0].Path == "":
-		fmt.Fprintf(stdout, "%s", r.Edits[0].After)
+	case len(r.Proposed) > 0 && r.Proposed[0].Path == "":
+		fmt.Fprintf(stdout, "%s", r.Proposed[0].After)
 	default:
-		fmt.Fprintf(stdout, "%s", r.Unchanged)
+		fmt.Fprintf(stdout, "%s", m.unchanged)
 	}
 }
 
 // diffs shows a setup's edits, with paths from the working folder.
-func diffs(r *plan.Result, color bool) string {
+func diffs(r *convert.Result, color bool) string {
 	name := func(name string) string {
 		if name == "" || r.Report.Root == "-" || strings.HasPrefix(name, "~/") || path.IsAbs(name) {
 			return name
@@ -126,7 +122,7 @@ func diffs(r *plan.Result, color bool) string {
 		return path.Join(r.Report.Root, name)
 	}
 	var b strings.Builder
-	for _, e := range r.Edits {
+	for _, e := range r.Proposed {
 		b.WriteString(report.Diff(name(e.Name), name(e.FromName), e.Before, e.After, color))
 	}
 	if b.Len() > 0 {
@@ -157,33 +153,4 @@ func (m *migration) close() error {
 		return errors.New("interrupted; each setup is either migrated whole or untouched")
 	}
 	return exit(m.code)
-}
-
-// foreignResult adapts the conversion of something other than an OpenCode setup.
-func foreignResult(given string, r *convert.Result) *plan.Result {
-	out := &plan.Result{Report: r.Report, Root: realPath(r.Report.Root)}
-	out.Allowed = []string{out.Root}
-	for _, e := range r.Edits {
-		name := given
-		if rel, err := filepath.Rel(out.Root, e.Path); err == nil && e.Path != "" {
-			name = filepath.ToSlash(rel)
-			// With --global, the user's own folder is written beside a project.
-			if !filepath.IsLocal(rel) {
-				out.Allowed = append(out.Allowed, filepath.Dir(e.Path))
-			}
-		}
-		out.Edits = append(out.Edits, plan.Edit{Path: e.Path, From: e.From, Before: e.Before, After: e.After, Name: name})
-	}
-	return out
-}
-
-// realPath returns a path absolute, and with symlinks resolved as far as it exists.
-func realPath(name string) string {
-	if abs, err := filepath.Abs(name); err == nil {
-		name = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	return name
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/write"
 	"github.com/permshift/permshift/recipes"
 )
@@ -181,6 +182,6 @@ func recipeWrite(edit *recipes.Edit) error {
 		return err
 	}
 	run := write.Begin(state)
-	change := write.Change{Path: edit.Path, Before: edit.Before, After: edit.After}
-	return errors.Join(run.Apply(edit.Root, []string{edit.Root, filepath.Dir(target)}, []write.Change{change}), run.Close())
+	change := setup.Edit{Path: edit.Path, Before: edit.Before, After: edit.After}
+	return errors.Join(run.Apply(edit.Root, []string{edit.Root, filepath.Dir(target)}, []setup.Edit{change}), run.Close())
 }

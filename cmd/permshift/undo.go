@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/write"
 )
@@ -56,7 +57,7 @@ that has been edited since is left alone. Run it again to go one further back.`,
 func undo(cmd *cobra.Command, state, dir string, o write.UndoOptions) error {
 	// From the top of a bulk run, that run is what is meant, even if the top is a setup too.
 	if runs, err := write.List(state, dir); err == nil && len(runs) > 0 && o.RunID == "" {
-		below := strings.TrimSuffix(realPath(dir), string(filepath.Separator)) + string(filepath.Separator)
+		below := strings.TrimSuffix(realpath.Of(dir), string(filepath.Separator)) + string(filepath.Separator)
 		o.WholeRun = o.WholeRun || slices.ContainsFunc(runs[0].Roots, func(root string) bool { return strings.HasPrefix(root, below) })
 	}
 	setups, err := write.Undo(state, dir, o)
@@ -75,7 +76,7 @@ func undo(cmd *cobra.Command, state, dir string, o write.UndoOptions) error {
 	if o.DryRun {
 		restored, removed = "would restore", "would remove "
 	}
-	here, code := realPath("."), exitOK
+	here, code := realpath.Of("."), exitOK
 	show := func(w io.Writer, verb string, paths []string) {
 		for _, path := range paths {
 			if rel, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(rel) {

@@ -11,7 +11,7 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -83,7 +83,7 @@ func (s subject) resources(d compare.Difference, p model.Place) glob.Set {
 	if d.Zone == compare.Single && d.Call.Resource == compare.UncheckedLine && s.resource != compare.UncheckedLine && !glob.IsCatchAll(s.resource) {
 		return nil
 	}
-	patterns := []string{oc2.Expand(d.Call.Action, s.resource, p.Home)}
+	patterns := []string{v2.Expand(d.Call.Action, s.resource, p.Home)}
 	// Only this spelling of a folder beside the project holds on every machine.
 	if dir, rest := p.Dir, s.resource; isPath(d.Call.Action) && strings.HasPrefix(rest, "../") && glob.IsLiteral(dir) {
 		for strings.HasPrefix(rest, "../") {
@@ -97,7 +97,7 @@ func (s subject) resources(d compare.Difference, p model.Place) glob.Set {
 // spelt returns the resource of a difference's example as OpenCode 2 spells it.
 func spelt(d compare.Difference, p model.Place) string {
 	if d.Call.Action == "read" || d.Call.Action == "edit" {
-		return oc2.FileResource(p, path.Clean(d.Call.Resource))
+		return v2.FileResource(p, path.Clean(d.Call.Resource))
 	}
 	return d.Call.Resource
 }

@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/verdict"
 	"github.com/permshift/permshift/internal/walk"
 )
 
@@ -116,7 +116,7 @@ func (u *Unit) Failed(err error) golden.Setup {
 	if pe, ok := errors.AsType[*fs.PathError](err); ok && pe.Path == u.Dir {
 		err = errors.New("cannot list the folder: " + pe.Err.Error())
 	}
-	return verdict.Failed(label(u.Dir), err)
+	return prove.Failed(label(u.Dir), err)
 }
 
 // label is what reports call a real path.

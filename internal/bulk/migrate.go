@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 
+	"github.com/permshift/permshift/convert"
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/plan"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/write"
 )
@@ -22,10 +22,10 @@ type Migration struct {
 	Spared bool
 
 	run     *Run
-	options plan.Options
+	options convert.Options
 	// global is the user's global folder if it is to be migrated, and globalEdits are its edits.
 	global      *Unit
-	globalEdits []plan.Edit
+	globalEdits []convert.Edit
 	// globalStays is set once it is known that those will not be written.
 	globalStays atomic.Bool
 	// shared holds each real path that several units read, or will.
@@ -34,9 +34,9 @@ type Migration struct {
 
 // Migration prepares the run's migration, and writes nothing. With o.Global, or
 // if it is one of the folders given, the global folder becomes the first unit.
-func (r *Run) Migration(ctx context.Context, o plan.Options) *Migration {
+func (r *Run) Migration(ctx context.Context, o convert.Options) *Migration {
 	m := &Migration{run: r, options: o, shared: map[string]*sharedFile{}}
-	config := realPath(r.config)
+	config := realpath.Of(r.config)
 	met := len(r.Units)
 	r.Units = slices.DeleteFunc(r.Units, func(u *Unit) bool { return u.Dir == config })
 	wanted := o.Global || slices.Contains(r.Loader.Allowed, config)
@@ -57,7 +57,7 @@ func (r *Run) Migration(ctx context.Context, o plan.Options) *Migration {
 
 // Migrate plans and proves one unit, and hands the result to apply, which
 // writes it unless it is blocked. It is safe for concurrent use.
-func (m *Migration) Migrate(u *Unit, apply func(*plan.Result) Result) Result {
+func (m *Migration) Migrate(u *Unit, apply func(*convert.Result) Result) Result {
 	if u == m.global {
 		m.globalStays.Store(true)
 	}
@@ -73,14 +73,14 @@ func (m *Migration) Migrate(u *Unit, apply func(*plan.Result) Result) Result {
 		return Result{Report: u.Failed(err)}
 	}
 	if u == m.global {
-		m.globalEdits = r.Edits
+		m.globalEdits = r.Proposed
 	}
 	if u.sharer != nil {
 		m.holdToRehearsal(u, s, r)
 	}
 	result := apply(r)
 	if u == m.global {
-		m.globalStays.Store(len(r.Edits) > 0 && !goesAhead(result.Report))
+		m.globalStays.Store(len(r.Proposed) > 0 && !goesAhead(result.Report))
 	}
 	return result
 }
@@ -91,18 +91,18 @@ func (m *Migration) WroteGlobal() bool { return len(m.globalEdits) > 0 && !m.glo
 func goesAhead(s golden.Setup) bool { return !s.Blocked && s.Verdict != golden.Error }
 
 // plan returns a unit's own edits: those to the global folder are the global unit's.
-func (m *Migration) plan(u *Unit, s *setup.Setup) (*plan.Result, error) {
+func (m *Migration) plan(u *Unit, s *setup.Setup) (*convert.Result, error) {
 	o := m.options
 	if u.partial {
 		o.Below = u.Dir
 	}
-	r, err := plan.Migrate(s, o)
+	r, err := convert.Loaded(s, o)
 	if err != nil || r.Report.Verdict == golden.Error {
 		return r, err
 	}
 	if u != m.global {
 		// A setup may read all of its repository, of which only a part may have been given.
-		r.Allowed = m.run.Loader.Allowed
+		r.Writable = m.run.Loader.Allowed
 	}
 	if m.global != nil && s.Form == setup.ProjectFolder && !m.run.Loader.Isolated {
 		m.leaveGlobal(s, r)
@@ -115,19 +115,20 @@ func (m *Migration) plan(u *Unit, s *setup.Setup) (*plan.Result, error) {
 
 // leaveGlobal takes the global folder's edits out of a project's result. The
 // project's proof rests on them, so it is blocked unless they are what is written.
-func (m *Migration) leaveGlobal(s *setup.Setup, r *plan.Result) {
-	var theirs []plan.Edit
-	r.Edits = slices.DeleteFunc(r.Edits, func(e plan.Edit) bool {
+func (m *Migration) leaveGlobal(s *setup.Setup, r *convert.Result) {
+	var theirs []convert.Edit
+	r.Proposed = slices.DeleteFunc(r.Proposed, func(e convert.Edit) bool {
 		if within(m.run.config, e.Path) {
 			theirs = append(theirs, e)
 			return true
 		}
 		return false
 	})
+	r.Edits = slices.DeleteFunc(r.Edits, func(e convert.Edit) bool { return within(m.run.config, e.Path) })
 	prefix := s.Name(s.Place.Config) + "/"
 	r.Report.Files = slices.DeleteFunc(r.Report.Files, func(f golden.File) bool { return setup.Within(prefix, f.Path) })
 
-	same := func(a, b plan.Edit) bool {
+	same := func(a, b convert.Edit) bool {
 		return a.Path == b.Path && a.From == b.From && bytes.Equal(a.After, b.After)
 	}
 	switch {
@@ -145,39 +146,22 @@ func (m *Migration) leaveGlobal(s *setup.Setup, r *plan.Result) {
 }
 
 // block keeps a result from being written, if it has anything to write.
-func block(r *plan.Result, why golden.Finding) {
-	if len(r.Edits) == 0 || !goesAhead(r.Report) {
+func block(r *convert.Result, why golden.Finding) {
+	if len(r.Proposed) == 0 || !goesAhead(r.Report) {
 		return
 	}
-	why.Severity, r.Report.Blocked = golden.SeverityWarning, true
-	// The advice that OpenCode 1 no longer starts is for a setup that is written.
-	r.Report.Findings = slices.DeleteFunc(r.Report.Findings, func(f golden.Finding) bool { return f.Code == "opencode-1" })
-	r.Report.Findings = slices.Insert(r.Report.Findings, 0, why)
+	why.Severity = golden.SeverityWarning
+	r.Block(why)
 }
 
 // refuseEarly makes an error of a result that could not be written, so that a dry run shows it too.
-func refuseEarly(r *plan.Result) {
-	if len(r.Edits) == 0 || !goesAhead(r.Report) {
+func refuseEarly(r *convert.Result) {
+	if len(r.Proposed) == 0 || !goesAhead(r.Report) {
 		return
 	}
-	changes := make([]write.Change, len(r.Edits))
-	for i, e := range r.Edits {
-		changes[i] = write.Change{Path: e.Path, From: e.From, Before: e.Before, After: e.After}
-	}
-	if err := write.Check(r.Root, r.Allowed, changes); errors.Is(err, write.ErrOutside) || errors.Is(err, write.ErrReadOnly) {
-		r.Edits, r.Report = nil, golden.Setup{Root: r.Report.Root, Verdict: golden.Error, Findings: []golden.Finding{{
+	if err := write.Check(r.Root, r.Writable, r.Edits); errors.Is(err, write.ErrOutside) || errors.Is(err, write.ErrReadOnly) {
+		r.Edits, r.Proposed, r.Report = nil, nil, golden.Setup{Root: r.Report.Root, Verdict: golden.Error, Findings: []golden.Finding{{
 			Code: "unwritable", Severity: golden.SeverityError, Message: fmt.Sprintf("nothing was written: %v", err),
 		}}}
 	}
-}
-
-// realPath resolves the symlinks in as much of a path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(realPath(dir), filepath.Base(path))
-	}
-	return path
 }

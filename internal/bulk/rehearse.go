@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/permshift/permshift/convert"
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/plan"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -38,9 +38,9 @@ type claims struct {
 }
 
 // claims returns what a result does to the files and folders that its unit shares.
-func (m *Migration) claims(u *Unit, s *setup.Setup, r *plan.Result) claims {
+func (m *Migration) claims(u *Unit, s *setup.Setup, r *convert.Result) claims {
 	c := claims{texts: map[string][sha256.Size]byte{}, moves: map[string]string{}}
-	for _, e := range r.Edits {
+	for _, e := range r.Proposed {
 		from := cmp.Or(e.From, e.Path)
 		var path string
 		if i := slices.IndexFunc(s.Files, func(f *setup.File) bool { return f.Disk == from }); i >= 0 {
@@ -104,7 +104,7 @@ func (m *Migration) planFirst(loader *setup.Loader, u *Unit, h *rehearsal) {
 		return
 	}
 	if refuseEarly(r); u == m.global {
-		m.globalEdits = r.Edits
+		m.globalEdits = r.Proposed
 	}
 	if h.stays = !goesAhead(r.Report); u.sharer == nil || h.stays {
 		return
@@ -217,7 +217,7 @@ func (m *Migration) keeper(s *sharer) *sharedFile {
 }
 
 // holdToRehearsal blocks a sharer's second plan unless the first was agreed on, and is the same.
-func (m *Migration) holdToRehearsal(u *Unit, s *setup.Setup, r *plan.Result) {
+func (m *Migration) holdToRehearsal(u *Unit, s *setup.Setup, r *convert.Result) {
 	h := u.sharer
 	why := golden.Finding{Code: "shared-file", Fix: "migrate all that share it in one run, or replace the symlink with a copy"}
 	if h.stays {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -115,7 +116,7 @@ func (m *Migration) share(u *Unit, t *sharedFile, f *setup.File) {
 	if first, mine := t.readers[0].sharer.group(), s.group(); first != mine {
 		mine.sharer.joined = first.sharer
 	}
-	s.folders[realPath(filepath.FromSlash(f.Folder))] = t
+	s.folders[realpath.Of(filepath.FromSlash(f.Folder))] = t
 	disk := f.Disk
 	// The file was reached, so the chain has an end, unless it is being changed right now.
 	const longestChain = 255
@@ -137,7 +138,7 @@ func (m *Migration) share(u *Unit, t *sharedFile, f *setup.File) {
 // entry returns a path with its folder resolved, but not its last name.
 func entry(path string) string {
 	dir, name := filepath.Split(path)
-	return filepath.Join(realPath(dir), name)
+	return filepath.Join(realpath.Of(dir), name)
 }
 
 // isShared reports whether another unit may have rewritten, moved or created a file of the setup.

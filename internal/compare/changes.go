@@ -175,8 +175,7 @@ func isOwnFolderChange(c *comparison, d Difference) bool {
 		// An agent that is denied its own truncated output is stuck, and a rule repairs that.
 		return builtin(d.Before) && (d.After.Effect != permission.Deny || builtin(d.After) || !CanRead(d.Agents[after]))
 	case OwnFolder:
-		opened := d.After.Own.Resource == c.place.Home+"/.local/share/opencode/shell/*" ||
-			d.After.Own.Resource == c.place.Home+"/.local/share/opencode/tool-output/*"
+		opened := slices.Contains(outputPatterns(c.place), d.After.Own.Resource)
 		return builtin(d.Before) || opened && CoversOutputFolders(c.place, d.Before.Own.Resource)
 	case NamedFolder:
 		// OpenCode 1 opened each skill in such a folder, and a rule opens the whole of it.
@@ -190,10 +189,18 @@ func isOwnFolderChange(c *comparison, d Difference) bool {
 // CoversEveryFolder reports whether a pattern of the gate matches every folder.
 func CoversEveryFolder(pattern string) bool { return glob.IsCatchAll(strings.TrimPrefix(pattern, "/")) }
 
-// CoversOutputFolders reports whether a pattern of the gate is wide enough to match both of OpenCode's folders for output.
+// CoversOutputFolders reports whether a pattern of the gate is wide enough to match all of OpenCode's folders for output.
 func CoversOutputFolders(p model.Place, pattern string) bool {
-	data := p.Home + "/.local/share/opencode"
-	return glob.Match(pattern, data+"/tool-output/*") && glob.Match(pattern, data+"/shell/*")
+	return !slices.ContainsFunc(outputPatterns(p), func(folder string) bool { return !glob.Match(pattern, folder) })
+}
+
+// outputPatterns returns the gate's resource for each of OpenCode 2's output folders, where they usually are.
+func outputPatterns(p model.Place) []string {
+	var patterns []string
+	for _, dir := range p.Release(model.V2).Output {
+		patterns = append(patterns, p.WithUsualFolders().Path(dir)+"/*")
+	}
+	return patterns
 }
 
 // CanRead reports whether some rule leaves an agent a file to read.
@@ -247,7 +254,7 @@ func (c *comparison) standingChanges(agents [2]*model.Agent, views map[string]vi
 	for _, r := range a.Rules {
 		if !r.Builtin() && r.Action == "browser" {
 			c.change(browser, false, a)
-		} else if !r.Builtin() && slices.Contains(removed, r.Action) {
+		} else if !r.Builtin() && slices.Contains(c.place.Release(model.V2).Absent, r.Action) {
 			c.change(removedTools, false, a)
 		}
 	}

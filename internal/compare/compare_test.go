@@ -10,8 +10,8 @@ import (
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
@@ -67,7 +67,7 @@ func TestUpgrades(t *testing.T) {
 		{"moving the session", `{"external_directory": "deny"}`, native("external_directory * deny", "external_directory ~/.local/share/opencode/tool-output/* allow"), `opencode_session_move "*": deny -> allow`},
 	} {
 		got := ""
-		r := compare.Configs(load(oc1.Load, `{"permission": `+c.v1+`}`), load(oc2.Load, c.v2), compare.Options{})
+		r := compare.Configs(load(v1.Load, `{"permission": `+c.v1+`}`), load(v2.Load, c.v2), compare.Options{})
 		if i := slices.IndexFunc(r.Differences, func(d compare.Difference) bool { return d.Agent == "build" }); i >= 0 {
 			d := r.Differences[i]
 			got = fmt.Sprintf("%s %q: %s -> %s", d.Call.Action, d.Shown, d.Before.Effect, d.After.Effect)
@@ -79,7 +79,7 @@ func TestUpgrades(t *testing.T) {
 }
 
 func TestASpentBudgetIsUndecided(t *testing.T) {
-	a, b := load(oc2.Load, native("shell *a* ask", "shell *b* ask", "shell *c* deny")), load(oc2.Load, native("shell *b* ask", "shell *a* ask", "shell *c* deny"))
+	a, b := load(v2.Load, native("shell *a* ask", "shell *b* ask", "shell *c* deny")), load(v2.Load, native("shell *b* ask", "shell *a* ask", "shell *c* deny"))
 	if r := compare.Configs(a, b, compare.Options{}); len(r.Differences)+len(r.Undecided) > 0 {
 		t.Errorf("got %+v, want no difference", r)
 	}
@@ -117,7 +117,7 @@ func TestLayersAgainstBruteForce(t *testing.T) {
 		} else {
 			rules[rng.IntN(4)] = rule()
 		}
-		before, after := load(oc2.Load, was), load(oc2.Load, text())
+		before, after := load(v2.Load, was), load(v2.Load, text())
 		r := compare.Configs(before, after, compare.Options{})
 		found := map[bool]bool{}
 		for _, d := range r.Differences {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -55,12 +55,12 @@ func Raise(c *model.Config, v model.Version, call model.Call) model.Raised {
 		call.Resource = skillName(c.Skills, v, call.Resource)
 	}
 	if v == model.V1 {
-		return oc1.Raise(c.Place, call)
+		return v1.Raise(c.Place, call)
 	}
 	if call.Action == "todowrite" && c.Todo {
 		return model.Raised{Tool: call.Action, Checks: []model.Check{{Action: call.Action, Resources: []string{"*"}}}}
 	}
-	return oc2.Raise(c.Place, call)
+	return v2.Raise(c.Place, call)
 }
 
 func skillName(skills []model.Skill, v model.Version, given string) string {
@@ -158,7 +158,7 @@ func foreign(c *model.Config, v model.Version, call model.Call, resource string)
 // nameIn returns a version's name for an action.
 func nameIn(v model.Version, action string) string {
 	if v == model.V1 {
-		return oc1.Name(action)
+		return v1.Name(action)
 	}
 	return action
 }
@@ -181,7 +181,7 @@ func denyingPolicy(policies []*model.Rule, callAction, checkAction, resource str
 	if len(policies) == 0 {
 		return nil
 	}
-	if checkAction == oc1.Name(callAction) {
+	if checkAction == v1.Name(callAction) {
 		checkAction = callAction
 	}
 	denies := func(kind, value string) *model.Rule {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -26,13 +26,13 @@ func Every(config *model.Config, a *model.Agent, action, resource string) (cases
 	agents := [2]*model.Agent{a, a}
 	names := []string{action}
 	if !glob.IsLiteral(action) {
-		claim := &model.Agent{Rules: model.BuiltinRules(model.V2, action, "*", string(permission.Allow))}
+		claim := &model.Agent{Rules: []*model.Rule{model.BuiltinRule(model.V2, action, "*", permission.Allow)}}
 		names = slices.DeleteFunc(slices.Concat(actions, c.otherActions([2]*model.Agent{a, claim})), func(name string) bool {
 			return !glob.Match(action, name)
 		})
 	}
 	for _, name := range names {
-		cases = append(cases, c.cases(agents, name, c.parse(oc2.Expand(name, resource, c.place.Home)))...)
+		cases = append(cases, c.cases(agents, name, c.parse(v2.Expand(name, resource, c.place.Home)))...)
 	}
 	return cases, !c.prover.Spent()
 }
@@ -74,7 +74,7 @@ func (c *comparison) cases(agents [2]*model.Agent, action string, claimed glob.S
 	for _, call := range singles {
 		resource := call.Resource
 		if action == "read" {
-			resource = oc2.FileResource(c.place, Absolute(c.place, call).Resource)
+			resource = v2.FileResource(c.place, Absolute(c.place, call).Resource)
 		}
 		if resource == "*" || claimed.Has(resource) {
 			add(call, Decide(config, a, call).Outcome)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -22,7 +22,7 @@ func TestNoResultDependsOnEarlierComparisons(t *testing.T) {
 	for range 150 {
 		text := fmt.Sprintf(`{"permission": {%q: {"*": "deny", %q: %q}, "external_directory": {%q: %q}}}`, pick("read", "edit"),
 			pick("/srv/*", ".*", "*/u/*"), pick("allow", "deny"), pick("/srv/www/*", "/home/u/a/*"), pick("allow", "deny"))
-		root, first := pick("/home/u/a", "/home/u/b", "/srv/u/a"), []func(*setup.Setup, model.Place) *model.Config{oc1.Load, oc1.Load, oc2.Load}[rng.IntN(3)]
+		root, first := pick("/home/u/a", "/home/u/b", "/srv/u/a"), []func(*setup.Setup, model.Place) *model.Config{v1.Load, v1.Load, v2.Load}[rng.IntN(3)]
 		options := compare.Options{Exact: true, Budget: []int{0, 0, 20_000}[rng.IntN(3)]}
 		runs = append(runs, func() []string {
 			at := func(read func(*setup.Setup, model.Place) *model.Config) *model.Config {
@@ -30,7 +30,7 @@ func TestNoResultDependsOnEarlierComparisons(t *testing.T) {
 				c.Place.Root, c.Place.Dir = root, root
 				return c
 			}
-			r := compare.Configs(at(first), at(oc2.Load), options)
+			r := compare.Configs(at(first), at(v2.Load), options)
 			if len(r.Undecided) > 0 {
 				return r.Undecided
 			}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -32,7 +31,7 @@ func (c *comparison) otherActions(agents [2]*model.Agent) []string {
 	if !ok {
 		names = c.sample(patterns)
 		if c.configs[before].Version == model.V2 && c.configs[after].Version == model.V2 {
-			names = append(names, oc2.Unchecked()...)
+			names = append(names, c.place.Release(model.V2).Unchecked...)
 		}
 		if c.configs[after].Todo {
 			names = append(names, "todowrite")

@@ -7,8 +7,9 @@ import (
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode/release"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -63,11 +64,8 @@ var actions = []string{"shell", "read", "edit", Gate, "glob", "grep", "webfetch"
 // Actions returns the actions that both versions have built in.
 func Actions() []string { return slices.Clone(actions) }
 
-// removed are OpenCode 1's actions that OpenCode 2 does without.
-var removed = []string{"todowrite", "lsp", "list", "doom_loop", "plan_enter", "plan_exit"}
-
 // builtinNames are the names that no MCP or plugin tool has.
-var builtinNames = slices.Concat(actions, removed, oc2.Unchecked(),
+var builtinNames = slices.Concat(actions, release.V2.Absent, release.V2.Unchecked,
 	[]string{"bash", "task", "write", "patch", "apply_patch", "browser", "opencode_worktree_remove"})
 
 // IsBuiltinName reports whether either version has, or renames, a tool of this name.
@@ -95,8 +93,8 @@ func fileSpaces(p model.Place) (spaces []space, folders []string) {
 		// Any name but the child's shows the prefix.
 		name := child + "x"
 		s := space{zone: Inside, region: glob.Everything.Without(unclean), path: setup.Join(dir, "")}
-		s.prefix[model.V1] = strings.TrimSuffix(oc1.FileResource(p, s.path+name), name)
-		s.prefix[model.V2] = strings.TrimSuffix(oc2.FileResource(p, s.path+name), name)
+		s.prefix[model.V1] = strings.TrimSuffix(v1.FileResource(p, s.path+name), name)
+		s.prefix[model.V2] = strings.TrimSuffix(v2.FileResource(p, s.path+name), name)
 		if child != "" {
 			s.region = s.region.Without(tree(child))
 		}
@@ -116,15 +114,14 @@ var uncleanFolder = glob.Parse("*/", "*//*", "*/.", "*/..", "*/./*", "*/../*")
 // gateSpaces covers every folder outside the project.
 func gateSpaces(configs ...*model.Config) []space {
 	p := configs[0].Place
-	data, config := p.Home+"/.local/share/opencode", p.Home+"/.config/opencode"
-	zones := map[Zone][]string{
-		OutputFolder: {p.Data + "/tool-output"},
-		PlanFolder:   {p.Data + "/plans", p.Home + "/.opencode/plan"},
-		OwnFolder: {
-			p.Data + "/shell", p.Data + "/repos", p.Temp, p.Config + "/skills",
-			// The guard names the usual places, wherever this machine has them.
-			data + "/tool-output", data + "/shell", data + "/repos", "/tmp/opencode", config + "/skills",
-		},
+	was, is := p.Release(model.V1), p.Release(model.V2)
+	zones := map[Zone][]string{PlanFolder: {p.Path(was.Plans), p.Path(is.Plans)}}
+	for _, dir := range was.Output {
+		zones[OutputFolder] = append(zones[OutputFolder], p.Path(dir))
+	}
+	for _, dir := range slices.Concat(is.Output, []string{is.Repos, release.Temp, release.Config + "/skills"}) {
+		// The guard names the usual places, wherever this machine has them.
+		zones[OwnFolder] = append(zones[OwnFolder], p.Path(dir), p.WithUsualFolders().Path(dir))
 	}
 	for _, c := range configs {
 		for _, f := range c.Folders {
@@ -138,7 +135,7 @@ func gateSpaces(configs ...*model.Config) []space {
 	}
 
 	rest := glob.Region{In: glob.Parse("/*", ""), Not: []glob.Set{uncleanFolder, tree(p.Root)}}
-	if !strings.HasPrefix(p.Root, "/") {
+	if p.System.Drives {
 		rest.In = glob.Parse("?:", "?:/*")
 	}
 	suffix := [...]string{model.V1: "/*", model.V2: "/*"}
@@ -194,7 +191,7 @@ func (c *comparison) spaces(action string) ([]space, []model.Call) {
 	case ListMCP:
 		s.prefix[model.V1], s.suffix[model.V1], s.region = "mcp:", ":*", s.region.Without(glob.Parse("*:*", ""))
 	default:
-		if action == "question" || slices.Contains(oc2.Unchecked(), action) {
+		if action == "question" || slices.Contains(c.place.Release(model.V2).Unchecked, action) {
 			single("*")
 			return nil, singles
 		}
@@ -225,7 +222,7 @@ func shown(p model.Place, call model.Call, rules ...*model.Rule) string {
 	}
 	abs := path.Clean(call.Resource)
 	if setup.Within(p.Root, abs) {
-		return oc2.FileResource(p, abs)
+		return v2.FileResource(p, abs)
 	}
 	spelt := func(prefixes ...string) bool {
 		return slices.ContainsFunc(rules, func(r *model.Rule) bool {
@@ -240,5 +237,5 @@ func shown(p model.Place, call model.Call, rules ...*model.Rule) string {
 	case spelt("/"), !spelt(".") && (!setup.Within(beside, abs) || setup.Parent(beside) == ""):
 		return abs
 	}
-	return oc1.FileResource(model.Place{Root: p.Dir}, abs)
+	return v1.FileResource(model.Place{Root: p.Dir}, abs)
 }

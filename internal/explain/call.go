@@ -8,7 +8,7 @@ import (
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 )
 
 // resources says what the actions that need a resource take for one.
@@ -28,7 +28,7 @@ func (c Call) normal() (Call, error) {
 		c.Action = compare.Gate
 	}
 	typed := c.Action
-	c.Action = oc2.Rename(typed)
+	c.Action = v2.Rename(typed)
 	switch what, needed := resources[c.Action]; {
 	case typed == "":
 		return c, errors.New("the action is empty: give one such as shell, read or edit")

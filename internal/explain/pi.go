@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
@@ -36,7 +36,7 @@ func Open(l *setup.Loader, in, cwd string) (*Start, error) {
 		return nil, err
 	}
 	place := s.OpenCode.Place
-	start := &Start{setup: s.OpenCode, place: place, pi: s, configs: []*model.Config{oc2.Load(s.OpenCode, place)}}
+	start := &Start{setup: s.OpenCode, place: place, pi: s, configs: []*model.Config{v2.Load(s.OpenCode, place)}}
 	start.settlePi()
 	return start, nil
 }

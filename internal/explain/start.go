@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode/release"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/pi"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -47,13 +49,13 @@ func openCode(l *setup.Loader, in, cwd string) (*Start, error) {
 
 	found := s.Started()
 	start := &Start{setup: s, place: found}
-	if typed := typedDir(found.Home, given, cwd); s.Form == setup.ProjectFolder && typed != found.Dir && resolved(typed) == found.Dir {
+	if typed := typedDir(found.Home, given, cwd); s.Form == setup.ProjectFolder && typed != found.Dir && realpath.Slash(typed) == found.Dir {
 		start.place.Dir, start.place.RealDir = typed, found.Dir
 		if found.NoGit {
 			start.place.Root = typed
 		}
 	}
-	for _, c := range []*model.Config{oc1.Load(s, found), loadV2(s, found, start.place.Dir)} {
+	for _, c := range []*model.Config{v1.Load(s, found), loadV2(s, found, start.place.Dir)} {
 		if c.Place = start.place; len(c.Errors) > 0 {
 			start.unread = append(start.unread, Unread{program(c), notesOf(c.Errors)})
 		} else {
@@ -67,12 +69,12 @@ func openCode(l *setup.Loader, in, cwd string) (*Start, error) {
 // typed. It climbs that way, and so misses the config above a symlink's target.
 func loadV2(s *setup.Setup, found model.Place, typed string) *model.Config {
 	if typed == found.Dir {
-		return oc2.Load(s, found)
+		return v2.Load(s, found)
 	}
 	climbed, physical := setup.Chain("", typed), setup.Chain("", found.Dir)
 	var unread []model.Problem
 	for i, dir := range climbed {
-		climbed[i] = resolved(dir)
+		climbed[i] = realpath.Slash(dir)
 		for _, name := range append([]string{".opencode"}, setup.JSONNames...) {
 			if _, err := os.Stat(filepath.Join(dir, name)); err == nil && !slices.Contains(physical, climbed[i]) {
 				unread = append(unread, model.Problem{
@@ -86,7 +88,7 @@ func loadV2(s *setup.Setup, found model.Place, typed string) *model.Config {
 		named := f.Path == s.Env.Config || f.Folder == s.Env.ConfigDir || f.Scope == setup.Global
 		return named || !slices.Contains(physical, dir) || slices.Contains(climbed, dir)
 	})
-	c := oc2.Load(s.With(missed, nil), found)
+	c := v2.Load(s.With(missed, nil), found)
 	c.Opaque = append(c.Opaque, unread...)
 	for _, f := range missed {
 		if f.Kind != setup.Command {
@@ -105,22 +107,15 @@ func typedDir(home, given, cwd string) string {
 	if err != nil {
 		return ""
 	}
-	return setup.Resolve(home, setup.Resolve(home, resolved(working), given), cwd)
-}
-
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(filepath.FromSlash(path)); err == nil {
-		path = target
-	}
-	return filepath.ToSlash(path)
+	return setup.Resolve(home, setup.Resolve(home, realpath.Slash(working), given), cwd)
 }
 
 func program(c *model.Config) Program {
-	release := oc2.Release
+	number := release.V2.Number
 	if c.Version == model.V1 {
-		release = oc1.Release
+		number = release.V1.Number
 	}
-	return Program{c.Version, "OpenCode " + release}
+	return Program{c.Version, "OpenCode " + number}
 }
 
 func (s *Start) report() *Report {

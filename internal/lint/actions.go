@@ -10,8 +10,8 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
@@ -30,7 +30,7 @@ var notInName = regexp.MustCompile(`[^A-Za-z0-9_*?-]`)
 func (l *linter) checkActions() {
 	servers, scripts := l.installed()
 	for _, p := range l.rules {
-		switch renamed := oc2.Rename(strings.TrimSuffix(p.Action, "*")); {
+		switch renamed := v2.Rename(strings.TrimSuffix(p.Action, "*")); {
 		case l.file(p.Rule).HasPlaceholder(p.Action):
 		case p.Version == model.V2 && listed(p.Rule) && renamed != strings.TrimSuffix(p.Action, "*"):
 			l.oldName(p, renamed)
@@ -115,7 +115,7 @@ func (l *linter) strangeName(p placed, servers []string) {
 		if meant := misspelt(name, servers); meant != "" && !twinned(p, meant) {
 			spelt := meant
 			if !listed(p.Rule) || p.Version == model.V1 {
-				spelt = oc1.Name(meant)
+				spelt = v1.Name(meant)
 			}
 			l.dead(unknownAction, p.Rule, note{
 				message: fmt.Sprintf("no built-in tool is named %s, so the rule does not cover %s", name, spelt),
@@ -134,7 +134,7 @@ func misspelt(name string, servers []string) string {
 	if !glob.IsLiteral(name) || compare.IsBuiltinName(name) || ofServer(name, servers) {
 		return ""
 	}
-	return oc2.Rename(nearest(name, spellings))
+	return v2.Rename(nearest(name, spellings))
 }
 
 // policy looks at the action and the resource that a tool.use policy joins with a colon.
@@ -144,7 +144,7 @@ func (l *linter) policy(p placed, servers []string) {
 		rest = "*"
 	}
 	fixed := func(action string) string { return fmt.Sprintf("write %q", action+":"+rest) }
-	switch renamed, meant := oc2.Rename(action), misspelt(action, servers); {
+	switch renamed, meant := v2.Rename(action), misspelt(action, servers); {
 	case renamed != action:
 		l.dead(v1Action, p.Rule, note{
 			message: fmt.Sprintf("OpenCode 2 calls %s %s, so this policy matches nothing", action, renamed),
@@ -162,7 +162,7 @@ func (l *linter) policy(p placed, servers []string) {
 		}
 		l.dead(deadPolicy, p.Rule, n)
 	case (isFileAction(action) || action == compare.Gate) && startsAtHome(rest):
-		full := oc2.Expand(action, rest, l.setup.Place.Home)
+		full := v2.Expand(action, rest, l.setup.Place.Home)
 		l.dead(unexpandedHome, p.Rule, note{
 			message: "OpenCode 2 does not expand ~ or $HOME in a policy", example: l.exampleFor(action, full),
 			fix: "write the home folder out, or put * for it",

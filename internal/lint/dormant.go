@@ -6,10 +6,10 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/tree"
-	"github.com/permshift/permshift/internal/verdict"
 )
 
 // checkDormant finds the rules that OpenCode 1 never applies.
@@ -17,7 +17,7 @@ func (l *linter) checkDormant() {
 	awoken := map[*start]map[*tree.Entry]compare.Difference{}
 	for _, p := range l.rules {
 		// In a session's array, the words are the same but the form is not a config's.
-		dormant := verdict.Dormant(p.Rule) || listed(p.Rule) && oc1.Name(actionOf(p.Rule)) != p.Action
+		dormant := prove.Dormant(p.Rule) || listed(p.Rule) && v1.Name(actionOf(p.Rule)) != p.Action
 		if p.Version != model.V1 || !dormant {
 			continue
 		}
@@ -34,7 +34,7 @@ func (l *linter) checkDormant() {
 		today := decide(p.config, p.agent, action, resource)
 		idle := !wakes && today.Effect == p.Effect
 
-		switch name := oc1.Name(action); {
+		switch name := v1.Name(action); {
 		case name == p.Action && l.inside(p.config.Place, p.Resource):
 			// Dead in both versions, which checkPaths says.
 		case name == p.Action && idle:
@@ -52,7 +52,7 @@ func (l *linter) checkDormant() {
 		default:
 			n.message = fmt.Sprintf("OpenCode 1 has no %s action, so it never applies this rule%s", p.Key, sequel(wakes, d))
 			n.fix = "put it under " + name + " if you mean it; else delete it"
-			if oc2.Rename(p.Key) == "edit" {
+			if v2.Rename(p.Key) == "edit" {
 				n.fix += ". edit covers writes and patches too"
 			}
 			l.dead(dormantRule, p.Rule, n)

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -36,14 +36,14 @@ func (l *linter) checkFiles() bool {
 		if f.Unknown() || f.Kind == setup.JSON && f.Err != nil {
 			l.problem(unreadable, f.Problem(""))
 		}
-		for _, p := range oc1.Hazards(f) {
+		for _, p := range v1.Hazards(f) {
 			l.problem(unreadable, p)
 			usable = false
 		}
 		if f.IsAgent() && f.Err == nil {
 			l.agentFile(f)
 		}
-		for _, p := range oc1.Opaque(f) {
+		for _, p := range v1.Opaque(f) {
 			p.Cause = strings.Replace(p.Cause, "nothing can be proved", "it is not checked", 1)
 			l.problem(unchecked, p)
 		}
@@ -90,14 +90,14 @@ func (l *linter) ignored(st *start) {
 		l.problem(ignoredCodes[p.Code], p)
 	}
 	for _, p := range st.v2.Opaque {
-		if p.Code == oc2.SwitchedOff {
+		if p.Code == v2.SwitchedOff {
 			l.report(switchedOff, p.Source, note{message: p.Cause, example: "any call as build", fix: p.Remedy})
 		}
 	}
 	for _, p := range refused {
 		switch f := l.setup.File(p.Source.Path); {
 		case f.Err != nil || p.Code == "limit":
-		case f.IsAgent() && oc1.RulesLost(f):
+		case f.IsAgent() && v1.RulesLost(f):
 			l.problem(droppedFile, p)
 		default:
 			p.Cause += v1Outcome(f)
@@ -123,18 +123,18 @@ func (l *linter) agentFile(f *setup.File) {
 			example: "any call as " + f.ID(), fix: "make --- the first line",
 		})
 	}
-	if oc2.IsLegacy(f.Root) || !mixed.IsRuleList(f.Root.Get("permissions")) {
+	if v2.IsLegacy(f.Root) || !opencode.IsRuleList(f.Root.Get("permissions")) {
 		return
 	}
 	for _, e := range f.Root.Members() {
 		p := model.Problem{Source: f.At(e.Pos), Agent: f.ID()}
 		switch {
 		case e.Key == "permission" || e.Key == "tools" || e.Key == "disable": // mixed-formats
-		case !slices.Contains(oc2.NativeKeys, e.Key):
+		case !slices.Contains(v2.NativeKeys, e.Key):
 			p.Cause = "OpenCode 2.2 ignores this key, and for it OpenCode 2.1 reads the agent without its permissions"
 			p.Remedy = "delete " + e.Key + ", or move it under request.body"
 			l.problem(foreignKey, p)
-		case e.Key == "color" && !oc2.ValidColor(e.Value.Text):
+		case e.Key == "color" && !v2.ValidColor(e.Value.Text):
 			p.Cause, p.Remedy = "OpenCode 2.1 drops an agent whose color is not a hex colour", `write it as in "#FF5733"`
 			l.problem(droppedAgent, p)
 		}
@@ -144,11 +144,11 @@ func (l *linter) agentFile(f *setup.File) {
 // revived finds an agent that one file disables and a later one only means to adjust.
 func (l *linter) revived(st *start) {
 	disabled := map[string]model.Source{}
-	for _, f := range oc2.Files(l.setup, st.v2.Place) {
+	for _, f := range v2.Files(l.setup, st.v2.Place) {
 		if f.Err != nil {
 			continue
 		}
-		for _, m := range (&oc2.Reader{File: f, Home: st.v2.Place.Home}).Agents() {
+		for _, m := range (&v2.Reader{File: f, Home: st.v2.Place.Home}).Agents() {
 			by, was := disabled[m.ID]
 			delete(disabled, m.ID)
 			switch {
@@ -168,10 +168,10 @@ func (l *linter) revived(st *start) {
 
 // upgrade finds the files and names that only one version goes by.
 func (l *linter) upgrade(st *start) {
-	read := oc2.Files(l.setup, st.v2.Place)
+	read := v2.Files(l.setup, st.v2.Place)
 	v1JSON := false
 	for _, f := range st.reading.Files {
-		if f.Kind != setup.JSON || !mixed.HasV1Block(f) {
+		if f.Kind != setup.JSON || !opencode.HasV1Block(f) {
 			continue
 		}
 		if v1JSON = v1JSON || l.own[f.Path] || l.setup.Given != nil && f.Scope == l.setup.Given.Scope; !slices.Contains(read, f) {

@@ -49,7 +49,7 @@ func Fix(s *setup.Setup, o Options) Fixed {
 	}
 	for _, f := range s.Files {
 		if data := out.Setup.File(f.Path).Data; !bytes.Equal(data, f.Data) {
-			out.Edits = append(out.Edits, setup.Edit{File: f, Data: data})
+			out.Edits = append(out.Edits, s.Edit(f, "", data))
 		}
 	}
 	return out
@@ -68,7 +68,7 @@ func (b *subject) provable(before []*subject, kept, more []*repair) (*setup.Setu
 	}
 	all := slices.Concat(kept, more)
 	if edits, err := b.repaired(all); err == nil {
-		if next, changed := withEdits(b.setup, edits); changed && slices.EqualFunc(before, surroundings(next), alike) {
+		if next := b.setup.Edited(edits...); slices.ContainsFunc(edits, setup.Edit.Changes) && slices.EqualFunc(before, surroundings(next), alike) {
 			return next, all
 		}
 	}
@@ -81,21 +81,6 @@ func (b *subject) provable(before []*subject, kept, more []*repair) (*setup.Setu
 		return first, kept
 	}
 	return second, kept
-}
-
-func withEdits(s *setup.Setup, edits []setup.Edit) (next *setup.Setup, changed bool) {
-	var old, added []*setup.File
-	given := s.Given
-	for _, e := range edits {
-		f := s.Apply(e)
-		old, added, changed = append(old, e.File), append(added, f), changed || !bytes.Equal(e.Data, e.File.Data)
-		if e.File == given {
-			given = f
-		}
-	}
-	next = s.With(old, added)
-	next.Given = given
-	return next, changed
 }
 
 // surroundings reads a setup as it is here and, for a project, as a teammate with no config of their own has it.

@@ -19,34 +19,34 @@ func TestFix(t *testing.T) {
 		// after holds only the files that change.
 		before, after files
 	}{
-		{"a redundant rule goes", v2("shell|ls|allow", "shell|ls *|allow"), v2("shell|ls *|allow")},
-		{"a cancelled deny stays", v2("shell|rm *|deny", "shell|*|allow"), nil},
-		{"so does one that a cancelled deny repeats", v2("shell|rm -r *|deny", "shell|rm *|deny", "shell|*|allow"), nil},
-		{"an overridden allow stays", v2("shell|ls|allow", "shell|*|ask"), nil},
-		{"a rule that keeps the tool offered stays", v2("shell|*|deny", "shell|rm *|deny"), nil},
-		{"a rename that would deny more is not made", v2("bash|rm *|deny"), nil},
-		{"a harmless rename is, and makes way for a deletion", v2("bash|ls|allow", "shell|ls *|allow", "task|*|deny"), v2("shell|ls *|allow", "task|*|deny")},
-		{"a bare folder that would open up stays", v1(`{"external_directory": {"/srv": "allow"}}`), nil},
-		{"one that is open already is mended", v1(`{"external_directory": {"*": "allow", "/srv": "allow"}}`), v1(`{"external_directory": {"*": "allow", "/srv/*": "allow"}}`)},
+		{"a redundant rule goes", inV2("shell|ls|allow", "shell|ls *|allow"), inV2("shell|ls *|allow")},
+		{"a cancelled deny stays", inV2("shell|rm *|deny", "shell|*|allow"), nil},
+		{"so does one that a cancelled deny repeats", inV2("shell|rm -r *|deny", "shell|rm *|deny", "shell|*|allow"), nil},
+		{"an overridden allow stays", inV2("shell|ls|allow", "shell|*|ask"), nil},
+		{"a rule that keeps the tool offered stays", inV2("shell|*|deny", "shell|rm *|deny"), nil},
+		{"a rename that would deny more is not made", inV2("bash|rm *|deny"), nil},
+		{"a harmless rename is, and makes way for a deletion", inV2("bash|ls|allow", "shell|ls *|allow", "task|*|deny"), inV2("shell|ls *|allow", "task|*|deny")},
+		{"a bare folder that would open up stays", inV1(`{"external_directory": {"/srv": "allow"}}`), nil},
+		{"one that is open already is mended", inV1(`{"external_directory": {"*": "allow", "/srv": "allow"}}`), inV1(`{"external_directory": {"*": "allow", "/srv/*": "allow"}}`)},
 		{"a mend that is harmless only under this global config is not made",
-			v2("bash|ls|deny").and(files{global: `{"permissions": ` + list("shell|ls|deny") + `}`}), nil},
-		{"nor one that is harmless only without it", v2("bash|ls|allow").and(files{global: `{"permission": {"bash": "ask"}}`}), nil},
+			inV2("bash|ls|deny").and(files{global: `{"permissions": ` + list("shell|ls|deny") + `}`}), nil},
+		{"nor one that is harmless only without it", inV2("bash|ls|allow").and(files{global: `{"permission": {"bash": "ask"}}`}), nil},
 		{"a key whose place a nested file takes stays",
-			v1(`{"bash": {"ls": "ask", "l*": "ask"}}`).and(files{"app/opencode.json": `{"permission": {"bash": {"ls": "allow"}}}`}), nil},
-		{"nothing is proved beside a placeholder", v1(`{"bash": {"ls": "ask", "l*": "ask"}, "edit": "{env:X}"}`), nil},
+			inV1(`{"bash": {"ls": "ask", "l*": "ask"}}`).and(files{"app/opencode.json": `{"permission": {"bash": {"ls": "allow"}}}`}), nil},
+		{"nothing is proved beside a placeholder", inV1(`{"bash": {"ls": "ask", "l*": "ask"}, "edit": "{env:X}"}`), nil},
 		{"an action goes with its last pattern", agent("permission:\n  edit: deny\n  write:\n    '*': deny\n  task: deny"), agent("permission:\n  edit: deny\n  task: deny")},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			fixed := Fix(project(t, c.before), Options{})
 			var got files
 			for _, e := range fixed.Edits {
-				got = (files{e.File.Name: string(e.Data)}).and(got)
+				got = (files{e.Original().Name: string(e.After)}).and(got)
 			}
 			if diff := cmp.Diff(c.after, got); diff != "" {
 				t.Error(diff)
 			}
 			if again := Fix(fixed.Setup, Options{}); again.Edits != nil {
-				t.Errorf("a second run writes:\n%s", again.Edits[0].Data)
+				t.Errorf("a second run writes:\n%s", again.Edits[0].After)
 			}
 		})
 	}
@@ -68,7 +68,7 @@ func TestFixKeepsComments(t *testing.T) {
 func TestFixLeavesGlobalKeysThatAProjectMayUncover(t *testing.T) {
 	w := build(t, files{"~/.config/opencode/opencode.json": `{"permission": {"bash": {"rm -r *": "deny", "rm *": "deny"}, "edit": "deny", "write": "deny"}}`})
 	got := Fix(w.load(t, w.home+"/.config/opencode"), Options{}).Edits
-	if want := `{"permission": {"bash": {"rm -r *": "deny", "rm *": "deny"}, "edit": "deny"}}`; len(got) != 1 || string(got[0].Data) != want {
+	if want := `{"permission": {"bash": {"rm -r *": "deny", "rm *": "deny"}, "edit": "deny"}}`; len(got) != 1 || string(got[0].After) != want {
 		t.Errorf("got %v", got)
 	}
 }

@@ -27,7 +27,7 @@ func BenchmarkCheck(b *testing.B) {
 	for i := range 250 {
 		rules = append(rules, fmt.Sprintf("shell|cmd%d sub *|allow", i), fmt.Sprintf("shell|* --flag%d*|deny", i))
 	}
-	s := text(v2(rules...)["opencode.json"])
+	s := text(inV2(rules...)["opencode.json"])
 	for b.Loop() {
 		Check(s, Options{})
 	}

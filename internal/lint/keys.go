@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -92,7 +92,7 @@ type typedRule struct {
 func typedRules(n *tree.Node) []typedRule {
 	var out []typedRule
 	add := func(action, pattern string, effect *tree.Node, pos tree.Pos) {
-		out = append(out, typedRule{oc2.Rename(action), pattern, effect.True() || effect.Is(tree.String) && effect.Text == "allow", pos})
+		out = append(out, typedRule{v2.Rename(action), pattern, effect.True() || effect.Is(tree.String) && effect.Text == "allow", pos})
 	}
 	members := func(n *tree.Node) []*tree.Entry {
 		if !n.Is(tree.Object) {

@@ -13,8 +13,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -123,14 +122,14 @@ func (l *linter) anchor() model.Source {
 
 func (l *linter) scope() string {
 	first := l.starts[0]
-	programs := "OpenCode " + oc1.Release + " and " + oc2.Release
+	programs := "OpenCode " + release.V1.Number + " and " + release.V2.Number
 	switch {
 	case len(l.files) == 0:
 		return "no OpenCode config here"
 	case first.v1 == nil:
-		programs = "OpenCode " + oc2.Release
+		programs = "OpenCode " + release.V2.Number
 	case first.v2 == nil:
-		programs = "OpenCode " + oc1.Release
+		programs = "OpenCode " + release.V1.Number
 	}
 	place := l.setup.Place
 	switch {

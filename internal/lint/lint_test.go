@@ -149,7 +149,7 @@ func TestFindingsAreAboutWhatWasGiven(t *testing.T) {
 }
 
 func TestStartInHome(t *testing.T) {
-	w := build(t, v2("read|~/.ssh/*|deny"))
+	w := build(t, inV2("read|~/.ssh/*|deny"))
 	s, elsewhere, err := Start(w.loader, w.load(t, w.project), w.project, "~", nil)
 	if err != nil {
 		t.Fatal(err)
@@ -205,7 +205,7 @@ func randomRules(t *rapid.T) (permission.Rules, string) {
 	for _, r := range rules {
 		spelt = append(spelt, r.Action+"|"+r.Resource+"|"+string(r.Effect))
 	}
-	return rules, v2(spelt...)["opencode.json"]
+	return rules, inV2(spelt...)["opencode.json"]
 }
 
 func everyCall(visit func(action, resource string)) {

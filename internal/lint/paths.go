@@ -11,10 +11,10 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/shell"
-	"github.com/permshift/permshift/internal/verdict"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -52,7 +52,7 @@ func (l *linter) checkPaths() {
 			})
 		case action == compare.Gate:
 			l.folder(p)
-		case paths && verdict.Rooted(p.Resource):
+		case paths && prove.Rooted(p.Resource):
 			l.absolute(p)
 		case paths && (strings.HasPrefix(p.Resource, "./") || strings.HasSuffix(p.Resource, "/")):
 			l.spelling(p)
@@ -78,7 +78,7 @@ func firstChoice(group string) string {
 // folder looks at an external_directory rule, which is matched against an absolute folder and "/*".
 func (l *linter) folder(p placed) {
 	pattern := strings.ReplaceAll(p.Resource, `\`, "/")
-	if pattern != "" && !verdict.Rooted(pattern) && strings.IndexAny(pattern, "*?") != 0 {
+	if pattern != "" && !prove.Rooted(pattern) && strings.IndexAny(pattern, "*?") != 0 {
 		l.dead(bareDirectory, p.Rule, note{
 			message: "external_directory is matched against absolute paths, so a relative pattern matches nothing",
 			example: l.exampleFor(compare.Gate, path.Join(p.config.Place.Dir, pattern)), fix: "start the pattern with /, ~/ or */",
@@ -142,7 +142,7 @@ func (l *linter) absolute(p placed) {
 	if l.inside(p.config.Place, p.Resource) && p.misses(c, action, file) {
 		l.dead(absolutePath, p.Rule, note{
 			message: "files below the start folder are checked by a relative path, so this absolute pattern does not match them",
-			example: l.call(action, oc2.FileResource(c.Place, file)),
+			example: l.call(action, v2.FileResource(c.Place, file)),
 			fix:     fmt.Sprintf("add the same rule for %q", shell.Relative(c.Place.Dir, path.Clean(p.Resource))),
 		})
 	}
@@ -178,7 +178,7 @@ func (l *linter) planFolder() {
 		if l.owns(plan.Source) {
 			at = plan.Source
 		}
-		relative := oc2.FileResource(c.Place, file)
+		relative := v2.FileResource(c.Place, file)
 		fix := fmt.Sprintf("allow plan to edit %q", path.Dir(relative)+"/*")
 		if c.Place.Dir == c.Place.Home {
 			fix += "; permshift recipe plan-dir does"
@@ -215,12 +215,12 @@ func (l *linter) subfolder(c *model.Config) {
 		action, home := actionOf(p.Rule), p.config.Place.Dir
 		a := c.Agent(p.agent.ID)
 		if a == nil || !isFileAction(action) || p.Effect == permission.Allow || l.explained[p.Entry()] ||
-			verdict.Rooted(p.Resource) || home == c.Place.Dir || !setup.Within(home, c.Place.Dir) || p.start.v2.Agent(a.ID) == nil {
+			prove.Rooted(p.Resource) || home == c.Place.Dir || !setup.Within(home, c.Place.Dir) || p.start.v2.Agent(a.ID) == nil {
 			continue
 		}
 		file := path.Join(home, l.sample(action, glob.Region{In: l.set(p.Resource)}))
 		there := decide(p.start.v2, p.start.v2.Agent(a.ID), action, file)
-		here := oc2.FileResource(c.Place, file)
+		here := v2.FileResource(c.Place, file)
 		if there.Entry() == p.Entry() && !glob.Match(p.Resource, here) && looser(decide(c, a, action, file).Effect, p.Effect) {
 			l.report(startFolder, p.Source, note{
 				message: "OpenCode 2 matches paths from the start folder, so this rule stops matching when it starts in a subfolder",

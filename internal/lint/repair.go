@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/session"
+	"github.com/permshift/permshift/internal/opencode/session"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -65,8 +65,8 @@ func (b *subject) repaired(repairs []*repair) ([]setup.Edit, error) {
 		}
 		// A file that links give several paths changes under all of them.
 		for _, twin := range b.setup.Files {
-			if (twin == f || f.Real != "" && twin.Real == f.Real) && !slices.ContainsFunc(edits, func(e setup.Edit) bool { return e.File == twin }) {
-				edits = append(edits, setup.Edit{File: twin, Data: data})
+			if (twin == f || f.Real != "" && twin.Real == f.Real) && !slices.ContainsFunc(edits, func(e setup.Edit) bool { return e.Original() == twin }) {
+				edits = append(edits, b.setup.Edit(twin, "", data))
 			}
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -146,7 +146,7 @@ func (l *linter) erased(fs fates, st *start, c *model.Config) {
 			if fs[r.Entry()] != nil || !glob.IsLiteral(r.Action) && r.Action != "*" {
 				continue
 			}
-			action := oc2.Rename(r.Action)
+			action := v2.Rename(r.Action)
 			if action == "*" {
 				action = compare.AnyTool
 			}
@@ -165,7 +165,7 @@ func (l *linter) toolNames(rules []*model.Rule) []string {
 	var wild []glob.Set
 	for _, r := range rules {
 		name := r.Action
-		if renamed := actionOf(r); oc1.Name(renamed) == name {
+		if renamed := actionOf(r); v1.Name(renamed) == name {
 			name = renamed
 		}
 		switch {

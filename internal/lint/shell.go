@@ -9,7 +9,7 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -114,7 +114,7 @@ func (l *linter) home(p placed) {
 	switch {
 	case p.Action == "tool.use":
 	case startsAtHome(p.Pattern):
-		full := l.sample("shell", glob.Region{In: l.set(oc2.Expand("read", p.Pattern, home))})
+		full := l.sample("shell", glob.Region{In: l.set(v2.Expand("read", p.Pattern, home))})
 		if p.Resource == p.Pattern && !p.misses(p.config, "shell", full) || p.Resource != p.Pattern && !l.lostOnUpgrade(p, full) {
 			return
 		}

@@ -3,11 +3,11 @@ package lint
 import (
 	"slices"
 
-	"github.com/permshift/permshift/internal/mixed"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc1"
-	"github.com/permshift/permshift/internal/oc2"
-	"github.com/permshift/permshift/internal/session"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/opencode/session"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -32,7 +32,7 @@ type start struct {
 	// v1 is nil for a setup that is OpenCode 2's, and v2 for OpenCode 1's session rules.
 	v1, v2 *model.Config
 	// reading is nil for session rules.
-	reading *mixed.Reading
+	reading *opencode.Reading
 }
 
 func (st *start) configs() []*model.Config {
@@ -63,7 +63,7 @@ func read(s *setup.Setup) *subject {
 	}
 	// A file past a limit is refused, so no work is spent on its rules.
 	s = s.With(slices.DeleteFunc(slices.Clone(b.files), func(f *setup.File) bool {
-		return !slices.ContainsFunc(oc1.Hazards(f), func(p model.Problem) bool { return p.Code == "limit" })
+		return !slices.ContainsFunc(v1.Hazards(f), func(p model.Problem) bool { return p.Code == "limit" })
 	}), nil)
 	if b.session != nil {
 		c := b.session.Config(s.Place)
@@ -72,9 +72,9 @@ func read(s *setup.Setup) *subject {
 		}
 	} else {
 		for _, dir := range startFolders(s) {
-			st := &start{reading: mixed.Read(s, s.At(dir)), v2: oc2.Load(s, s.At(dir))}
+			st := &start{reading: opencode.ReadAt(s, s.At(dir)).Reading(), v2: v2.Load(s, s.At(dir))}
 			if !st.reading.Native {
-				st.v1 = st.reading.Config()
+				st.v1 = st.reading.Meant()
 			}
 			b.starts = append(b.starts, st)
 		}
@@ -154,7 +154,7 @@ func fromTools(r *model.Rule) bool { return !r.Builtin() && r.Entry().Value.Is(t
 // actionOf returns OpenCode 2's name for the action that a rule speaks of.
 func actionOf(r *model.Rule) string {
 	if r.Version == model.V1 {
-		return oc2.Rename(r.Action)
+		return v2.Rename(r.Action)
 	}
 	return r.Action
 }

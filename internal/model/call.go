@@ -36,20 +36,3 @@ type Raised struct {
 	// Unknown says why the model cannot tell which checks are raised.
 	Unknown string
 }
-
-// Place is where a program is started. Paths are absolute, clean and use "/".
-type Place struct {
-	Home string
-	// Root is the git root with symlinks resolved. With NoGit it equals Dir.
-	Root string
-	// Dir is the start folder as it was typed, and RealDir the same with
-	// symlinks resolved, or "" if that makes no difference.
-	Dir, RealDir string
-	// NoGit models a start outside any repository.
-	NoGit bool
-	// Config, Data and Temp are OpenCode's own folders: normally
-	// ~/.config/opencode, ~/.local/share/opencode and /tmp/opencode.
-	Config, Data, Temp string
-	// IsDir reports whether a path is an existing folder. Nil means none is.
-	IsDir func(path string) bool
-}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/permission"
 )
@@ -146,27 +147,5 @@ type Problem struct {
 	Agent string
 }
 
-// BuiltinRules builds OpenCode's own rules from action, resource, effect triples.
-func BuiltinRules(v Version, triples ...string) []*Rule {
-	rules := make([]*Rule, len(triples)/3)
-	block := make([]Rule, len(rules))
-	for i := range rules {
-		action, resource, effect := triples[3*i], triples[3*i+1], permission.Effect(triples[3*i+2])
-		block[i] = Rule{
-			Rule:    permission.Rule{Action: action, Resource: resource, Effect: effect},
-			Version: v, Key: action, Pattern: resource,
-		}
-		rules[i] = &block[i]
-	}
-	return rules
-}
-
-// Builtins are a program's own rules and agents.
-type Builtins struct {
-	// Defaults start every agent's rules.
-	Defaults []*Rule
-	// Agents hold only the rules that follow Defaults.
-	Agents []Agent
-	// Last returns the rules that follow all of an agent's others.
-	Last func(rules []*Rule) []*Rule
-}
+// Release returns the release whose tools and built-in rules apply.
+func (c *Config) Release() *release.Release { return c.Place.Release(c.Version) }

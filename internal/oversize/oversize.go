@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/permshift/permshift/internal/oc1"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -48,26 +48,26 @@ func Cases() []Case {
 			return `{"permission": {"edit": "deny"}, "agent": {"a": {"options": {"x": ` + nested(n) + `}}}}`
 		}),
 		around("depth 100 in YAML", agent, "100 deep", 90, 100_000, func(n int) string { return "---\n" + rules + "x: " + nested(n) + "\n---\n" }),
-		around("20,000 rules in JSON", config, "more rules", oc1.MaxRules-10, oc1.MaxRules+1, func(n int) string {
+		around("20,000 rules in JSON", config, "more rules", v1.MaxRules-10, v1.MaxRules+1, func(n int) string {
 			return `{"permission": {"bash": {` + "\n" + repeat(n, ",\n", func(i int) string { return fmt.Sprintf(`"tool%d run *": %q`, i, effect(i)) }) + "\n}}}"
 		}),
-		around("20,000 rules in YAML", agent, "more rules", oc1.MaxRules-10, oc1.MaxRules+1, func(n int) string {
+		around("20,000 rules in YAML", agent, "more rules", v1.MaxRules-10, v1.MaxRules+1, func(n int) string {
 			return "---\npermission:\n  bash:\n" + repeat(n, "", func(i int) string { return fmt.Sprintf("    \"tool%d run *\": %s\n", i, effect(i)) }) + "---\n"
 		}),
-		around("20,000 path rules", config, "more rules", oc1.MaxRules-10, tree.MaxValues-100, func(n int) string {
+		around("20,000 path rules", config, "more rules", v1.MaxRules-10, tree.MaxValues-100, func(n int) string {
 			return `{"permission": {"edit": {` + "\n" + repeat(n, ",\n", func(i int) string { return fmt.Sprintf(`"src/d%d/*": %q`, i, effect(i)) }) + "\n}}}"
 		}),
-		around("20,000 native rules", config, "more rules", oc1.MaxRules-10, tree.MaxValues/4-100, func(n int) string {
+		around("20,000 native rules", config, "more rules", v1.MaxRules-10, tree.MaxValues/4-100, func(n int) string {
 			return `{"permission": {"edit": "deny"}, "permissions": [` + "\n" + repeat(n, ",\n", func(i int) string {
 				return fmt.Sprintf(`{"action":"shell","resource":"tool%d *","effect":%q}`, i, effect(i))
 			}) + "\n]}"
 		}),
-		around("20,000 native rules in YAML", agent, "more rules", oc1.MaxRules-10, oc1.MaxRules+1, func(n int) string {
+		around("20,000 native rules in YAML", agent, "more rules", v1.MaxRules-10, v1.MaxRules+1, func(n int) string {
 			return "---\npermissions:\n" + repeat(n, "", func(i int) string {
 				return fmt.Sprintf("  - { action: shell, resource: \"tool%d *\", effect: %s }\n", i, effect(i))
 			}) + "---\n"
 		}),
-		around("4 KiB a pattern", config, "4096 bytes", oc1.MaxPattern, oc1.MaxPattern+1, func(n int) string {
+		around("4 KiB a pattern", config, "4096 bytes", v1.MaxPattern, v1.MaxPattern+1, func(n int) string {
 			return fmt.Sprintf(`{"permission": {"bash": {%q: "deny"}, "edit": {%q: "deny"}}}`, strings.Repeat("a*", n)[:n], strings.Repeat("b/*", n)[:n])
 		}),
 		around("YAML aliases", agent, "alias", 3, 12, func(n int) string {

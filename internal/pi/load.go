@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/internal/jsonc"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -71,7 +72,7 @@ func Load(l *setup.Loader, given string) (*Setup, error) {
 	}
 	s := empty(l)
 	dir, owned := s.owner(disk, info.IsDir())
-	copied := resolved(dir) + "/.pi/agent"
+	copied := realpath.Slash(dir) + "/.pi/agent"
 	switch {
 	case !owned:
 		if err = s.enter(l, filepath.Dir(disk)); err == nil {
@@ -80,15 +81,15 @@ func Load(l *setup.Loader, given string) (*Setup, error) {
 			s.add(s.Given)
 		}
 		return s, err
-	case resolved(dir) == resolved(s.AgentDir) || resolved(copied) == resolved(s.AgentDir):
+	case realpath.Slash(dir) == realpath.Slash(s.AgentDir) || realpath.Slash(copied) == realpath.Slash(s.AgentDir):
 		err = s.global(l, reader{disk: s.AgentDir}, s.OpenCode.Place.Config)
 	case !exists(dir+"/.pi/"+configName) && !exists(dir+"/.pi/agents") && (exists(copied+"/"+configName) || exists(copied+"/agents")):
 		// Links in the real global folder are the user's own. A copy may be anybody's.
-		err = s.global(l, reader{disk: copied, allowed: append([]string{resolved(dir)}, l.Allowed...)}, resolved(dir)+"/.config/opencode")
+		err = s.global(l, reader{disk: copied, allowed: append([]string{realpath.Slash(dir)}, l.Allowed...)}, realpath.Slash(dir)+"/.config/opencode")
 	default:
 		err = s.project(l, dir)
 	}
-	if i := slices.IndexFunc(s.Files, func(f *File) bool { return f.real == resolved(disk) }); i >= 0 {
+	if i := slices.IndexFunc(s.Files, func(f *File) bool { return f.real == realpath.Slash(disk) }); i >= 0 {
 		s.Given = s.Files[i]
 	}
 	return s, err
@@ -120,7 +121,7 @@ func Names(l *setup.Loader, given string) bool {
 	s := empty(l)
 	dir, owned := s.owner(disk, info.IsDir())
 	if owned || !info.Mode().IsRegular() {
-		return owned && (dir != disk || resolved(dir) == resolved(s.AgentDir))
+		return owned && (dir != disk || realpath.Slash(dir) == realpath.Slash(s.AgentDir))
 	}
 	data, err := readFile(disk)
 	return filepath.Base(disk) == legacyName || err == nil && !slices.Contains(setup.JSONNames, filepath.Base(disk)) && marked(data)
@@ -177,7 +178,7 @@ func (s *Setup) owner(disk string, isDir bool) (string, bool) {
 	}
 	for _, tail := range tails {
 		folder, ok := strings.CutSuffix(p, tail)
-		if ok && resolved(folder) == resolved(s.AgentDir) {
+		if ok && realpath.Slash(folder) == realpath.Slash(s.AgentDir) {
 			return filepath.FromSlash(folder), true
 		}
 		if above, isPi := strings.CutSuffix(strings.TrimSuffix(folder, "/agent"), "/.pi"); ok && isPi {
@@ -220,7 +221,7 @@ func (s *Setup) project(l *setup.Loader, dir string) error {
 // global reads a global folder. config is where OpenCode's own would be.
 func (s *Setup) global(l *setup.Loader, r reader, config string) error {
 	place := s.OpenCode.Place
-	if r.escapes(resolved(config)) {
+	if r.escapes(realpath.Slash(config)) {
 		return fmt.Errorf("%s: %s; %s", config, linksOut, linksOutRemedy)
 	}
 	if exists(config) {

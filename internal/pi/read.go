@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -50,7 +51,7 @@ func (r reader) config(legacy string) {
 
 func (r reader) agents() {
 	dir := r.disk + "/agents"
-	if exists(dir) && r.escapes(resolved(dir)) {
+	if exists(dir) && r.escapes(realpath.Slash(dir)) {
 		r.s.add(r.blank("agents/*.md").failed(linksOut, linksOutRemedy))
 		return
 	}
@@ -74,7 +75,7 @@ func agentName(file string) string {
 
 func (r reader) blank(name string) *File {
 	p := path.Join(r.path, name)
-	return &File{Path: p, Name: r.s.OpenCode.Name(p), Personal: r.personal, Legacy: path.Base(name) == legacyName, real: resolved(r.disk + "/" + name)}
+	return &File{Path: p, Name: r.s.OpenCode.Name(p), Personal: r.personal, Legacy: path.Base(name) == legacyName, real: realpath.Slash(r.disk + "/" + name)}
 }
 
 // file reads one file, or returns nil if there is none.
@@ -138,21 +139,9 @@ func bare(err error) error {
 	return err
 }
 
-// resolved returns p with "/", and with the symlinks resolved in as much of it as exists.
-func resolved(p string) string {
-	if target, err := filepath.EvalSymlinks(p); err == nil {
-		return filepath.ToSlash(target)
-	}
-	p = filepath.Clean(p)
-	if dir := filepath.Dir(p); dir != p {
-		return path.Join(resolved(dir), filepath.Base(p))
-	}
-	return filepath.ToSlash(p)
-}
-
 // OnDisk returns the policy with the symlinks and folders of this machine.
 func (p Policy) OnDisk() *Policy {
-	p.Real, p.IsDir = resolved, func(name string) bool {
+	p.Real, p.IsDir = realpath.Slash, func(name string) bool {
 		info, err := os.Stat(name)
 		return err == nil && info.IsDir()
 	}

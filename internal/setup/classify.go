@@ -58,14 +58,6 @@ func exists(p string) bool {
 	return err == nil
 }
 
-// resolved returns p with "/", and with its symlinks resolved if it exists.
-func resolved(p string) string {
-	if target, err := filepath.EvalSymlinks(p); err == nil {
-		p = target
-	}
-	return slash(filepath.Clean(p))
-}
-
 // topmostConfig returns the first folder from root down to dir that holds config,
 // or dir. Every folder below that one inherits its files, so they change together.
 func topmostConfig(root, dir string) string {

@@ -2,6 +2,8 @@ package setup
 
 import (
 	"sync"
+
+	"github.com/permshift/permshift/internal/model"
 )
 
 // inherit adds what a project gets from the rest of the machine.
@@ -23,7 +25,10 @@ func (l *Loader) inherit(s *Setup) {
 		}
 	}
 
-	s.Env = Env{System: systemFolder(l.getenv), NoProject: truthy(l.getenv("OPENCODE_DISABLE_PROJECT_CONFIG"))}
+	s.Env = Env{System: p.System.Managed, NoProject: truthy(l.getenv("OPENCODE_DISABLE_PROJECT_CONFIG"))}
+	if dir := l.getenv("ProgramData"); dir != "" && p.System == model.Windows {
+		s.Env.System = slash(dir) + "/opencode"
+	}
 	config(s.Env.System, Elsewhere)
 	if v := l.getenv("OPENCODE_CONFIG_DIR"); v != "" {
 		s.Env.ConfigDir = Resolve(p.Home, p.Dir, v)

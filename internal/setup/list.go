@@ -3,6 +3,8 @@ package setup
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/permshift/permshift/internal/realpath"
 )
 
 // List returns the config and Markdown files that belong to a config folder, or
@@ -46,5 +48,5 @@ func (s *Setup) Restored(rewritten func(*File) bool, made func(path string) bool
 
 // Later reports whether what is now on disk at a path came there after the snapshot.
 func (s *Setup) Later(disk string) bool {
-	return s.made != nil && s.made(filepath.Join(native(resolved(filepath.Dir(disk))), filepath.Base(disk)))
+	return s.made != nil && s.made(filepath.Join(native(realpath.Slash(filepath.Dir(disk))), filepath.Base(disk)))
 }

@@ -9,12 +9,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/walk"
 )
 
@@ -27,6 +28,8 @@ type Loader struct {
 	Getenv func(string) string
 	// Allowed are further real folders that a project's symlinks may lead to.
 	Allowed []string
+	// Releases are the programs to model. The zero Pair is release.Current.
+	Releases release.Pair
 
 	shared sync.Map // sharedKey to func() *contents
 }
@@ -68,7 +71,7 @@ func (l *Loader) Load(given string, o Options) (*Setup, error) {
 			return nil, err
 		}
 	}
-	if filepath.Base(dir) == ".opencode" && resolved(filepath.Dir(dir)) != l.place("").Home {
+	if filepath.Base(dir) == ".opencode" && realpath.Slash(filepath.Dir(dir)) != l.place("").Home {
 		dir, file = filepath.Dir(dir), filepath.Join(".opencode", file)
 	}
 
@@ -107,8 +110,8 @@ func (l *Loader) lone(disk string, o Options) (*Setup, error) {
 		return nil, describe(disk, err)
 	}
 	s := l.Text(filepath.Base(disk), data, o)
-	s.Disk, s.Given.Disk, s.Given.Real = filepath.Dir(disk), disk, native(resolved(disk))
-	s.Allowed = append([]string{native(resolved(s.Disk))}, l.Allowed...)
+	s.Disk, s.Given.Disk, s.Given.Real = filepath.Dir(disk), disk, realpath.Of(disk)
+	s.Allowed = append([]string{realpath.Of(s.Disk)}, l.Allowed...)
 	return s, nil
 }
 
@@ -129,7 +132,7 @@ func (l *Loader) configFolder(dir string, o Options) *Setup {
 	s.Root, s.Disk = s.Place.Config, dir
 	r := reader{s: s, scope: Global}
 	// Links in the real global folder are the user's own. A copy may be anybody's.
-	if target := resolved(dir); target != resolved(native(l.place("").Config)) {
+	if target := realpath.Slash(dir); target != realpath.Slash(native(l.place("").Config)) {
 		s.Allowed = append([]string{native(target)}, l.Allowed...)
 		r.allowed = s.Allowed
 	}
@@ -140,7 +143,7 @@ func (l *Loader) configFolder(dir string, o Options) *Setup {
 
 // project also returns dir with its symlinks resolved.
 func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
-	dir = native(resolved(dir))
+	dir = realpath.Of(dir)
 	s := &Setup{Disk: cmp.Or(gitRoot(dir), dir), skills: map[string][]model.Skill{}}
 	if o.Apart {
 		s.Disk = dir
@@ -154,7 +157,7 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 
 	start := dir
 	if o.Cwd != "" {
-		start = native(resolved(native(Resolve(s.Place.Home, slash(dir), o.Cwd+"/"))))
+		start = native(realpath.Slash(native(Resolve(s.Place.Home, slash(dir), o.Cwd+"/"))))
 		if info, err := os.Stat(start); err != nil || !info.IsDir() || !Within(slash(s.Disk), slash(start)) {
 			return nil, "", fmt.Errorf("--cwd %s: not a folder inside %s", o.Cwd, s.Disk)
 		}
@@ -222,14 +225,16 @@ func (l *Loader) getenv(name string) string {
 func (l *Loader) place(root string) model.Place {
 	load, _ := l.shared.LoadOrStore([2]string{"place"}, sync.OnceValue(func() model.Place {
 		home := l.getenv("HOME")
-		if runtime.GOOS == "windows" {
+		system := model.Host()
+		if system == model.Windows {
 			home = cmp.Or(l.getenv("USERPROFILE"), home)
 		}
-		home = resolved(cmp.Or(home, "/home/user"))
+		home = realpath.Slash(cmp.Or(home, "/home/user"))
 		under := func(variable, fallback string) string {
 			return path.Join(slash(cmp.Or(l.getenv(variable), fallback)), "opencode")
 		}
 		return model.Place{
+			System: system, Releases: l.Releases,
 			Home:   home,
 			Config: under("XDG_CONFIG_HOME", home+"/.config"),
 			Data:   under("XDG_DATA_HOME", home+"/.local/share"),
@@ -239,16 +244,6 @@ func (l *Loader) place(root string) model.Place {
 	p := load.(func() model.Place)()
 	p.Root, p.Dir = root, root
 	return p
-}
-
-func systemFolder(getenv func(string) string) string {
-	switch runtime.GOOS {
-	case "darwin":
-		return "/Library/Application Support/opencode"
-	case "windows":
-		return slash(cmp.Or(getenv("ProgramData"), "C:/ProgramData")) + "/opencode"
-	}
-	return "/etc/opencode"
 }
 
 func truthy(v string) bool { return v == "1" || strings.EqualFold(v, "true") }

@@ -10,12 +10,13 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/permshift/permshift/internal/realpath"
 )
 
 // layOut makes files, and symlinks for values that start with "->".
 func layOut(t *testing.T, files map[string]string) (string, *Loader) {
 	t.Helper()
-	dir := resolved(t.TempDir())
+	dir := realpath.Slash(t.TempDir())
 	for name, text := range files {
 		p := filepath.Join(dir, name)
 		err := os.MkdirAll(filepath.Dir(p), 0o755)

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -106,8 +107,8 @@ func (r reader) fill(c *contents, dir string, linked bool) {
 
 // isAlias reports whether a link only leads to its own singular or plural, as agent may to agents.
 func isAlias(link string) bool {
-	name := Join(resolved(filepath.Dir(link)), filepath.Base(link))
-	return strings.TrimSuffix(resolved(link), "s") == strings.TrimSuffix(name, "s")
+	name := Join(realpath.Slash(filepath.Dir(link)), filepath.Base(link))
+	return strings.TrimSuffix(realpath.Slash(link), "s") == strings.TrimSuffix(name, "s")
 }
 
 func (r reader) shelf(c *contents, dir, folder string, kind Kind) {
@@ -118,7 +119,7 @@ func (r reader) shelf(c *contents, dir, folder string, kind Kind) {
 func (r reader) walk(c *contents, dir, folder string, kind Kind, linked bool, above []string) {
 	disk := r.s.diskPath(dir)
 	if linked {
-		target := resolved(disk)
+		target := realpath.Slash(disk)
 		if slices.ContainsFunc(above, func(a string) bool { return Within(target, a) }) {
 			return
 		}
@@ -181,7 +182,7 @@ func (r reader) file(c *contents, p, folder string, kind Kind, odd bool) {
 		if err != nil && absent(err) || err == nil && info.IsDir() {
 			return
 		}
-		if f.Real = native(resolved(f.Disk)); r.escapes(slash(f.Real)) {
+		if f.Real = realpath.Of(f.Disk); r.escapes(slash(f.Real)) {
 			c.files = append(c.files, f.unreadable(linksOut, linksOutRemedy))
 			return
 		}

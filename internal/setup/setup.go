@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/internal/realpath"
 )
 
 // JSONNames are the config files of a folder, in the order both versions read them.
@@ -138,46 +138,6 @@ func (s *Setup) NewFile(p string, kind Kind, scope Scope, folder string) *File {
 	return f.parsed(nil)
 }
 
-// Edit gives a file new contents, and perhaps a new path.
-type Edit struct {
-	File *File
-	// Path is where the file goes, or "" if it stays.
-	Path string
-	Data []byte
-}
-
-// Apply returns the file that the edit makes.
-func (s *Setup) Apply(e Edit) *File { return s.moved(*e.File, e.Path).parsed(e.Data) }
-
-// Rewritten returns the file that f.Rewrite makes, at a path or where it is. It
-// is parsed from the new bytes as Apply would, but only once.
-func (s *Setup) Rewritten(f *File, path string, root *tree.Node) (*File, error) {
-	if root == f.Root || f.Kind == JSON && !root.Is(tree.Object) {
-		data, err := f.Rewrite(root)
-		return s.Apply(Edit{File: f, Path: path, Data: data}), err
-	}
-	out := s.moved(*f, path)
-	var err error
-	if f.Kind == JSON {
-		if out.Data, out.json, err = f.json.Rewritten(root, f.Comments()); err == nil {
-			out.Root = out.json.Root
-		}
-	} else if out.Data, out.Markdown, err = f.Markdown.Rewritten(root); err == nil {
-		out.Root = out.Markdown.Root
-	}
-	return &out, err
-}
-
-func (s *Setup) moved(f File, path string) File {
-	if path != "" && path != f.Path {
-		f.Path, f.Name = path, s.Name(path)
-		if f.Disk != "" {
-			f.Disk = s.diskPath(path)
-		}
-	}
-	return f
-}
-
 // With returns the setup without the files in old, and with those in added.
 func (s *Setup) With(old, added []*File) *Setup {
 	next := *s
@@ -211,7 +171,7 @@ func (s *Setup) Label() string {
 	}
 	if dir, err := os.Getwd(); err == nil {
 		// A way that climbs far says less than the path itself.
-		if rel, err := filepath.Rel(native(resolved(dir)), s.Disk); err == nil && (!strings.HasPrefix(slash(rel), "../../") || Within(slash(s.Disk), slash(dir))) {
+		if rel, err := filepath.Rel(realpath.Of(dir), s.Disk); err == nil && (!strings.HasPrefix(slash(rel), "../../") || Within(slash(s.Disk), slash(dir))) {
 			return slash(rel)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/permshift/permshift/internal/setup"
 )
 
 // fault fails step number at. If it lasts, so does every later one, which
@@ -38,7 +40,7 @@ func (f *fault) around(op, path string, step func() error) error {
 
 func (w world) faulty(f *fault) journal { return journal{w.state, disk{f.around}} }
 
-func (w world) applyWith(f *fault, changes []Change) error {
+func (w world) applyWith(f *fault, changes []setup.Edit) error {
 	r := Begin(w.state)
 	r.journal = w.faulty(f)
 	return w.apply(r, "r", changes...)
@@ -57,7 +59,7 @@ func (w world) notTorn(before, after tree) {
 
 // Each scenario runs once for each step, in one world: every round has to leave
 // it as it was.
-func eachScenario(t *testing.T, round func(w world, changes []Change, after tree, at int) (hit bool)) {
+func eachScenario(t *testing.T, round func(w world, changes []setup.Edit, after tree, at int) (hit bool)) {
 	for _, tt := range scenarios {
 		t.Run(tt.name, func(t *testing.T) {
 			t.Parallel()
@@ -77,7 +79,7 @@ func eachScenario(t *testing.T, round func(w world, changes []Change, after tree
 }
 
 func TestErrorAtEachStep(t *testing.T) {
-	eachScenario(t, func(w world, changes []Change, after tree, at int) bool {
+	eachScenario(t, func(w world, changes []setup.Edit, after tree, at int) bool {
 		f := &fault{at: at}
 		err := w.applyWith(f, changes)
 		if !f.hit() {
@@ -92,7 +94,7 @@ func TestErrorAtEachStep(t *testing.T) {
 
 // Recovery crashes too: at its first step, then at its second, and so on.
 func TestCrashAtEachStep(t *testing.T) {
-	eachScenario(t, func(w world, changes []Change, after tree, at int) bool {
+	eachScenario(t, func(w world, changes []setup.Edit, after tree, at int) bool {
 		before := w.files()
 		f := &fault{at: at, lasts: true}
 		if err := w.applyWith(f, changes); err == nil {
@@ -112,7 +114,7 @@ func TestCrashAtEachStep(t *testing.T) {
 }
 
 func TestUndoAfterCrash(t *testing.T) {
-	eachScenario(t, func(w world, changes []Change, _ tree, at int) bool {
+	eachScenario(t, func(w world, changes []setup.Edit, _ tree, at int) bool {
 		f := &fault{at: at, lasts: true}
 		_ = w.applyWith(f, changes)
 		if _, err := w.faulty(never()).undo(w.path("r"), UndoOptions{}); !errors.Is(err, ErrNothingToUndo) {
@@ -124,7 +126,7 @@ func TestUndoAfterCrash(t *testing.T) {
 
 func TestUndoFailsAtEachStep(t *testing.T) {
 	for _, lasts := range []bool{false, true} {
-		eachScenario(t, func(w world, changes []Change, after tree, at int) bool {
+		eachScenario(t, func(w world, changes []setup.Edit, after tree, at int) bool {
 			before := w.files()
 			must(w, w.applyWith(never(), changes))
 			f := &fault{at: at, lasts: lasts}
@@ -160,7 +162,7 @@ func TestFlushOrder(t *testing.T) {
 
 var (
 	threeFiles   = tree{"r/a": "A", "r/b": "B", "r/d/c": "C"}
-	threeChanges = []Change{edit("r/a", "A", "A2"), edit("r/b", "B", "B2"), move("r/d/c", "r/c", "C", "C2")}
+	threeChanges = []setup.Edit{edit("r/a", "A", "A2"), edit("r/b", "B", "B2"), move("r/d/c", "r/c", "C", "C2")}
 )
 
 // crashBefore leaves r half-written, just before name is replaced.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+
+	"github.com/permshift/permshift/internal/setup"
 )
 
 // plan is a setup's changes with their symlinks resolved.
@@ -16,7 +18,7 @@ type plan struct {
 }
 
 type located struct {
-	Change
+	setup.Edit
 	// from and to have their folders resolved, and are equal unless the file moves.
 	from, to string
 	// target is where the contents are: from, unless that is a symlink.
@@ -25,7 +27,7 @@ type located struct {
 
 func (c located) moves() bool { return c.from != c.to }
 
-func locate(root string, allowed []string, changes []Change) (*plan, error) {
+func locate(root string, allowed []string, changes []setup.Edit) (*plan, error) {
 	root, err := resolve(root)
 	if err != nil {
 		return nil, err
@@ -48,7 +50,7 @@ func locate(root string, allowed []string, changes []Change) (*plan, error) {
 	return p, nil
 }
 
-func (p *plan) locate(c Change) (located, error) {
+func (p *plan) locate(c setup.Edit) (located, error) {
 	if c.From == "" {
 		c.From = c.Path
 	}
@@ -62,7 +64,7 @@ func (p *plan) locate(c Change) (located, error) {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return located{}, &FileError{Path: c.From, Err: err}
 	}
-	l := located{Change: c, from: from, to: to, target: target}
+	l := located{Edit: c, from: from, to: to, target: target}
 
 	written := [][2]string{{c.From, target}}
 	if l.moves() {

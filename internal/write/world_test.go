@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/permshift/permshift/internal/setup"
 )
 
 func must(t testing.TB, err error) {
@@ -95,21 +96,21 @@ func (w world) same(what string, want, got any) {
 	}
 }
 
-func edit(path, before, after string) Change {
-	return Change{Path: path, Before: []byte(before), After: []byte(after)}
+func edit(path, before, after string) setup.Edit {
+	return setup.Edit{Path: path, Before: []byte(before), After: []byte(after)}
 }
 
-func create(path, after string) Change { return Change{Path: path, After: []byte(after)} }
+func create(path, after string) setup.Edit { return setup.Edit{Path: path, After: []byte(after)} }
 
-func move(from, to, before, after string) Change {
+func move(from, to, before, after string) setup.Edit {
 	c := edit(to, before, after)
 	c.From = from
 	return c
 }
 
 // apply takes paths from the top, and allows root and "shared".
-func (w world) apply(r *Run, root string, changes ...Change) error {
-	var abs []Change
+func (w world) apply(r *Run, root string, changes ...setup.Edit) error {
+	var abs []setup.Edit
 	for _, c := range changes {
 		if c.Path = w.path(c.Path); c.From != "" {
 			c.From = w.path(c.From)
@@ -120,7 +121,7 @@ func (w world) apply(r *Run, root string, changes ...Change) error {
 }
 
 // migrate is a whole run of one setup.
-func (w world) migrate(root string, changes ...Change) {
+func (w world) migrate(root string, changes ...setup.Edit) {
 	w.Helper()
 	r := Begin(w.state)
 	must(w, w.apply(r, root, changes...))

@@ -15,15 +15,9 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
-)
 
-// Change is one file to rewrite, create or move.
-type Change struct {
-	Path   string // absolute destination
-	From   string // absolute path of the original if the file moves, else ""
-	Before []byte // the bytes that the plan was made from; nil when the file is created
-	After  []byte
-}
+	"github.com/permshift/permshift/internal/setup"
+)
 
 // Run is one command invocation. It is safe for concurrent use.
 type Run struct {
@@ -57,7 +51,7 @@ func (r *Run) ID() string {
 // Apply makes all the changes to the setup at root, or none. Every path, with
 // its symlinks resolved, must lie under one of allowed. Files are replaced in
 // the order given. A refusal is a *FileError.
-func (r *Run) Apply(root string, allowed []string, changes []Change) error {
+func (r *Run) Apply(root string, allowed []string, changes []setup.Edit) error {
 	if len(changes) == 0 {
 		return nil
 	}

@@ -9,41 +9,43 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+
+	"github.com/permshift/permshift/internal/setup"
 )
 
 var scenarios = []struct {
 	name          string
 	before, after tree
-	changes       []Change
+	changes       []setup.Edit
 }{
 	{"rewrite and create",
 		tree{"r/a": "A\xff\x00", "r/b": "B"}, tree{"r/a": "A2", "r/b": "B", "r/x/y/new": "N"},
-		[]Change{edit("r/a", "A\xff\x00", "A2"), edit("r/b", "B", "B"), create("r/x/y/new", "N")}},
+		[]setup.Edit{edit("r/a", "A\xff\x00", "A2"), edit("r/b", "B", "B"), create("r/x/y/new", "N")}},
 	{"move between folders",
 		tree{"r/old/deep/a": "A"}, tree{"r/new/a": "A2"},
-		[]Change{move("r/old/deep/a", "r/new/a", "A", "A2")}},
+		[]setup.Edit{move("r/old/deep/a", "r/new/a", "A", "A2")}},
 	{"chain",
 		tree{"r/a": "A", "r/b": "B"}, tree{"r/b": "A2", "r/c": "B2"},
-		[]Change{move("r/a", "r/b", "A", "A2"), move("r/b", "r/c", "B", "B2")}},
+		[]setup.Edit{move("r/a", "r/b", "A", "A2"), move("r/b", "r/c", "B", "B2")}},
 	{"chain of equal files",
 		tree{"r/a": "A", "r/b": "A"}, tree{"r/b": "A", "r/c": "A"},
-		[]Change{move("r/a", "r/b", "A", "A"), move("r/b", "r/c", "A", "A")}},
+		[]setup.Edit{move("r/a", "r/b", "A", "A"), move("r/b", "r/c", "A", "A")}},
 	{"swap",
 		tree{"r/a": "A", "r/b": "B"}, tree{"r/a": "B", "r/b": "A"},
-		[]Change{move("r/a", "r/b", "A", "A"), move("r/b", "r/a", "B", "B")}},
+		[]setup.Edit{move("r/a", "r/b", "A", "A"), move("r/b", "r/a", "B", "B")}},
 	{"case only",
 		tree{"r/A": "A", "r/Team/b": "B"}, tree{"r/a": "A", "r/team/b": "B2"},
-		[]Change{move("r/A", "r/a", "A", "A"), move("r/Team/b", "r/team/b", "B", "B2")}},
+		[]setup.Edit{move("r/A", "r/a", "A", "A"), move("r/Team/b", "r/team/b", "B", "B2")}},
 	{"through links",
 		tree{"r/a": "-> ../shared/a", "r/b": "-> a", "r/d": "-> ../shared", "shared/a": "A", "shared/c": "C"},
 		tree{"r/a": "-> ../shared/a", "r/b": "-> a", "r/d": "-> ../shared", "shared/a": "A2", "shared/c": "C2"},
-		[]Change{edit("r/a", "A", "A2"), edit("r/b", "A", "A2"), edit("r/d/c", "C", "C2")}},
+		[]setup.Edit{edit("r/a", "A", "A2"), edit("r/b", "A", "A2"), edit("r/d/c", "C", "C2")}},
 	{"moved link",
 		tree{"r/x/a": "-> ../../shared/a", "shared/a": "A"}, tree{"r/b": "-> ../shared/a", "shared/a": "A2"},
-		[]Change{move("r/x/a", "r/b", "A", "A2")}},
+		[]setup.Edit{move("r/x/a", "r/b", "A", "A2")}},
 	{"out of a linked folder",
 		tree{"r/x": "-> ../shared/x", "shared/x/a": "A"}, tree{"r/x": "-> ../shared/x", "r/y/a": "A"},
-		[]Change{move("r/x/a", "r/y/a", "A", "A")}},
+		[]setup.Edit{move("r/x/a", "r/y/a", "A", "A")}},
 }
 
 func TestApplyAndUndo(t *testing.T) {
@@ -77,29 +79,29 @@ func TestRefusals(t *testing.T) {
 		name     string
 		files    tree
 		readOnly string
-		changes  []Change
+		changes  []setup.Edit
 		want     error
 	}{
-		{"edited", tree{"r/a": "X"}, "", []Change{edit("r/a", "A", "A2")}, ErrChanged},
-		{"deleted", nil, "", []Change{edit("r/a", "A", "A2")}, ErrChanged},
-		{"edited before a move", tree{"r/a": "X"}, "", []Change{move("r/a", "r/b", "A", "A")}, ErrChanged},
-		{"created meanwhile", tree{"r/a": ""}, "", []Change{create("r/a", "N")}, ErrExists},
-		{"move over a file", tree{"r/a": "A", "r/b": "B"}, "", []Change{move("r/a", "r/b", "A", "A")}, ErrExists},
-		{"move over a copy", tree{"r/a": "A", "r/b": "A"}, "", []Change{move("r/a", "r/b", "A", "A")}, ErrExists},
-		{"move over a link", tree{"r/a": "A", "r/b": "-> gone"}, "", []Change{move("r/a", "r/b", "A", "A")}, ErrExists},
-		{"move below a file", tree{"r/a": "A", "r/b": "B"}, "", []Change{move("r/a", "r/b/a", "A", "A")}, ErrExists},
-		{"two moves to one place", tree{"r/a": "A", "r/b": "A"}, "", []Change{move("r/a", "r/c", "A", "A"), move("r/b", "r/c", "A", "A")}, ErrExists},
-		{"two contents", tree{"r/a": "A", "r/b": "-> a"}, "", []Change{edit("r/a", "A", "1"), edit("r/b", "A", "2")}, ErrConflict},
-		{"a link's target moves", tree{"r/a": "A", "r/b": "-> a"}, "", []Change{move("r/a", "r/c", "A", "1"), edit("r/b", "A", "1")}, ErrConflict},
-		{"folder", tree{"r/a": "/"}, "", []Change{edit("r/a", "A", "A2")}, ErrNotRegular},
-		{"broken link", tree{"r/a": "-> ../outside/a"}, "", []Change{create("r/a", "N")}, ErrNotRegular},
-		{"link outside", tree{"r/a": "-> ../r2/a", "r2/a": "A"}, "", []Change{edit("r/a", "A", "A2")}, ErrOutside},
-		{"folder link outside", tree{"r/d": "-> ../outside", "outside": "/"}, "", []Change{create("r/d/x/a", "N")}, ErrOutside},
-		{"move outside", tree{"r/a": "A"}, "", []Change{move("r/a", "r/../a", "A", "A")}, ErrOutside},
-		{"read-only", tree{"r/a": "A"}, "r/a", []Change{edit("r/a", "A", "A2")}, ErrReadOnly},
-		{"read-only folder", tree{"r/d/a": "A"}, "r/d", []Change{edit("r/d/a", "A", "A2")}, ErrReadOnly},
-		{"read-only move", tree{"r/a": "A"}, "r/a", []Change{move("r/a", "r/b", "A", "A")}, ErrReadOnly},
-		{"read-only target", tree{"r/a": "-> b", "r/b": "A"}, "r/b", []Change{edit("r/a", "A", "A2")}, ErrReadOnly},
+		{"edited", tree{"r/a": "X"}, "", []setup.Edit{edit("r/a", "A", "A2")}, ErrChanged},
+		{"deleted", nil, "", []setup.Edit{edit("r/a", "A", "A2")}, ErrChanged},
+		{"edited before a move", tree{"r/a": "X"}, "", []setup.Edit{move("r/a", "r/b", "A", "A")}, ErrChanged},
+		{"created meanwhile", tree{"r/a": ""}, "", []setup.Edit{create("r/a", "N")}, ErrExists},
+		{"move over a file", tree{"r/a": "A", "r/b": "B"}, "", []setup.Edit{move("r/a", "r/b", "A", "A")}, ErrExists},
+		{"move over a copy", tree{"r/a": "A", "r/b": "A"}, "", []setup.Edit{move("r/a", "r/b", "A", "A")}, ErrExists},
+		{"move over a link", tree{"r/a": "A", "r/b": "-> gone"}, "", []setup.Edit{move("r/a", "r/b", "A", "A")}, ErrExists},
+		{"move below a file", tree{"r/a": "A", "r/b": "B"}, "", []setup.Edit{move("r/a", "r/b/a", "A", "A")}, ErrExists},
+		{"two moves to one place", tree{"r/a": "A", "r/b": "A"}, "", []setup.Edit{move("r/a", "r/c", "A", "A"), move("r/b", "r/c", "A", "A")}, ErrExists},
+		{"two contents", tree{"r/a": "A", "r/b": "-> a"}, "", []setup.Edit{edit("r/a", "A", "1"), edit("r/b", "A", "2")}, ErrConflict},
+		{"a link's target moves", tree{"r/a": "A", "r/b": "-> a"}, "", []setup.Edit{move("r/a", "r/c", "A", "1"), edit("r/b", "A", "1")}, ErrConflict},
+		{"folder", tree{"r/a": "/"}, "", []setup.Edit{edit("r/a", "A", "A2")}, ErrNotRegular},
+		{"broken link", tree{"r/a": "-> ../outside/a"}, "", []setup.Edit{create("r/a", "N")}, ErrNotRegular},
+		{"link outside", tree{"r/a": "-> ../r2/a", "r2/a": "A"}, "", []setup.Edit{edit("r/a", "A", "A2")}, ErrOutside},
+		{"folder link outside", tree{"r/d": "-> ../outside", "outside": "/"}, "", []setup.Edit{create("r/d/x/a", "N")}, ErrOutside},
+		{"move outside", tree{"r/a": "A"}, "", []setup.Edit{move("r/a", "r/../a", "A", "A")}, ErrOutside},
+		{"read-only", tree{"r/a": "A"}, "r/a", []setup.Edit{edit("r/a", "A", "A2")}, ErrReadOnly},
+		{"read-only folder", tree{"r/d/a": "A"}, "r/d", []setup.Edit{edit("r/d/a", "A", "A2")}, ErrReadOnly},
+		{"read-only move", tree{"r/a": "A"}, "r/a", []setup.Edit{move("r/a", "r/b", "A", "A")}, ErrReadOnly},
+		{"read-only target", tree{"r/a": "-> b", "r/b": "A"}, "r/b", []setup.Edit{edit("r/a", "A", "A2")}, ErrReadOnly},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			w := newWorld(t, tt.files)
@@ -117,7 +119,7 @@ func TestRefusals(t *testing.T) {
 				t.Fatalf("%s %s before the refusal", op, path)
 				return nil
 			}
-			err := w.apply(r, "r", append([]Change{edit("r/first", "F", "F2")}, tt.changes...)...)
+			err := w.apply(r, "r", append([]setup.Edit{edit("r/first", "F", "F2")}, tt.changes...)...)
 			if fe := new(FileError); !errors.Is(err, tt.want) || !errors.As(err, &fe) {
 				t.Errorf("got %v, want %v", err, tt.want)
 			}

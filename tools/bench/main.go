@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"github.com/permshift/permshift/internal/live"
-	"github.com/permshift/permshift/internal/oc2"
+	"github.com/permshift/permshift/internal/opencode/release"
 )
 
 // bench is one run of the benchmark.
@@ -57,7 +57,7 @@ func run() (err error) {
 	var b bench
 	flag.StringVar(&b.corpus, "corpus", "", "a `folder` of setups, each with project/ or home/ or both")
 	flag.StringVar(&b.permshift, "permshift", "", "the `program` to measure (default: build this checkout as a release is built)")
-	flag.StringVar(&b.opencode, "opencode", filepath.Join(".tools/opencode", oc2.Release, "opencode"), "the OpenCode 2 `program`")
+	flag.StringVar(&b.opencode, "opencode", filepath.Join(".tools/opencode", release.V2.Number, "opencode"), "the OpenCode 2 `program`")
 	flag.StringVar(&b.work, "keep", "", "make the inputs in this new `folder`, and leave them there")
 	flag.Uint64Var(&b.seed, "seed", 1, "seeds the generated inputs")
 	flag.IntVar(&b.runs, "runs", 3, "timed runs of each command, of which the median counts")

@@ -10,7 +10,7 @@ import (
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/oc2"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
@@ -65,7 +65,7 @@ func Setup(s *pi.Setup, under *Plan) (*Plan, error) {
 		agents = append(agents, newAgent(s, name))
 		return agents[len(agents)-1]
 	}
-	own := oc2.Builtins(s.OpenCode.Place)
+	own := s.OpenCode.Place.Builtins(model.V2, nil)
 	plan := &Plan{Agents: map[string][]Line{}, Limits: map[string][]Line{}}
 	plan.Top = start("").lines(after(s.Home, own.Defaults, under.Top))
 
@@ -99,7 +99,7 @@ func Setup(s *pi.Setup, under *Plan) (*Plan, error) {
 // Agent flattens all of one agent's policy, for a file that has to stand alone.
 func Agent(s *pi.Setup, name string) ([]Line, error) {
 	a := newAgent(s, name)
-	lines := a.lines(after(s.Home, oc2.Builtins(s.OpenCode.Place).Defaults))
+	lines := a.lines(after(s.Home, s.OpenCode.Place.Builtins(model.V2, nil).Defaults))
 	if a.Spent() {
 		return nil, ErrTooComplex
 	}
@@ -126,7 +126,7 @@ func after(home string, own []*model.Rule, lines ...[]Line) permission.Rules {
 		rules = append(rules, r.Rule)
 	}
 	for _, l := range slices.Concat(lines...) {
-		l.Resource = oc2.Expand(l.Action, l.Resource, home)
+		l.Resource = v2.Expand(l.Action, l.Resource, home)
 		rules = append(rules, l.Rule)
 	}
 	return rules
@@ -264,7 +264,7 @@ func (a agent) print(action string, l list) []Line {
 		case "":
 			lines[i].Action, lines[i].Resource = r.pattern, "*"
 		case "read", "edit", pi.Gate:
-			if short := setup.Tilde(a.Home, r.pattern); oc2.Expand(action, short, a.Home) == r.pattern {
+			if short := setup.Tilde(a.Home, r.pattern); v2.Expand(action, short, a.Home) == r.pattern {
 				lines[i].Resource = short
 			}
 		}

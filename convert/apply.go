@@ -1,0 +1,65 @@
+package convert
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/write"
+)
+
+// Result is a proved migration.
+type Result struct {
+	Report golden.Setup
+	// Edits is empty if there is nothing to do, if the report's verdict is
+	// [golden.Error], or if it is blocked. Config files come before agent files.
+	Edits []Edit
+	// Proposed are the edits that the report is about. They are there even if it is blocked, to be shown.
+	Proposed []Edit
+	// Root is the setup's real folder, and Writable are the real folders that the edits may touch.
+	Root     string
+	Writable []string
+}
+
+// Edit is one file to write. Path is absolute, or "" for the text given to
+// [Text]. From is the path that the file moves from, or "" if it does not move.
+// Before is its old text, or nil if it is new, and After its new text.
+type Edit = setup.Edit
+
+func newResult(s *setup.Setup, report golden.Setup, edits []Edit) *Result {
+	r := &Result{Report: report, Proposed: edits, Root: s.Disk, Writable: s.Writable(edits)}
+	if !report.Blocked {
+		r.Edits = slices.Clone(edits)
+	}
+	return r
+}
+
+// Block keeps the result from being written, and adds the reason to its report.
+func (r *Result) Block(why golden.Finding) {
+	r.Edits, r.Report.Blocked = nil, true
+	// The advice that OpenCode 1 no longer starts is for a setup that is written.
+	r.Report.Findings = slices.DeleteFunc(r.Report.Findings, func(f golden.Finding) bool { return f.Code == noWayBack })
+	r.Report.Findings = slices.Insert(r.Report.Findings, 0, why)
+}
+
+// Journal records what is written, so that permshift undo can take it back. All
+// that is applied to one Journal is one run. Call its Close method when done.
+type Journal = write.Run
+
+// OpenJournal starts a run in the user's state folder, where permshift undo looks.
+func OpenJournal() (*Journal, error) {
+	state, err := write.StateDir()
+	if err != nil {
+		return nil, err
+	}
+	return write.Begin(state), nil
+}
+
+// Apply writes all of Edits or none. It refuses a file that has changed since it
+// was read. It writes nothing for a blocked result, or for text that is in no file.
+func (r *Result) Apply(j *Journal) error {
+	if len(r.Edits) == 0 || r.Edits[0].Path == "" {
+		return nil
+	}
+	return j.Apply(r.Root, r.Writable, r.Edits)
+}

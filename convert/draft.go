@@ -1,0 +1,170 @@
+package convert
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/model"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// draft is the plan for one file.
+type draft struct {
+	file *setup.File
+	// path is where the file goes.
+	path    string
+	created bool
+	top     *block
+	agents  []*block
+	// out is the file as last rendered, or nil if the plan has changed since.
+	out *Edit
+}
+
+// block is one "permissions" list to be written, with its agent's other settings.
+type block struct {
+	draft *draft
+	// id is the agent's. It is "" for the top level.
+	id string
+	// parts are what the file says about it. There may be none, or in JSON one for each map.
+	parts []*v1.Part
+	items []*item
+	// planned is set once the first start to read the block has laid it out.
+	planned bool
+	// marker makes the top level hold "permissions" even if the list is empty.
+	marker bool
+
+	// mode and model are to be written, unless they are "".
+	mode, model string
+	// disable adds "disabled", and enable takes out a "disable" that a later file undoes.
+	disable, enable bool
+}
+
+// item is one rule of the setup, or something added, as a run of OpenCode 2 rules.
+type item struct {
+	block *block
+	// from is the rule that it stands for. It is nil for an addition.
+	from *model.Rule
+	// own is set if from stands in this block, whose comments it then takes.
+	own bool
+	// forms are the ways to write it, best first. An empty one leaves it out.
+	forms [][]permission.Rule
+	form  int
+	// dormant marks a rule that OpenCode 1 never applied, and inexact one that
+	// OpenCode 2 has no portable way to say.
+	dormant, inexact bool
+	// guard marks the guard, and patch what was added because the proof called for it.
+	guard, patch bool
+
+	// note is the comment above it, and why the comment if it is left out.
+	note, why string
+	gap       bool
+	// silent leaves it out without a trace: another rule says the same.
+	silent bool
+}
+
+func (it *item) rules() []permission.Rule { return it.forms[it.form] }
+
+// drop leaves the item out for good.
+func (it *item) drop(why string) {
+	it.forms, it.form, it.why = [][]permission.Rule{nil}, 0, why
+	it.block.draft.out = nil
+}
+
+// advance moves on to the item's next form, if it has one.
+func (it *item) advance() bool {
+	if it == nil || it.form+1 == len(it.forms) {
+		return false
+	}
+	it.form++
+	it.block.draft.out = nil
+	return true
+}
+
+// added returns an item of fixed rules.
+func (b *block) added(note string, rules ...permission.Rule) *item {
+	return &item{block: b, forms: [][]permission.Rule{rules}, note: note}
+}
+
+func (b *block) insert(i int, items ...*item) {
+	b.items, b.draft.out = slices.Insert(b.items, i, items...), nil
+}
+
+// last returns the index of the last item with a rule that satisfies f, and that rule. It is -1 if there is none.
+func (b *block) last(f func(permission.Rule) bool) (int, permission.Rule) {
+	for i, it := range slices.Backward(b.items) {
+		for _, r := range slices.Backward(it.rules()) {
+			if f(r) {
+				return i, r
+			}
+		}
+	}
+	return -1, permission.Rule{}
+}
+
+func (p *planner) draft(f *setup.File) *draft {
+	i := slices.IndexFunc(p.drafts, func(d *draft) bool { return d.file == f })
+	if i < 0 {
+		i, p.drafts = len(p.drafts), append(p.drafts, &draft{file: f, path: f.Path})
+	}
+	return p.drafts[i]
+}
+
+func (d *draft) topBlock() *block {
+	if d.top == nil {
+		d.top = &block{draft: d}
+	}
+	return d.top
+}
+
+func (d *draft) agentBlock(id string) *block {
+	i := slices.IndexFunc(d.agents, func(b *block) bool { return b.id == id })
+	if i < 0 {
+		i, d.agents = len(d.agents), append(d.agents, &block{draft: d, id: id})
+	}
+	return d.agents[i]
+}
+
+// home returns the start folder that a project file belongs to, and "" for any
+// other. Files with the same home and scope are always read together.
+func home(f *setup.File) string {
+	if f.Scope != setup.Project {
+		return ""
+	}
+	if strings.HasSuffix(f.Folder, "/.opencode") {
+		return setup.Parent(f.Folder)
+	}
+	return f.Folder
+}
+
+func together(a, b *setup.File) bool { return a.Scope == b.Scope && home(a) == home(b) }
+
+// owns reports whether a start is the first to read a file.
+func (st *start) owns(f *setup.File) bool {
+	return f.Scope == st.scope && (f.Scope != setup.Project || home(f) == st.place.Dir)
+}
+
+// create returns the draft of a new JSON file in a folder, or nil if none may be made.
+func (p *planner) create(st *start, folder string) *draft {
+	path := setup.Join(folder, setup.JSONNames[0])
+	if i := slices.IndexFunc(p.drafts, func(d *draft) bool { return d.path == path }); i >= 0 {
+		return p.drafts[i]
+	}
+	f := p.setup.NewFile(path, setup.JSON, st.scope, folder)
+	if p.setup.Form == setup.LoneFile || !p.writable(f) || p.setup.File(path) != nil {
+		return nil
+	}
+	// A run over many repositories must not put config into those that do not use OpenCode.
+	if st.scope == setup.Project && !slices.ContainsFunc(p.setup.Files, func(f *setup.File) bool { return f.Scope == setup.Project }) && p.skipped == nil {
+		return nil
+	}
+	d := p.draft(f)
+	d.created = true
+	return d
+}
+
+func within(dir, path string) bool {
+	return setup.Within(filepath.ToSlash(dir), filepath.ToSlash(path))
+}

@@ -1,0 +1,113 @@
+package convert
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// rebase returns what a pattern from the git root says about the project's
+// files, as patterns from the folder dir.
+func rebase(place model.Place, dir, pattern string) []string {
+	switch {
+	case strings.HasPrefix(pattern, "../"):
+		return nil
+	case dir == "" || dir == place.Root:
+		return []string{pattern}
+	}
+	place.Dir = dir
+	patterns := below(place, dir, pattern)
+	// A leading * takes the ../ of the folders above as it is.
+	for ; dir != place.Root && !strings.HasPrefix(pattern, "*"); dir = setup.Parent(dir) {
+		patterns = append(patterns, below(place, setup.Parent(dir), pattern)...)
+	}
+	return patterns
+}
+
+// below returns what a pattern from the git root says about the files below a
+// folder of the project, as OpenCode 2 spells them when started at place. It
+// leaves out what lies in the next folder on the way to the start.
+func below(place model.Place, dir, pattern string) []string {
+	const name = "\x00" // no folder on the way has it
+	from := strings.TrimSuffix(v1.FileResource(place, setup.Join(dir, name)), name)
+	to := strings.TrimSuffix(v2.FileResource(place, setup.Join(dir, name)), name)
+	next, _, _ := strings.Cut(strings.TrimPrefix(place.Dir, setup.Join(dir, "")), "/")
+
+	whole := glob.Parse(pattern)
+	set := whole.After(from)
+	if set.IsAll() {
+		set = glob.All
+	}
+	var patterns []string
+	for _, rest := range set.Patterns() {
+		switch {
+		case rest == "" || rest[0] == '/' || strings.HasPrefix(rest, "../") || dir != place.Dir && strings.HasPrefix(rest, next+"/"):
+		case slices.Equal(glob.Parse(rest), whole):
+			patterns = append(patterns, to+pattern) // as the user spelt it
+		default:
+			patterns = append(patterns, to+rest)
+		}
+	}
+	return patterns
+}
+
+// foldersToRestate returns the folders whose files need their rules said again,
+// given how the paths start that differ. A pattern for one folder may also match
+// the files further out, so the folders above it follow. The last, above the git
+// root, stands for everything outside the project.
+func foldersToRestate(place model.Place, prefixes []string) []string {
+	var folders []string
+	outside := slices.ContainsFunc(prefixes, prove.Rooted) || slices.Contains(prefixes, "")
+	for _, dir := range slices.Backward(setup.Chain(place.Root, place.Dir)) {
+		if folders != nil || slices.ContainsFunc(prefixes, func(prefix string) bool { return !prove.Rooted(prefix) && path.Join(place.Dir, prefix) == dir }) {
+			folders = append(folders, dir)
+		}
+	}
+	if outside {
+		folders = append(folders, setup.Parent(place.Root))
+	}
+	return folders
+}
+
+func fromLastCatchAll(rules []*model.Rule) []*model.Rule {
+	i := len(rules) - 1
+	for i > 0 && !glob.IsCatchAll(rules[i].Resource) {
+		i--
+	}
+	return rules[max(i, 0):]
+}
+
+// restate returns a rule to be said again for one action. If folder is set, it is for the files there only.
+func (p *planner) restate(st *start, b *block, r *model.Rule, action, folder string) *item {
+	if action == "*" {
+		action = ""
+	}
+	it := p.translate(st, b, r, action)
+	if it.note = ""; folder == "" || r.Version == model.V2 || it.dormant {
+		return it
+	}
+	rule := permission.Rule{Action: action}
+	if setup.Within(st.place.Root, folder) {
+		it.forms, it.inexact = [][]permission.Rule{with(rule, r.Effect, below(st.place, folder, r.Pattern)...)}, false
+		return it
+	}
+	var rooted []string
+	if strings.HasPrefix(r.Pattern, "*") {
+		for _, rest := range glob.Parse(r.Pattern).After("/").Patterns() {
+			rooted = append(rooted, st.place.System.RootPattern()+rest)
+		}
+	}
+	for i, form := range it.forms {
+		it.forms[i] = slices.DeleteFunc(form, func(o permission.Rule) bool { return !prove.Rooted(o.Resource) })
+		it.forms[i] = append(with(rule, r.Effect, rooted...), it.forms[i]...)
+	}
+	return it
+}

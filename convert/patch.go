@@ -1,0 +1,264 @@
+package convert
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/model"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// attempt is a patch that has been made. None is made twice, so mending ends.
+type attempt struct {
+	start *start
+	top   bool
+	agent string
+	// action is "*" for a patch that covers all actions.
+	action string
+	was    *model.Rule
+	detail string
+}
+
+// patch adds rules and settings for the differences that no rule's form
+// explains, and reports whether it added any.
+func (p *planner) patch(st *start) bool {
+	var open []compare.Difference
+	changed := false
+	for _, d := range st.proof.Differences {
+		switch {
+		case p.blame(st, d) != ours || d.Agent == "*":
+		case d.Kind != compare.CallKind:
+			changed = p.patchAgent(st, d) || changed
+		case !p.intended(st, d):
+			open = append(open, d)
+		}
+	}
+	if changed {
+		return true
+	}
+	// What several agents have in common is said once, at the top level.
+	shared := slices.DeleteFunc(slices.Clone(open), func(d compare.Difference) bool { return !p.common(st, d, open) })
+	if len(shared) > 0 && p.patchCalls(st, true, shared) {
+		return true
+	}
+	for len(open) > 0 {
+		n := slices.IndexFunc(open, func(d compare.Difference) bool { return d.Agent != open[0].Agent })
+		if n < 0 {
+			n = len(open)
+		}
+		changed, open = p.patchCalls(st, false, open[:n]) || changed, open[n:]
+	}
+	return changed
+}
+
+func (p *planner) first(a attempt) bool {
+	done := p.tried[a]
+	p.tried[a] = true
+	return !done
+}
+
+// patchAgent disables an agent that has come back, or sets its mode.
+func (p *planner) patchAgent(st *start, d compare.Difference) bool {
+	_, byID := v1.ByAgent(st.reading.Parts)
+	state := v1.Merge(byID[d.Agent])
+	by := cmp.Or(state.DisabledBy, state.ModeFrom)
+	if d.Agents[1] == nil || d.Kind == compare.AgentKind && state.DisabledBy == nil || by != nil && p.personal(by.File) ||
+		!p.first(attempt{start: st, agent: d.Agent}) {
+		return false
+	}
+	b := p.agentTarget(st, d.Agents[1])
+	if b == nil {
+		return false
+	}
+	if b.draft.out = nil; d.Kind == compare.AgentKind {
+		b.disable = true
+	} else {
+		b.mode = d.Agents[0].Mode
+	}
+	return true
+}
+
+// common reports whether a difference comes from rules that all agents have, and shows in several.
+func (p *planner) common(st *start, d compare.Difference, all []compare.Difference) bool {
+	was := d.Before.Own
+	if was == nil || !sharedByAll(st.before, was) || d.After.Own != nil && !sharedByAll(st.proof.After, d.After.Own) {
+		return false
+	}
+	// A built-in allow said again at the top level would lift the built-in agents' own limits.
+	if was.Builtin() && was.Effect == permission.Allow && d.Change != "" && d.Zone != compare.OutputFolder {
+		return false
+	}
+	return slices.ContainsFunc(all, func(o compare.Difference) bool {
+		return o.Agent != d.Agent && o.Call.Action == d.Call.Action && o.Before.Own == was
+	})
+}
+
+func sharedByAll(c *model.Config, r *model.Rule) bool {
+	return r.Agent == "" && (!r.Builtin() || !slices.ContainsFunc(c.Agents, func(a *model.Agent) bool { return !slices.Contains(a.Rules, r) }))
+}
+
+// patchCalls mends the differences of one agent, or those of several at the top level.
+func (p *planner) patchCalls(st *start, top bool, differences []compare.Difference) bool {
+	attemptFor := func(d compare.Difference) attempt {
+		a := attempt{start: st, top: top, action: d.Call.Action, was: d.Before.Own}
+		if !top {
+			a.agent = d.Agent
+		}
+		switch {
+		case !compare.IsBuiltinName(a.action):
+			// Such a tool stands for many, so its rules are said again for every action that they match.
+			a.action = "*"
+		case d.Zone == compare.Single:
+			a.detail = d.Call.Resource
+		case isFileAction(a.action) && d.Spans != nil:
+			a.detail = d.Spans[0].Prefix
+			if st.place.Dir != st.place.Root {
+				a.was = nil // all the rules are said again
+			}
+		}
+		return a
+	}
+	groups, actions := map[string][]compare.Difference{}, []string{"*"}
+	for _, d := range differences {
+		if a := attemptFor(d); !p.tried[a] {
+			if !slices.Contains(actions, a.action) {
+				actions = append(actions, a.action)
+			}
+			groups[a.action] = append(groups[a.action], d)
+		}
+	}
+	changed := false
+	for _, action := range actions {
+		for _, d := range groups[action] {
+			p.tried[attemptFor(d)] = true
+		}
+		if groups[action] != nil && p.patchAction(st, top, action, groups[action]) {
+			if changed = true; action == "*" {
+				break // that may have mended the others too
+			}
+		}
+	}
+	return changed
+}
+
+// patchAction says again the earlier side's deciding rules for one action, and those that they would override.
+func (p *planner) patchAction(st *start, top bool, action string, differences []compare.Difference) bool {
+	agents := differences[0].Agents
+	if slices.ContainsFunc(differences, func(d compare.Difference) bool { return p.isPersonal(d.Before.Own) || p.isPersonal(d.After.Own) }) {
+		return false
+	}
+	list := slices.DeleteFunc(slices.Clone(agents[0].Rules), func(r *model.Rule) bool {
+		return top && !sharedByAll(st.before, r) || action != "*" && !compare.AppliesTo(r, action) || unsayable(st, r)
+	})
+	var deciders []*model.Rule
+	var singles []permission.Rule
+	var prefixes []string
+	for _, d := range differences {
+		if rule, ok := single(st, d); ok {
+			singles = append(singles, rule)
+		} else if d.Zone != compare.Single || d.Call.Action == "shell" {
+			deciders = append(deciders, d.Before.Own)
+			for _, span := range d.Spans {
+				prefixes = append(prefixes, span.Prefix)
+			}
+		}
+	}
+	rules := closure(nil, list, func(_ int, r *model.Rule) bool { return slices.Contains(deciders, r) })
+	folders := []string{""}
+	if isFileAction(action) && st.place.Dir != st.place.Root && deciders != nil {
+		rules, folders = fromLastCatchAll(list), foldersToRestate(st.place, prefixes)
+	}
+	if len(rules)+len(singles) == 0 || slices.ContainsFunc(rules, p.isPersonal) {
+		return false
+	}
+	var b *block
+	if top {
+		b = p.topTarget(st)
+	} else {
+		b = p.agentTarget(st, agents[1])
+	}
+	if b == nil {
+		return false
+	}
+
+	// Ahead of the block's own rules, the patch need not repeat them.
+	inBlock := func(r *model.Rule) bool {
+		return slices.ContainsFunc(p.madeFrom(r), func(it *item) bool { return it.block == b && it.own })
+	}
+	ahead := st.place.Dir == st.place.Root && !slices.ContainsFunc(differences, func(d compare.Difference) bool {
+		is := p.written(d.After.Own)
+		return inBlock(d.Before.Own) || is != nil && is.block == b
+	})
+	var items []*item
+	for _, folder := range folders {
+		for _, r := range rules {
+			if it := p.restate(st, b, r, action, folder); (len(it.rules()) > 0 || len(it.forms) > 1) && !it.dormant && (!ahead || !inBlock(r)) {
+				items = append(items, it)
+			}
+		}
+	}
+	for _, rule := range slices.Compact(singles) {
+		items = append(items, b.added("", rule))
+	}
+	// Of two equal rules, only the later can matter.
+	for i := len(items) - 2; i >= 0; i-- {
+		if slices.ContainsFunc(items[i+1:], func(it *item) bool {
+			return len(it.forms) == 1 && slices.EqualFunc(it.forms, items[i].forms, slices.Equal)
+		}) {
+			items = slices.Delete(items, i, i+1)
+		}
+	}
+	if len(items) == 0 {
+		return false
+	}
+	at := len(b.items)
+	if ahead {
+		// Earlier patches stay ahead of this one, which was proved with them in place.
+		if at = slices.IndexFunc(b.items, func(it *item) bool { return it.own }); at < 0 {
+			at = len(b.items)
+		}
+	}
+	if at == 0 || !b.items[at-1].patch {
+		items[0].note = "Added to decide as OpenCode 1 did."
+	}
+	for _, it := range items {
+		it.patch = true
+	}
+	b.insert(at, items...)
+	return true
+}
+
+func (p *planner) isPersonal(r *model.Rule) bool {
+	return r != nil && !r.Builtin() && p.personal(p.source(r.Source))
+}
+
+// unsayable reports whether a rule of OpenCode 1's own has no place in a config:
+// it is about a tool that is gone, or about a skill on this machine.
+func unsayable(st *start, r *model.Rule) bool {
+	if !r.Builtin() || r.Version != model.V1 {
+		return false
+	}
+	if r.Action == compare.Gate {
+		return slices.ContainsFunc(v1.Open(st.before), func(dir string) bool { return r.Resource == dir+"/*" })
+	}
+	return r.Action != "*" && !slices.Contains(compare.Actions(), newName(r.Action))
+}
+
+// single returns the one rule that mends a difference in a single call, if one can.
+func single(st *start, d compare.Difference) (permission.Rule, bool) {
+	rule := permission.Rule{Action: d.Call.Action, Resource: d.Call.Resource, Effect: d.Before.Effect}
+	switch {
+	case d.Zone != compare.Single || d.Call.Action == "shell":
+		return rule, false
+	case d.Call.Action == compare.SessionMove:
+		rule.Effect = permission.Deny // an ask does nothing for it
+	case d.Call.Action == "read":
+		rule.Resource, rule.Effect = v2.FileResource(st.place, setup.Resolve("", "", d.Call.Resource)), d.Before.Own.Effect
+		return rule, setup.Within(st.place.Root, d.Call.Resource)
+	}
+	return rule, true
+}

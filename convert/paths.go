@@ -1,0 +1,117 @@
+package convert
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/permission"
+)
+
+func with(r permission.Rule, effect permission.Effect, patterns ...string) []permission.Rule {
+	rules := make([]permission.Rule, len(patterns))
+	for i, pattern := range patterns {
+		rules[i] = permission.Rule{Action: r.Action, Resource: pattern, Effect: effect}
+	}
+	return rules
+}
+
+// fileForms gives the ways to write a read or edit rule with a relative pattern.
+// OpenCode 1 matched an outside file as ../ and the rest. OpenCode 2 matches its
+// whole path, which differs from one machine to the next.
+func (p *planner) fileForms(st *start, it *item, r permission.Rule) {
+	if glob.IsCatchAll(r.Resource) {
+		it.forms = [][]permission.Rule{{r}}
+		return
+	}
+	set, outside := glob.Parse(r.Resource), st.place.System.RootPattern()
+	inside := with(r, r.Effect, rebase(st.place, home(it.block.draft.file), r.Resource)...)
+	form := func(effect permission.Effect, patterns ...string) {
+		it.forms = append(it.forms, slices.Concat(inside, with(r, effect, patterns...)))
+	}
+	beyond := set.After("../")
+	switch {
+	case beyond.IsAll() && !set.After("/").IsAll():
+		it.note = "OpenCode 1 matched " + r.Resource + " against every path outside the project."
+		form(r.Effect, outside+"*")
+		form(r.Effect)
+	case len(beyond) == 0:
+		form(r.Effect)
+		// A leading ? also matches the first character of an outside path.
+		if stray := set.After(outside).Patterns(); len(stray) > 0 {
+			for i := range stray {
+				stray[i] = outside + stray[i]
+			}
+			form(permission.Ask, stray...)
+			form(permission.Deny, stray...)
+		}
+		return
+	case r.Resource[0] == '*':
+		// It means the same, unless it happens to match ../ or the folders above the project.
+		form(r.Effect)
+		form(permission.Ask, outside+"*")
+	case r.Effect == permission.Allow:
+		it.inexact = true
+		form(r.Effect)
+	default:
+		it.inexact = true
+		it.note = "Nearest to " + r.Resource + ": OpenCode 2 cannot name a path relative to the project's folder."
+		anywhere := anywhereOutside(set, outside)
+		form(r.Effect, anywhere...)
+		form(r.Effect)
+		form(permission.Deny, anywhere...)
+	}
+	form(permission.Deny, outside+"*")
+	it.why = "Left out: OpenCode 2 matches an outside path in full, not from the project's folder."
+}
+
+// anywhereOutside returns patterns for what follows the leading ../ of a set, below any folder.
+func anywhereOutside(set glob.Set, outside string) []string {
+	var patterns []string
+	for range 64 {
+		set = set.After("../")
+		for _, rest := range set.Patterns() {
+			if rest == "" || strings.HasPrefix(rest, "../") {
+				continue
+			}
+			patterns = append(patterns, outside+rest)
+			if rest[0] != '*' {
+				patterns = append(patterns, outside+"*/"+rest)
+			}
+		}
+	}
+	slices.Sort(patterns)
+	return slices.Compact(patterns)
+}
+
+// homeForms gives the ways to write a rule whose pattern OpenCode 1 started with the home folder.
+func homeForms(st *start, it *item, r permission.Rule) {
+	from := it.from
+	if v2.Expand(r.Action, r.Resource, st.place.Home) == from.Resource {
+		it.forms = [][]permission.Rule{{r}}
+		return
+	}
+	it.inexact = true
+	it.why = "Left out: OpenCode 2 does not put the home folder into this pattern."
+	rest := strings.TrimPrefix(from.Resource, st.place.Home)
+	var gate []permission.Rule
+	if glob.Match(r.Action, compare.Gate) {
+		gate = []permission.Rule{{Action: compare.Gate, Resource: r.Resource, Effect: r.Effect}}
+		if glob.IsCatchAll(rest) {
+			gate[0].Resource = "~/*"
+		}
+	}
+	typed := slices.Concat([]permission.Rule{r}, gate)
+	if r.Action == compare.Gate {
+		typed = gate
+	}
+	if r.Effect == permission.Allow {
+		it.forms = [][]permission.Rule{typed, gate, nil}
+		return
+	}
+	anyHome := st.place.System.RootPattern() + "*" + strings.TrimLeft(rest, "*")
+	it.forms = [][]permission.Rule{typed, slices.Concat(typed, with(r, r.Effect, anyHome)), with(r, permission.Deny, anyHome)}
+	it.note = "OpenCode 2 does not put the home folder into this pattern as OpenCode 1 did."
+}

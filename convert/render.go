@@ -1,0 +1,190 @@
+package convert
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/internal/settings"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// render prints each draft that has changed, and returns the edits. It reports false if a file cannot be printed.
+func (p *planner) render() ([]Edit, bool) {
+	for _, d := range p.drafts {
+		if d.out == nil && !p.renderFile(d) {
+			return nil, false
+		}
+	}
+	var edits []Edit
+	for _, d := range p.drafts {
+		// A file that is reached by two paths can only have one text.
+		if twin := p.sharing(d); twin != d {
+			d.out = new(p.setup.Edit(d.file, d.path, twin.out.After))
+		}
+		if !d.created || len(d.out.After) > 0 {
+			edits = append(edits, *d.out)
+		}
+	}
+	return edits, true
+}
+
+// sharing returns the first draft of the same real file.
+func (p *planner) sharing(d *draft) *draft {
+	if d.file.Real == "" {
+		return d
+	}
+	return p.drafts[slices.IndexFunc(p.drafts, func(o *draft) bool { return o.file.Real == d.file.Real })]
+}
+
+func (p *planner) renderFile(d *draft) bool {
+	f := d.file
+	root := f.Root
+	var notes []settings.Note
+	switch {
+	case f.Kind == setup.JSON:
+		if root = p.config(d); p.All {
+			root, notes = settings.Config(root)
+		}
+	case f.Kind == setup.Command && f.Err == nil && f.Root.Is(tree.Object):
+		root, notes = settings.Command(root)
+	case f.IsAgent() && len(d.agents) > 0 && (d.changesAgent() || p.All && d.agents[0].legacy()):
+		root = p.agent(d.agents[0])
+	}
+	for _, n := range notes {
+		p.note(golden.SeverityAdvice, f.At(n.Pos), n.Code, n.Message, n.Fix)
+	}
+
+	edit, err := p.setup.Rewrite(f, d.path, root)
+	if err != nil {
+		p.noteUnwritable(f, err)
+		return false
+	}
+	d.out, root = &edit, edit.Result().Root
+	p.index(d.top, root)
+	for _, b := range d.agents {
+		if f.Kind == setup.JSON {
+			p.index(b, root.Get("agents").Get(b.id))
+		} else {
+			p.index(b, root)
+		}
+	}
+	return true
+}
+
+// index ties the rules that were read back to the items that they were printed from.
+func (p *planner) index(b *block, holder *tree.Node) {
+	if b == nil {
+		return
+	}
+	entries := holder.Get("permissions").Elements()
+	for _, it := range b.items {
+		n := min(len(it.rules()), len(entries))
+		for _, e := range entries[:n] {
+			p.byOutput[e] = it
+		}
+		entries = entries[n:]
+	}
+}
+
+var ruleKeys = []string{"tools", "permission", "permissions"}
+
+// config returns a JSON file's new root.
+func (p *planner) config(d *draft) *tree.Node {
+	root := d.file.Root
+	if d.top != nil && d.top.changesRules() && !d.top.frozen() {
+		if d.created {
+			root = root.Set("$schema", tree.NewString("https://opencode.ai/config.json"))
+		}
+		root = replace(root, ruleKeys, func(from []*tree.Entry) []*tree.Entry { return p.list(d.top, from) })
+	}
+	return p.agentMaps(d, root)
+}
+
+// replace puts the entries that build returns in place of the first of an
+// object's members that have one of the keys, or at its end, and removes the others.
+func replace(n *tree.Node, keys []string, build func(from []*tree.Entry) []*tree.Entry) *tree.Node {
+	var from, kept []*tree.Entry
+	at := -1
+	for _, e := range n.Entries {
+		if !slices.Contains(keys, e.Key) {
+			kept = append(kept, e)
+			continue
+		}
+		if from = append(from, e); at < 0 {
+			at = len(kept)
+		}
+	}
+	if at < 0 {
+		at = len(kept)
+	}
+	return n.With(slices.Insert(kept, at, build(from)...))
+}
+
+// agentMaps joins the maps agent, mode and agents into one.
+func (p *planner) agentMaps(d *draft, root *tree.Node) *tree.Node {
+	f := d.file
+	if f.Root.Get("agent") == nil && f.Root.Get("mode") == nil && !slices.ContainsFunc(d.agents, (*block).changes) {
+		return root
+	}
+	return replace(root, []string{"agent", "mode", "agents"}, func(from []*tree.Entry) []*tree.Entry {
+		var entries, left, claimed []*tree.Entry
+		done := map[string]bool{}
+		layout := tree.NewObject()
+		for _, m := range from {
+			if !m.Value.Is(tree.Object) {
+				left = append(left, m)
+				continue
+			}
+			if len(layout.Entries) == 0 {
+				layout = m.Value
+			}
+			var frozen []*tree.Entry
+			for _, e := range m.Value.Entries {
+				i := slices.IndexFunc(d.agents, func(b *block) bool { return b.id == e.Key })
+				switch {
+				case i >= 0 && d.agents[i].frozen() && m.Key != "agents":
+					frozen = append(frozen, e)
+				case i < 0 || d.agents[i].frozen() || !d.agents[i].changes():
+					entries, done[e.Key] = append(entries, e), true
+				case !done[e.Key]:
+					entries, done[e.Key] = append(entries, tree.Member(e.Key, p.agent(d.agents[i]), d.agents[i].entries()...)), true
+				}
+			}
+			if frozen != nil {
+				left = append(left, tree.Member(m.Key, m.Value.With(frozen), m))
+			} else {
+				claimed = append(claimed, m)
+			}
+		}
+		for _, b := range d.agents {
+			if !done[b.id] && b.changes() && !b.frozen() {
+				entries = append(entries, tree.Member(b.id, p.agent(b)))
+			}
+		}
+		if len(entries) == 0 && left != nil {
+			return left
+		}
+		return append(left, tree.Member("agents", layout.With(entries), claimed...))
+	})
+}
+
+func (b *block) entries() []*tree.Entry {
+	var entries []*tree.Entry
+	for _, part := range b.parts {
+		entries = append(entries, part.Entry)
+	}
+	return entries
+}
+
+// frozen reports whether a placeholder hides the very shape of the block, which then stays as it is.
+func (b *block) frozen() bool {
+	var hides func(n *tree.Node) bool
+	hides = func(n *tree.Node) bool {
+		return n.Is(tree.Placeholder) || n != nil && slices.ContainsFunc(n.Entries, func(e *tree.Entry) bool { return hides(e.Value) })
+	}
+	return slices.ContainsFunc(b.parts, func(part *v1.Part) bool {
+		return part.Node.Is(tree.Placeholder) || slices.ContainsFunc(ruleKeys, func(key string) bool { return hides(part.Node.Get(key)) })
+	})
+}

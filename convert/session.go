@@ -1,0 +1,106 @@
+package convert
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/opencode/session"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// migrateSession plans and proves the conversion of a lone file that holds a session's
+// rules. They can meet any agent, so no agent's own rule is ever said again in
+// them, and the prompt for outside paths is left to the config.
+func migrateSession(s *setup.Setup, o Options) (*Result, error) {
+	o.V2Defaults = true
+	p := newPlanner(s, o)
+	if err := p.choose(); err != nil {
+		return nil, err
+	}
+	f := s.Given
+	if s.Form != setup.LoneFile {
+		return nil, errors.New("--from session takes a file that holds an array of rules, or - for stdin")
+	}
+	before := session.Read(f)
+	switch {
+	case before == nil && f.Err != nil && f.Kind == setup.JSON:
+		p.noteBroken(f, v1.CheckRules(f))
+	case before == nil:
+		p.note(golden.SeverityError, f.At(tree.Pos{Line: 1, Column: 1}), "invalid-value", "this is no list of rules",
+			`give an array of {"permission", "pattern", "action"}; from a whole session, take its "permission"`)
+	default:
+		p.noteBroken(f, before.Faults)
+	}
+	if len(p.report.Findings) > 0 {
+		return p.result(), nil
+	}
+
+	st := &start{place: s.Place, scope: setup.Project, reading: &opencode.Reading{Start: opencode.ReadAt(s, s.Place)}, rank: map[*setup.File]int{f: 1}, before: before.Config(s.Place)}
+	p.starts, p.session = []*start{st}, true
+	b := p.draft(f).topBlock()
+	for _, r := range before.Rules {
+		p.addSessionRule(st, b, r)
+	}
+	p.carryMCP(st, b)
+	p.followGate(st, b)
+	for again := true; again; again = p.tryOtherForms() {
+		after := p.renderSession(b, before)
+		if after == nil {
+			break
+		}
+		st.proof = prove.Compare(s, st.before, after.Config(s.Place), compare.Options{V2Defaults: true})
+	}
+	return p.result(), nil
+}
+
+func (p *planner) addSessionRule(st *start, b *block, r *model.Rule) {
+	p.addRule(st, b, r)
+	if r.Version != model.V1 {
+		return
+	}
+	it := b.items[len(b.items)-1]
+	if it.dormant && strings.IndexAny(r.Pattern, "~$") == 0 && isFileAction(r.Action) {
+		// With no ~ expanded, it does nothing in either version.
+		it.dormant, it.forms = false, append(it.forms[:0], with(r.Rule, r.Effect, r.Pattern))
+	}
+	if r.Action == "skill" && !glob.IsCatchAll(r.Pattern) {
+		p.warnRule(r, "skill-id", "OpenCode 2 matches a skill's folder, not its name:, and no skill is read here", "check that the two are the same")
+	}
+	names := session.Fields[model.V1]
+	for _, e := range r.Entry().Value.Entries {
+		if !slices.Contains(names[:], e.Key) {
+			p.note(golden.SeverityWarning, b.draft.file.At(e.Pos), "dropped-value", e.Key+" is no part of a rule, so it is left out", "")
+		}
+	}
+}
+
+// renderSession prints the block in place of the old array, and reads it back.
+func (p *planner) renderSession(b *block, before *session.Session) *session.Session {
+	d := b.draft
+	if before.Version == model.V2 {
+		d.out = new(p.setup.Edit(d.file, "", d.file.Data))
+		return before
+	}
+	var elements []*tree.Entry
+	for _, it := range b.items {
+		elements = append(elements, it.entries()...)
+	}
+	data, err := before.Doc.Rewrite(before.Doc.Root.With(elements), before.Doc.HasComments)
+	if err != nil {
+		p.noteUnwritable(d.file, err)
+		return nil
+	}
+	d.out = new(p.setup.Edit(d.file, "", data))
+	after := session.Read(d.out.Result())
+	p.index(b, tree.NewObject(tree.Member("permissions", after.Doc.Root)))
+	return after
+}

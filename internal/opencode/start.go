@@ -1,0 +1,107 @@
+// Package opencode reads a setup as OpenCode does. [Read] gives the folders
+// that OpenCode may be started in, and each [Start] says which form its files
+// are in and what each version makes of them. Commands get their rules from
+// here, and do not call the loaders in v1 and v2 themselves.
+package opencode
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/internal/model"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// Start is a setup as seen from one folder, on one system.
+type Start struct {
+	Setup *setup.Setup
+	Place model.Place
+	// Native is set when the setup's own JSON is already OpenCode 2's. Only
+	// OpenCode 2 can be running it, so its built-in rules and file order apply.
+	Native bool
+
+	reading *Reading
+}
+
+// Read returns the setup's own start and each folder that holds config, every one after those above it.
+func Read(s *setup.Setup) []*Start {
+	var starts []*Start
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(append([]string{s.Place.Dir}, s.Starts...)))) {
+		starts = append(starts, ReadAt(s, s.At(dir)))
+	}
+	return starts
+}
+
+// ReadAt returns the start at one place.
+func ReadAt(s *setup.Setup, p model.Place) *Start {
+	files, own := v1.Files(s, p), setup.Project
+	if !slices.ContainsFunc(files, func(f *setup.File) bool { return f.Scope == setup.Project }) {
+		own = setup.Global
+	}
+	native := slices.ContainsFunc(files, func(f *setup.File) bool { return f.Scope == own && NativeJSON(f) })
+	return &Start{Setup: s, Place: p, Native: native}
+}
+
+// Version returns the version that the setup was written for: 1 if it has rules
+// or agents in OpenCode 1's form and no JSON in OpenCode 2's, and else 2.
+func (st *Start) Version() model.Version {
+	if !st.Native && slices.ContainsFunc(st.Setup.Files, HasV1Form) {
+		return model.V1
+	}
+	return model.V2
+}
+
+// Files returns the files that a version reads, lowest priority first.
+func (st *Start) Files(v model.Version) []*setup.File {
+	if v == model.V1 {
+		return v1.Files(st.Setup, st.Place)
+	}
+	return v2.Files(st.Setup, st.Place)
+}
+
+// Config returns what a version makes of the files. Each call loads them anew.
+func (st *Start) Config(v model.Version) *model.Config {
+	if v == model.V1 {
+		return v1.Load(st.Setup, st.Place)
+	}
+	return v2.Load(st.Setup, st.Place)
+}
+
+// Checked is Config for a verdict. OpenCode 2 refuses nothing, so its Errors
+// are the files that permshift refuses: those past a limit, and JSON that does
+// not parse, which OpenCode 2 would run without.
+func (st *Start) Checked(v model.Version) *model.Config {
+	if v == model.V1 {
+		return st.Config(v)
+	}
+	c := st.WithinLimits()
+	for _, p := range c.Ignored {
+		if f := st.Setup.File(p.Source.Path); f != nil && f.Kind == setup.JSON && f.Err != nil {
+			c.Errors = append(c.Errors, p)
+		}
+	}
+	return c
+}
+
+// WithinLimits is OpenCode 2's Config, with the files that are past a limit as
+// its Errors. No work is spent on their rules.
+func (st *Start) WithinLimits() *model.Config {
+	var refused []*setup.File
+	var problems []model.Problem
+	for _, f := range st.Files(model.V2) {
+		if hazards := v1.Hazards(f); len(hazards) > 0 {
+			refused, problems = append(refused, f), append(problems, hazards...)
+		}
+	}
+	s := st.Setup
+	if refused != nil {
+		s = s.With(refused, nil)
+	}
+	c := v2.Load(s, st.Place)
+	c.Errors = problems
+	return c
+}
+
+// Meant returns the rules as their authors meant them: see [Reading].
+func (st *Start) Meant() *model.Config { return st.Reading().config() }

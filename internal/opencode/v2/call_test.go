@@ -1,0 +1,62 @@
+package v2
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/permshift/permshift/internal/model"
+)
+
+var callTestPlace = model.Place{Home: "/home/u", Root: "/w/repo", Dir: "/w/repo"}
+
+// TestRaise covers what the recordings cannot show, or should not run.
+func TestRaise(t *testing.T) {
+	for _, c := range []struct{ action, resource, want string }{
+		{"shell", "cd sub", "shell []"},
+		{"shell", "rm -rf / ~", "shell [{shell [rm -rf / ~]}]"},
+		{"shell", ":(){ :|:& };:", "shell refused"},
+		{"shell", "compgen -C a", "shell refused"},
+		{"shell", "cd ~-", "shell [{shell [cd ~-]}]"},
+		{"shell", "cd ~nobody", "shell unknown"},
+		{"shell", "cd $'a'", "shell unknown"},
+		{"shell", "A='$(a)'; eval $A", "shell unknown"},
+		{"shell", "printf -v 'a[$(b)]' c", "shell unknown"},
+		{"read", "/o/d/", "read [{external_directory [/o/d/*]} {read [/o/d]}]"},
+		{"question", "", "question [{question [*]}]"},
+		{"doom_loop", "read", "doom_loop refused"},
+		{"opencode_list_mcp_resources", "srv", "opencode_list_mcp_resources [{opencode_list_mcp_resources [srv]}]"},
+		{"opencode_worktree_remove", "/w/wt", "edit [{edit [/w/wt]}]"},
+		{"execute", "", "execute []"},
+		{"external_directory", "/o/d", " [{external_directory [/o/d/*]}]"},
+		{"external_directory", "~/d/*", " [{external_directory [/home/u/d/*]}]"},
+		{"external_directory", "/*", " [{external_directory [/*]}]"},
+		{"srv_tool", "ignored", "srv_tool [{srv_tool [*]}]"},
+		{"list", ".", "list refused"},
+	} {
+		r := Raise(callTestPlace, model.Call{Action: c.action, Resource: c.resource})
+		got := fmt.Sprint(r.Tool, " ", r.Checks)
+		if r.Refused != "" {
+			got = r.Tool + " refused"
+		} else if r.Unknown != "" {
+			got = r.Tool + " unknown"
+		}
+		if got != c.want {
+			t.Errorf("%s %q: got %q, want %q", c.action, c.resource, got, c.want)
+		}
+	}
+}
+
+func BenchmarkRaise(b *testing.B) {
+	for name, c := range map[string]model.Call{
+		"plain":  {Action: "shell", Resource: "git push origin main"},
+		"parsed": {Action: "shell", Resource: `git add . && git commit -m "a b" 2>&1 | tail -5`},
+		"read":   {Action: "read", Resource: "src/main.go"},
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				Raise(callTestPlace, c)
+			}
+		})
+	}
+}

@@ -1,0 +1,140 @@
+// Package v2 models OpenCode 2: from a setup's files to each agent's rules,
+// and from a call to its checks. It reads both its own form and OpenCode 1's.
+package v2
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// Load returns what OpenCode 2 makes of a setup when started at p. It refuses
+// nothing: what it cannot use, it leaves out.
+func Load(s *setup.Setup, p model.Place) *model.Config {
+	c := &model.Config{Version: model.V2, Place: p}
+	var top []*model.Rule
+	var mentions []Mention
+	files := Files(s, p)
+	for _, f := range files {
+		switch {
+		case f.Unknown():
+			c.Opaque = append(c.Opaque, f.Problem("unreadable-file"))
+			continue
+		case f.Err != nil:
+			problem := f.Problem("dropped-file")
+			problem.Cause += ", so OpenCode 2 runs without the whole file"
+			c.Ignored = append(c.Ignored, problem)
+			continue
+		}
+		c.Opaque = append(c.Opaque, f.Unresolved()...)
+		r := Reader{File: f, Home: p.Home}
+		if f.Kind == setup.JSON {
+			top = append(top, r.Top()...)
+			// The policies of an earlier file outrank those of a later one, but for the system's.
+			if f.Folder == s.Env.System {
+				c.Policies = append(c.Policies, r.Policies()...)
+			} else {
+				c.Policies = append(r.Policies(), c.Policies...)
+			}
+			c.Folders = append(c.Folders, setup.Folders(f, p)...)
+			c.MCP = c.MCP || len(f.Root.Get("mcp").Members()) > 0
+			if todo := f.Root.Get("experimental").Get("todo"); todo != nil {
+				c.Todo = todo.True()
+			}
+		}
+		mentions = append(mentions, r.Agents()...)
+		c.Ignored = append(c.Ignored, r.Ignored...)
+	}
+	switches := ReadSwitches(files)
+	c.Agents = agents(switches.Builtins(p), top, mentions)
+	c.ToolsOff = switches.ToolsOff()
+	c.Opaque = append(c.Opaque, switches.problems()...)
+	c.Skills = skills(s, p, c.Folders)
+	return c
+}
+
+func agents(own model.Builtins, top []*model.Rule, mentions []Mention) []*model.Agent {
+	var list []*model.Agent
+	byID := map[string]*model.Agent{}
+	create := func(a model.Agent) *model.Agent {
+		a.Rules = slices.Concat(own.Defaults, a.Rules, top)
+		list, byID[a.ID] = append(list, &a), &a
+		return &a
+	}
+	for _, a := range own.Agents {
+		create(a)
+	}
+	for _, m := range mentions {
+		a := byID[m.ID]
+		if m.Disabled {
+			delete(byID, m.ID)
+			continue
+		}
+		if a == nil {
+			a = create(model.Agent{ID: m.ID, Mode: model.Primary})
+		}
+		a.Rules, a.Source = append(a.Rules, m.Rules...), m.Source
+		if m.Mode != "" {
+			a.Mode, a.ModeSource = m.Mode, m.Source
+			if e := m.Node.Entry("mode"); e != nil {
+				a.ModeSource.Pos = e.Pos
+			}
+		}
+	}
+	list = slices.DeleteFunc(list, func(a *model.Agent) bool { return byID[a.ID] != a })
+	for _, a := range list {
+		a.Rules = append(a.Rules, own.Ending(a.Rules)...)
+	}
+	return list
+}
+
+// Files returns the config and agent files that OpenCode 2 reads, lowest priority first.
+func Files(s *setup.Setup, p model.Place) []*setup.File {
+	var files []*setup.File
+	folder := func(dir string) {
+		if dir != "" {
+			files = slices.Concat(files, s.JSON(dir), s.Markdown(dir, setup.Agent), s.Markdown(dir, setup.Mode))
+		}
+	}
+	global := cmp.Or(s.Env.ConfigDir, p.Config)
+	folder(global)
+	files = append(files, s.File(s.Env.Config))
+	chain := projectChain(s, p)
+	for _, dir := range chain {
+		if dir != global {
+			files = append(files, s.JSON(dir)...)
+		}
+	}
+	for _, dir := range chain {
+		if dir = setup.Join(dir, ".opencode"); dir != global {
+			folder(dir)
+		}
+	}
+	files = append(files, s.File(setup.EnvContent))
+	folder(s.Env.System)
+	return slices.DeleteFunc(files, func(f *setup.File) bool { return f == nil })
+}
+
+// projectChain runs from the root of the file system, not of the repository.
+func projectChain(s *setup.Setup, p model.Place) []string {
+	if s.Env.NoProject {
+		return nil
+	}
+	return setup.Chain("", p.Dir)
+}
+
+func skills(s *setup.Setup, p model.Place, named []model.Folder) []model.Skill {
+	global := cmp.Or(s.Env.ConfigDir, p.Config)
+	out := slices.Concat(s.Skills(global+"/skill"), s.Skills(global+"/skills"))
+	for _, dir := range append(projectChain(s, p), p.Home) {
+		for _, sub := range []string{".claude/skills", ".agents/skills", ".opencode/skill", ".opencode/skills"} {
+			out = append(out, s.Skills(setup.Join(dir, sub))...)
+		}
+	}
+	for _, folder := range named {
+		out = append(out, s.Skills(folder.Path)...)
+	}
+	return out
+}

@@ -1,0 +1,45 @@
+package v2
+
+import "github.com/permshift/permshift/internal/schema"
+
+// The forms that OpenCode 2 accepts. It drops an agent that has any other.
+var (
+	effect    = schema.Words("allow", "ask", "deny")
+	modeShape = schema.Words("primary", "subagent", "all")
+	hexColor  = schema.Matching(`a colour such as "#FF5733"`, `^#[0-9a-fA-F]{6}$`)
+
+	ruleShape   = schema.Fields{"action": schema.Text, "resource": schema.Text, "effect": effect}.Require("action", "resource", "effect")
+	policyShape = schema.Fields{
+		"action":   schema.Words("tool.use", "provider.use", "integration.connect", "integration.use", "mcp.use", "skill.use", "plugin.use"),
+		"resource": schema.Text,
+		"effect":   schema.Words("allow", "deny"),
+	}.Require("action", "resource", "effect")
+
+	modelName = schema.Matching("provider/model", `^[^/#]+/[^#]+(#[^#]+)?$`)
+
+	nativeShape = schema.Fields{
+		"model":   schema.Either(modelName, schema.Fields{"providerID": schema.Text, "model": schema.Text}.Require("providerID", "model")),
+		"request": schema.Fields{"headers": schema.MapOf(schema.Text), "body": schema.Object}.Rest(nil),
+		"system":  schema.Text, "description": schema.Text, "mode": modeShape,
+		"hidden": schema.Bool, "disabled": schema.Bool, "steps": schema.Count,
+		"permissions": schema.ListOf(ruleShape),
+	}.Rest(nil)
+
+	legacyShape = schema.Fields{
+		"model": schema.Text, "variant": schema.Text, "prompt": schema.Text, "description": schema.Text,
+		"temperature": schema.Number, "top_p": schema.Number, "steps": schema.Count, "maxSteps": schema.Count,
+		"disable": schema.Bool, "hidden": schema.Bool, "options": schema.Object, "mode": modeShape,
+		"color": schema.Either(hexColor, schema.Words("primary", "secondary", "accent", "success", "warning", "error", "info")),
+		"tools": schema.MapOf(schema.Bool),
+		"permission": schema.Either(effect, schema.Fields{
+			"question": effect, "websearch": effect, "doom_loop": effect,
+		}.Rest(schema.Either(effect, schema.MapOf(effect)))),
+	}.Rest(nil)
+)
+
+// NativeKeys are the front matter keys of OpenCode 2's own form. OpenCode 2.1
+// reads a file with any other key as an OpenCode 1 file, and so without its "permissions".
+var NativeKeys = []string{"model", "variant", "request", "system", "description", "mode", "hidden", "color", "steps", "disabled", "permissions"}
+
+// markers are the keys that make OpenCode 2.2 read a file as native, whatever else it has.
+var markers = []string{"permissions", "request", "system", "disabled"}

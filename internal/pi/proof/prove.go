@@ -1,0 +1,211 @@
+// Package proof compares a Pi setup with an OpenCode 2 config. It shares nothing
+// with the flattening but the two models and the algebra of patterns.
+//
+// Rules are compared exactly, for every command text, path, folder, skill and
+// tool name. What depends on more than a rule's text, such as the arguments of a
+// command, is tried on calls made from the rules. Every difference that is
+// reported has been played through both models.
+package proof
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/pi"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// Compare adds to a report how OpenCode 2, reading after, decides otherwise than
+// Pi. With only, it looks at no other agent. The caller settles the verdict.
+func Compare(report *golden.Setup, s *pi.Setup, after *setup.Setup, only string) {
+	c := v2.Load(after, after.Place)
+	// The config may have been read from elsewhere.
+	c.Place.Root, c.Place.Dir = s.OpenCode.Place.Root, s.Dir
+	// The two programs keep skills in different folders, so a name is all that they share.
+	c.Skills = nil
+	report.Scope = cmp.Or(report.Scope, scope(s))
+	report.Checked = cmp.Or(report.Checked, &golden.Checked{})
+	for _, p := range c.Ignored {
+		prove.Note(report, prove.Finding(p, golden.SeverityWarning))
+	}
+	for _, p := range c.Opaque {
+		p.Code = prove.UndecidedCode
+		prove.Note(report, prove.Finding(p, golden.SeverityWarning))
+	}
+	if !strings.HasPrefix(s.Dir, "/") {
+		undecided(report, "permshift does not model how Pi matches paths on Windows", "run it on Linux or macOS, or in WSL")
+		return
+	}
+
+	ids := s.Agents()
+	for _, id := range append([]string{"build"}, ids...) {
+		if c.Agent(id) == nil && (only == "" || id == only) {
+			report.Differences = append(report.Differences, golden.Difference{
+				Kind: golden.KindAgent, Direction: golden.Stricter, Agent: id, Before: golden.Outcome{Mode: model.AllModes}, After: golden.Outcome{Mode: "absent"},
+				Code: "pi-agent", Cause: "OpenCode has no agent for this one of Pi's", Fix: "write it with permshift migrate --from pi, and --global for a personal agent",
+			})
+		}
+	}
+	agents := 0
+	for _, a := range c.Agents {
+		if a.Internal || only != "" && a.ID != only {
+			continue
+		}
+		agents++
+		p := &pair{
+			Prover: glob.NewProver(glob.DefaultBudget), report: report, setup: s, pi: s.Policy(a.ID), config: c, agent: a,
+			// An agent that Pi does not have is held to Pi's own policy, and may do less.
+			twin: a.ID == "build" || slices.Contains(ids, a.ID),
+		}
+		p.queries()
+		p.rules()
+		p.probes()
+		if p.Spent() {
+			undecided(report, "the proof for agent "+a.ID+" ran out of budget", "simplify the patterns that hold many * and ?")
+		}
+	}
+	report.Checked.Agents = max(report.Checked.Agents, agents)
+}
+
+func scope(s *pi.Setup) string {
+	where := "started in a project of the home folder or outside it"
+	if !s.Global {
+		where = "started in " + s.OpenCode.Name(s.Dir)
+	}
+	if s.Dir == s.OpenCode.Place.Root && !s.Global {
+		where = "started at the git root"
+	}
+	return fmt.Sprintf("pi-permission-system %s against OpenCode %s, %s", pi.Release, release.V2.Number, where)
+}
+
+func undecided(report *golden.Setup, why, fix string) {
+	prove.Note(report, golden.Finding{Code: prove.UndecidedCode, Severity: golden.SeverityWarning, Message: why, Fix: fix})
+}
+
+// pair is one agent in both programs.
+type pair struct {
+	*glob.Prover
+	report *golden.Setup
+	setup  *pi.Setup
+	pi     *pi.Policy
+	config *model.Config
+	agent  *model.Agent
+	twin   bool
+	// cwd is the start folder, if it is not the setup's own.
+	cwd string
+}
+
+// at returns the pair as it is when both programs start in a project at dir.
+func (p *pair) at(dir string) *pair {
+	moved, policy, config := *p, *p.pi, *p.config
+	policy.Dir, config.Place.Root, config.Place.Dir = dir, dir, dir
+	moved.pi, moved.config, moved.cwd = &policy, &config, setup.Tilde(policy.Home, dir)
+	return &moved
+}
+
+// trial is one call, played through both models.
+type trial struct {
+	call   model.Call
+	before pi.Decision
+	after  compare.Decision
+}
+
+// play makes a call. tool, if not "", is the tool of Pi's that makes it.
+func (p *pair) play(call model.Call, tool string) trial {
+	t := trial{call: call, before: p.pi.Decide(call), after: compare.Decide(p.config, p.agent, call)}
+	if tool != "" {
+		t.before = p.pi.Tool(tool, call.Resource)
+	}
+	return t
+}
+
+func (t trial) known() bool { return t.before.Unknown == "" && t.after.Raised.Unknown == "" }
+
+// gap is above zero if OpenCode is looser, and below if it is stricter.
+func (t trial) gap() int {
+	if !t.known() || t.after.Raised.Refused != "" {
+		return 0
+	}
+	return t.before.Effect().Strictness() - t.after.Effect.Strictness()
+}
+
+// record reports a trial that differs, unless the agent has one with the same cause.
+func (p *pair) record(t trial, c cause) {
+	if t.gap() == 0 || t.gap() < 0 && (!p.twin || readsOwnFolder(t)) {
+		return
+	}
+	d := golden.Difference{
+		Kind: golden.KindCall, Direction: golden.Stricter, Agent: p.agent.ID, Action: t.call.Action, Resource: t.call.Resource, Cwd: p.cwd,
+		Before: Outcome(t.before), After: golden.OutcomeOf(t.after.Outcome), Code: c.code, Cause: c.text, Fix: c.fix,
+	}
+	if t.gap() > 0 {
+		d.Direction = golden.Looser
+	}
+	switch t.call.Action {
+	case "read", "edit", pi.Gate:
+		d.Resource = setup.Tilde(p.pi.Home, d.Resource)
+	case "grep", "glob":
+		if t.call.Dir != "" {
+			d.Resource += " in " + setup.Tilde(p.pi.Home, t.call.Dir)
+		}
+	}
+	if !slices.ContainsFunc(p.report.Differences, func(have golden.Difference) bool {
+		return have.Agent == d.Agent && have.Direction == d.Direction && have.Cause == d.Cause
+	}) {
+		p.report.Differences = append(p.report.Differences, d)
+	}
+}
+
+// readsOwnFolder reports whether Pi lets the call through only for its own files' sake.
+func readsOwnFolder(t trial) bool {
+	return slices.ContainsFunc(t.before.Steps, func(s pi.Step) bool { return s.Rule.Builtin() && s.Rule.Surface == pi.Gate })
+}
+
+// Outcome describes how Pi decides a call.
+func Outcome(d pi.Decision) golden.Outcome {
+	out := golden.Outcome{Effect: string(d.Effect()), Source: d.Rule.Source.String()}
+	if !d.Rule.Builtin() {
+		out.Rule = d.Rule.String()
+	}
+	return out
+}
+
+func (p *pair) try(call model.Call) trial {
+	t := p.play(call, "")
+	if t.gap() != 0 {
+		p.record(t, p.cause(t))
+	}
+	return t
+}
+
+// queries makes the familiar calls first, as they are the best examples.
+func (p *pair) queries() {
+	for _, call := range golden.Calls() {
+		// Pi has no call for an MCP resource.
+		if !strings.HasPrefix(call.Action, "opencode_") {
+			if call.Action != "shell" && strings.HasPrefix(call.Resource, "../") {
+				call.Resource = setup.Resolve(p.pi.Home, p.pi.Dir, call.Resource)
+			}
+			p.report.Checked.Queries++
+			p.try(call)
+		}
+	}
+	guarded := p.pi.Last(pi.Gate, "/\uE000").Effect != permission.Allow
+	if guarded && p.twin && !compare.Decide(p.config, p.agent, model.Call{Action: "opencode_session_move"}).Hidden &&
+		len(p.report.OpenCodeChanges) == 0 {
+		p.report.OpenCodeChanges = append(p.report.OpenCodeChanges, golden.Change{
+			Code: "session-move", Direction: golden.Looser,
+			Message: "an agent can move its session out of the project with no prompt; only a deny for opencode_session_move stops that",
+		})
+	}
+}

@@ -1,0 +1,220 @@
+package prove
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// Cause returns why a difference of the proof arises.
+func (p *Proof) Cause(d compare.Difference) Cause {
+	upgrade := p.Before.Version == model.V1
+	switch {
+	case d.Kind == compare.AgentKind:
+		return p.agentCause(d, upgrade)
+	case d.Kind == compare.ModeKind && upgrade && d.Agents[0].ModeSource.File == "" && d.Agents[1].ModeSource.File == "":
+		return Cause{Reason: DefaultMode}
+	case d.Kind == compare.ModeKind:
+		return Cause{Reason: ChangedMode}
+	case d.Agent == "*" && d.Call.Action == model.Plugins && d.Looser:
+		return Cause{Reason: ToolSwitchedOn}
+	case d.Agent == "*" && d.Call.Action == model.Plugins:
+		return Cause{Reason: ToolSwitchedOff}
+	case d.Change != "":
+		return Cause{Reason: OpenCodeChange}
+	}
+
+	was, is := d.Before.Own, d.After.Own
+	if user(was) && p.dropped(d.Agent, was) != nil {
+		problem := p.dropped(d.Agent, was)
+		return Cause{Reason: DroppedRule, Problem: problem}
+	}
+	if was != nil && was.Version == model.V1 {
+		if c, ok := p.upgradeCause(d, was, is); ok {
+			return c
+		}
+	}
+	switch {
+	case d.Call.Resource == compare.UncheckedLine && d.Looser:
+		return Cause{Reason: ShellShown}
+	case d.Call.Resource == compare.UncheckedLine:
+		return Cause{Reason: ShellHidden}
+	}
+	return p.editCause(d.Agent, was, is, d.Looser)
+}
+
+// editCause names the edit to the rules after which is decides a call, where was did.
+func (p *Proof) editCause(agent string, was, is *model.Rule, looser bool) Cause {
+	added, removed := user(is) && !p.has(p.Before, agent, is), user(was) && !p.has(p.After, agent, was)
+	switch {
+	case added && removed && v2.Rename(was.Action) == is.Action && was.Pattern == is.Pattern:
+		return Cause{Reason: ChangedRule}
+	case added:
+		return Cause{Reason: AddedRule}
+	case removed:
+		return Cause{Reason: RemovedRule}
+	case looser && slices.Contains(p.Before.Policies, was):
+		return Cause{Reason: PolicyOverridden}
+	case !looser && slices.Contains(p.After.Policies, is):
+		return Cause{Reason: PolicyRestored}
+	case user(was) && user(is):
+		return Cause{Reason: RuleOrder}
+	}
+	return Cause{Reason: OtherRule}
+}
+
+func user(r *model.Rule) bool { return r != nil && !r.Builtin() }
+
+// has reports whether a config gives the agent a rule that reads as r does.
+func (p *Proof) has(c *model.Config, agent string, r *model.Rule) bool {
+	same := func(o *model.Rule) bool {
+		return o.Pattern == r.Pattern && o.Effect == r.Effect && !o.Builtin() && v2.Rename(o.Action) == v2.Rename(r.Action)
+	}
+	a := c.Agent(agent)
+	return slices.ContainsFunc(c.Policies, same) || a != nil && slices.ContainsFunc(a.Rules, same)
+}
+
+// dropped returns why the later config runs without a rule, if it says.
+func (p *Proof) dropped(agent string, r *model.Rule) *model.Problem {
+	for i, problem := range p.After.Ignored {
+		if problem.Source.File == r.Source.File && (problem.Code == "dropped-file" || problem.Agent == r.Agent && problem.Code != "dropped-rule") && !p.has(p.After, agent, r) {
+			return &p.After.Ignored[i]
+		}
+	}
+	return nil
+}
+
+func (p *Proof) agentCause(d compare.Difference, upgrade bool) Cause {
+	a, other := d.Agents[0], p.After
+	if a == nil {
+		a, other = d.Agents[1], p.Before
+	}
+	for _, problem := range p.After.Ignored {
+		whole := problem.Code == "dropped-file" || problem.Code == "dropped-agent"
+		// With name:, the two versions know a file's agent by different ids.
+		inFile := problem.Source.Path == a.Source.Path && (problem.Code == "dropped-file" || strings.HasSuffix(a.Source.Path, ".md"))
+		if !d.Looser && whole && (problem.Agent == a.ID || inFile) {
+			return Cause{Reason: DroppedAgent, Problem: &problem}
+		}
+	}
+	renamed := slices.ContainsFunc(other.Agents, func(o *model.Agent) bool { return o.Source.File == a.Source.File })
+	f := p.Setup.File(a.Source.Path)
+	if f != nil && f.IsAgent() && d.Looser {
+		// OpenCode 1 knew nothing of a file that lost its name to another.
+		renamed = renamed || f.Root.Str("name") != "" && f.Root.Str("name") != a.ID
+	}
+	switch {
+	case upgrade && renamed && strings.HasSuffix(a.Source.File, ".md"):
+		return Cause{Reason: RenamedAgent}
+	case upgrade && !d.Looser && p.unread(a.Source):
+		return Cause{Reason: UnreadSource, Source: a.Source}
+	case d.Looser:
+		return Cause{Reason: AddedAgent}
+	}
+	return Cause{Reason: RemovedAgent}
+}
+
+// upgradeCause recognises the ways in which the same words mean something else to OpenCode 2.
+func (p *Proof) upgradeCause(d compare.Difference, was, is *model.Rule) (Cause, bool) {
+	action := d.Call.Action
+	isFile := action == "read" || action == "edit"
+	switch {
+	case action == compare.SessionMove:
+		return Cause{Reason: SessionMove}, true
+	case action == compare.Gate && !user(was) && !user(is):
+		return Cause{Reason: OutsidePrompt}, true
+	case d.Zone == compare.OutputFolder && !user(was):
+		return Cause{Reason: OutputFolder}, true
+	case d.Zone == compare.NamedFolder && !user(was):
+		return Cause{Reason: NamedFolder}, true
+	case (action == compare.ReadMCP || action == compare.ListMCP) && !glob.Match(was.Action, action):
+		return Cause{Reason: MCPResources}, true
+	case user(is) && (Dormant(is) || !p.has(p.Before, d.Agent, is) && p.hasDormant(d.Agent, is)):
+		return Cause{Reason: DormantRule}, true
+	case action == "question" && user(is) && is.Rule == was.Rule:
+		return Cause{Reason: Question}, true
+	case action == "skill" && d.Zone == compare.Single:
+		return Cause{Reason: SkillID}, true
+	case user(was) && p.unread(was.Source):
+		return Cause{Reason: UnreadSource, Source: was.Source}, true
+	case user(was) && !glob.IsLiteral(was.Action) && !glob.Match(was.Action, action),
+		user(is) && !glob.IsLiteral(is.Action) && !glob.Match(is.Action, v1.Name(action)):
+		return Cause{Reason: RenamedAction}, true
+	case isFile && (user(was) && p.matchesOneForm(was, d) || user(is) && p.matchesOneForm(is, d)):
+		if d.Zone == compare.Inside {
+			return Cause{Reason: StartFolder}, true
+		}
+		return Cause{Reason: OutsidePath}, true
+	case user(was) && was.Pattern != was.Resource && v2.Expand(action, was.Pattern, p.After.Place.Home) != was.Resource:
+		return Cause{Reason: HomePattern}, true
+	case user(is) && p.has(p.Before, d.Agent, is) || user(is) && user(was) && is.Source.File != was.Source.File:
+		return Cause{Reason: Merge}, true
+	}
+	return Cause{}, false
+}
+
+// Dormant reports whether OpenCode 2 applies a rule that OpenCode 1, given the same words, never would.
+func Dormant(r *model.Rule) bool {
+	if len(r.Trail) == 0 || r.Trail[0].Key == "" && r.Trail[0].Value.Get("action") != nil {
+		return (r.Action == "read" || r.Action == "edit") && Rooted(r.Pattern)
+	}
+	fromTools := r.Entry().Value.Text == "true" || r.Entry().Value.Text == "false"
+	switch r.Key {
+	case "write", "patch":
+		return !fromTools
+	case "apply_patch", "shell", "subagent":
+		return true
+	}
+	return (r.Key == "read" || r.Key == "edit") && Rooted(r.Pattern)
+}
+
+// Rooted reports whether a pattern starts at the home folder or at the root of the file system.
+func Rooted(pattern string) bool {
+	return pattern == "~" || strings.HasPrefix(pattern, "~/") || strings.HasPrefix(pattern, "$HOME") ||
+		strings.IndexAny(pattern, `/\`) == 0 || len(pattern) > 2 && pattern[1] == ':' && strings.IndexAny(pattern[2:], `/\`) == 0
+}
+
+// hasDormant reports whether the earlier config held r's words where they did nothing.
+func (p *Proof) hasDormant(agent string, r *model.Rule) bool {
+	return slices.ContainsFunc(p.Before.Agent(agent).Rules, func(o *model.Rule) bool {
+		return o.Version == model.V1 && !o.Builtin() && Dormant(o) && v2.Rename(o.Action) == r.Action && o.Pattern == r.Pattern
+	})
+}
+
+// unread reports whether a file is one that only OpenCode 1 looks at.
+func (p *Proof) unread(s model.Source) bool {
+	f := p.Setup.File(s.Path)
+	return f != nil && !slices.Contains(opencode.ReadAt(p.Setup, p.After.Place).Files(model.V2), f)
+}
+
+// RootPattern returns the rule behind a difference if that stands above the start
+// folder, and only differs because OpenCode 2 matches paths from there. Else it returns nil.
+func (p *Proof) RootPattern(d compare.Difference) *model.Rule {
+	if d.Kind != compare.CallKind || p.Before.Version != model.V1 || d.Call.Action != "read" && d.Call.Action != "edit" ||
+		!setup.Within(p.Before.Place.Root, d.Call.Resource) {
+		return nil
+	}
+	for _, r := range []*model.Rule{d.Before.Own, d.After.Own} {
+		if user(r) && !setup.Within(p.Before.Place.Dir, r.Source.Path) && p.matchesOneForm(r, d) {
+			return r
+		}
+	}
+	return nil
+}
+
+// matchesOneForm reports whether a rule matches only one version's spelling of the example's path.
+func (p *Proof) matchesOneForm(r *model.Rule, d compare.Difference) bool {
+	var matches []bool
+	for _, v := range []model.Version{model.V1, model.V2} {
+		checks := compare.Raise(p.Before, v, d.Call).Checks
+		matches = append(matches, glob.Match(r.Resource, checks[len(checks)-1].Resources[0]))
+	}
+	return matches[0] != matches[1]
+}

@@ -1,0 +1,60 @@
+package prove
+
+import "github.com/permshift/permshift/internal/model"
+
+// Cause is why a difference arises.
+type Cause struct {
+	Reason Reason
+	// Problem is why OpenCode runs without something, for DroppedRule and DroppedAgent.
+	Problem *model.Problem
+	// Source is what OpenCode 2 does not read, for UnreadSource.
+	Source model.Source
+}
+
+// Reason is a kind of cause. describe.go has the words for each.
+type Reason uint8
+
+// The reasons. Migratable relies on their order.
+const (
+	// An edit to the config.
+	OtherRule Reason = iota
+	AddedRule
+	RemovedRule
+	ChangedRule
+	RuleOrder
+	PolicyOverridden
+	PolicyRestored
+	ShellShown
+	ShellHidden
+	ToolSwitchedOn
+	ToolSwitchedOff
+	AddedAgent
+	RemovedAgent
+	ChangedMode
+	DroppedRule
+	DroppedAgent
+
+	// The same words mean something else to OpenCode 2, and only their author can say what is right.
+	NamedFolder
+	Question
+	StartFolder
+	OutsidePath
+	HomePattern
+
+	// The same, where a migration repairs it.
+	DefaultMode
+	OpenCodeChange
+	RenamedAgent
+	UnreadSource
+	SessionMove
+	OutsidePrompt
+	OutputFolder
+	MCPResources
+	DormantRule
+	SkillID
+	RenamedAction
+	Merge
+)
+
+// Migratable reports whether the advice for the cause is to run migrate.
+func (c Cause) Migratable() bool { return c.Reason >= DefaultMode }

@@ -1,0 +1,124 @@
+package prove
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/model"
+)
+
+// AddTo adds the proof to a report. The caller sets the verdict with Settle.
+func (p *Proof) AddTo(report *golden.Setup) {
+	for _, d := range p.Differences {
+		report.Differences = append(report.Differences, p.Difference(d))
+	}
+	p.AddSummary(report)
+}
+
+// AddSummary is AddTo for a caller that chooses among the differences itself.
+func (p *Proof) AddSummary(report *golden.Setup) {
+	report.Scope = cmp.Or(report.Scope, DescribeScopes(p.Scope()))
+	for _, c := range p.Changes {
+		if !slices.ContainsFunc(report.OpenCodeChanges, func(have golden.Change) bool { return have.Code == c.Code }) {
+			report.OpenCodeChanges = append(report.OpenCodeChanges, golden.Change{Code: c.Code, Direction: direction(c.Looser), Message: c.Message, Agents: c.Agents})
+		}
+	}
+	for _, problem := range slices.Concat(p.Before.Opaque, p.After.Opaque) {
+		f := Finding(problem, golden.SeverityWarning)
+		f.Code = UndecidedCode
+		// The same placeholder stands on both sides.
+		if !slices.ContainsFunc(report.Findings, func(have golden.Finding) bool { return have.File == f.File && have.Message == f.Message }) {
+			report.Findings = append(report.Findings, f)
+		}
+	}
+	for _, why := range p.Undecided {
+		Note(report, golden.Finding{Code: UndecidedCode, Severity: golden.SeverityWarning, Message: why, Fix: "simplify the patterns that hold many * and ?"})
+	}
+	if report.Checked == nil {
+		report.Checked = &golden.Checked{}
+	}
+	report.Checked.Agents = max(report.Checked.Agents, p.Agents)
+	report.Checked.Queries += p.Queries
+}
+
+// UndecidedCode is the code of every finding that keeps a verdict from being reached.
+const UndecidedCode = "undecided"
+
+// Settle sets a report's verdict from its findings and the differences that are
+// not accepted, and puts the findings in order.
+func Settle(report *golden.Setup) {
+	differs := func(direction golden.Verdict) bool {
+		return slices.ContainsFunc(report.Differences, func(d golden.Difference) bool { return d.Direction == direction && !d.Accepted })
+	}
+	switch {
+	case slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Severity == golden.SeverityError }):
+		report.Verdict = golden.Error
+	case differs(golden.Looser):
+		report.Verdict = golden.Looser
+	case slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == UndecidedCode }):
+		report.Verdict = golden.Undecided
+	case differs(golden.Stricter):
+		report.Verdict = golden.Stricter
+	default:
+		report.Verdict = golden.Equivalent
+	}
+	slices.SortStableFunc(report.Findings, func(a, b golden.Finding) int {
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
+	})
+}
+
+// Note adds a finding, unless the report has it already.
+func Note(report *golden.Setup, f golden.Finding) {
+	if !slices.Contains(report.Findings, f) {
+		report.Findings = append(report.Findings, f)
+	}
+}
+
+// Finding reports a problem.
+func Finding(p model.Problem, severity golden.Severity) golden.Finding {
+	return golden.Finding{
+		Code: p.Code, Severity: severity, File: p.Source.File, Line: p.Source.Line, Column: p.Source.Column, Message: p.Cause, Fix: p.Remedy,
+	}
+}
+
+// Failed returns the report for a setup that could not be read at all.
+func Failed(root string, err error) golden.Setup {
+	return golden.Setup{Root: root, Verdict: golden.Error, Findings: []golden.Finding{{Code: "unreadable", Severity: golden.SeverityError, Message: err.Error()}}}
+}
+
+func direction(looser bool) golden.Verdict {
+	if looser {
+		return golden.Looser
+	}
+	return golden.Stricter
+}
+
+// Difference describes one difference, with its cause.
+func (p *Proof) Difference(d compare.Difference) golden.Difference {
+	out := golden.Difference{Direction: direction(d.Looser), Agent: d.Agent, Cwd: p.cwd(p.Before.Place)}
+	switch d.Kind {
+	case compare.CallKind:
+		out.Kind, out.Action, out.Resource = golden.KindCall, d.Call.Action, d.Shown
+		out.Before, out.After = golden.OutcomeOf(d.Before), golden.OutcomeOf(d.After)
+	case compare.AgentKind:
+		out.Kind, out.Before, out.After = golden.KindAgent, presence(d.Agents[0], false), presence(d.Agents[1], false)
+	case compare.ModeKind:
+		out.Kind, out.Before, out.After = golden.KindMode, presence(d.Agents[0], true), presence(d.Agents[1], true)
+	}
+	c := p.describe(p.Cause(d), d)
+	out.Code, out.Cause, out.Fix = c.code, c.text, c.fix
+	return out
+}
+
+func presence(a *model.Agent, mode bool) golden.Outcome {
+	switch {
+	case a == nil:
+		return golden.Outcome{Mode: "absent"}
+	case mode && a.ModeSource.File != "":
+		return golden.Outcome{Mode: a.Mode, Source: a.ModeSource.String()}
+	}
+	return golden.Outcome{Mode: a.Mode, Source: a.Source.String()}
+}

@@ -1,0 +1,195 @@
+// Package schema checks parsed values against the forms that OpenCode accepts.
+// A fault names the place and what was expected, and never quotes the value,
+// which may be a secret.
+package schema
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/permshift/permshift/internal/lazy"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// Shape is a form that a value may have.
+type Shape struct {
+	want string
+	// is tests the value itself, and inner returns the shape of each entry in it.
+	is       func(*tree.Node) bool
+	inner    func(key string) *Shape
+	required []string
+	options  []*Shape
+}
+
+// Fault is a value that does not have its shape.
+type Fault struct {
+	Pos tree.Pos
+	// Path is the keys that lead to the value, and Want what it should be.
+	Path, Want string
+	// Got is the value's kind, or "missing".
+	Got string
+}
+
+// Cause says what is wrong.
+func (f Fault) Cause() string {
+	if f.Got == "" {
+		return f.Path + " is not " + f.Want
+	}
+	return f.Path + " is " + f.Got + ", not " + f.Want
+}
+
+// Remedy says what to do.
+func (f Fault) Remedy() string {
+	if f.Got == "missing" {
+		return "add it"
+	}
+	return "make it " + f.Want + ", or remove it"
+}
+
+// Check returns every fault in n, which stands at path. A value for which
+// opaque is true could be anything, and passes.
+func (s *Shape) Check(n *tree.Node, path string, opaque func(*tree.Node) bool) []Fault {
+	if n == nil || s.Fits(n, opaque) {
+		return nil
+	}
+	for _, o := range s.options {
+		// Blame the option that the user was most plainly trying to write.
+		if o.inner != nil && o.is(n) {
+			return o.Check(n, path, opaque)
+		}
+	}
+	if s.options != nil || !s.is(n) {
+		fault := Fault{Pos: n.Pos, Path: path, Want: s.want}
+		if n.Kind != tree.String && n.Kind != tree.Number || strings.HasPrefix(s.want, "an object") || strings.HasPrefix(s.want, "a list") {
+			fault.Got = n.Kind.String()
+		}
+		return []Fault{fault}
+	}
+	var faults []Fault
+	for _, key := range s.required {
+		if n.Get(key) == nil {
+			faults = append(faults, Fault{Pos: n.Pos, Path: join(path, key), Want: s.inner(key).want, Got: "missing"})
+		}
+	}
+	for i, e := range n.Entries {
+		key := e.Key
+		if n.Kind == tree.Array {
+			key = strconv.Itoa(i)
+		}
+		if inner := s.inner(e.Key); inner != nil {
+			for _, f := range inner.Check(e.Value, join(path, key), opaque) {
+				if f.Pos.Line == 0 || e.Value.Is(tree.Null) {
+					f.Pos = e.Pos
+				}
+				faults = append(faults, f)
+			}
+		}
+	}
+	return faults
+}
+
+// Fits reports whether n has the shape.
+func (s *Shape) Fits(n *tree.Node, opaque func(*tree.Node) bool) bool {
+	if opaque(n) {
+		return true
+	}
+	if s.options != nil {
+		return slices.ContainsFunc(s.options, func(o *Shape) bool { return o.Fits(n, opaque) })
+	}
+	if !s.is(n) || slices.ContainsFunc(s.required, func(key string) bool { return n.Get(key) == nil }) {
+		return false
+	}
+	for _, e := range n.Entries {
+		if s.inner != nil && s.inner(e.Key) != nil && !s.inner(e.Key).Fits(e.Value, opaque) {
+			return false
+		}
+	}
+	return true
+}
+
+func join(path, key string) string {
+	if strings.ContainsFunc(key, func(r rune) bool { return r != '_' && r != '-' && (r < '0' || r > '9' && r < 'A' || r > 'z') }) || key == "" {
+		key = strconv.Quote(key)
+	}
+	if path == "" {
+		return key
+	}
+	return path + "." + key
+}
+
+func kind(want string, k tree.Kind) *Shape {
+	return &Shape{want: want, is: func(n *tree.Node) bool { return n.Is(k) }}
+}
+
+// The shapes of single values.
+var (
+	Text   = kind("text", tree.String)
+	Bool   = kind("true or false", tree.Bool)
+	Number = kind("a number", tree.Number)
+	Object = kind("an object", tree.Object)
+	List   = kind("a list", tree.Array)
+	False  = &Shape{want: "false", is: func(n *tree.Node) bool { return n.Is(tree.Bool) && !n.True() }}
+	// Count is a whole number from 1, and Amount from 0.
+	Count  = whole("a whole number above 0", 1)
+	Amount = whole("a whole number", 0)
+)
+
+func whole(want string, least int64) *Shape {
+	return &Shape{want: want, is: func(n *tree.Node) bool {
+		v, err := strconv.ParseInt(n.Text, 10, 54)
+		return n.Is(tree.Number) && err == nil && v >= least
+	}}
+}
+
+// Words is one of these strings.
+func Words(words ...string) *Shape {
+	want := words[len(words)-1]
+	if len(words) > 1 {
+		want = strings.Join(words[:len(words)-1], ", ") + " or " + want
+	}
+	return &Shape{want: want, is: func(n *tree.Node) bool { return n.Is(tree.String) && slices.Contains(words, n.Text) }}
+}
+
+// Matching is a string that a regular expression matches.
+func Matching(want, expr string) *Shape {
+	re := lazy.Regexp(expr)
+	return &Shape{want: want, is: func(n *tree.Node) bool { return n.Is(tree.String) && re.MatchString(n.Text) }}
+}
+
+// Either is any of the shapes.
+func Either(options ...*Shape) *Shape {
+	var wants []string
+	for _, o := range options {
+		wants = append(wants, o.want)
+	}
+	return &Shape{want: strings.Join(slices.Compact(wants), ", or "), options: options}
+}
+
+// ListOf is an array of values of one shape.
+func ListOf(each *Shape) *Shape {
+	return &Shape{want: List.want, is: List.is, inner: func(string) *Shape { return each }}
+}
+
+// MapOf is an object whose members all have one shape.
+func MapOf(each *Shape) *Shape { return Fields(nil).Rest(each) }
+
+// Fields are the shapes of an object's known members.
+type Fields map[string]*Shape
+
+// Rest is an object with these members, whose others have the shape rest, or any if that is nil.
+func (f Fields) Rest(rest *Shape) *Shape {
+	return &Shape{want: Object.want, is: Object.is, inner: func(key string) *Shape {
+		if s, ok := f[key]; ok {
+			return s
+		}
+		return rest
+	}}
+}
+
+// Require is an object with these members and any others, of which the named must be there.
+func (f Fields) Require(keys ...string) *Shape {
+	s := f.Rest(nil)
+	s.required = keys
+	return s
+}

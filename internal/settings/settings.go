@@ -1,0 +1,151 @@
+package settings
+
+import (
+	"strings"
+
+	"github.com/permshift/permshift/internal/tree"
+)
+
+var media = copied(fields{
+	"image": copied(fields{"auto_resize": flag, "max_width": positive, "max_height": positive, "max_base64_bytes": positive}.and(anything)),
+}.and(anything))
+
+// renamed are the top-level settings that take a new key. Those with values
+// take a new value too, and have no effect with a value that is not listed.
+var renamed = []struct {
+	from, to string
+	shape    shape
+	values   map[string]string
+}{
+	{"snapshot", "snapshots", flag, nil},
+	{"attachment", "media", media, nil},
+	{"autoupdate", "update", byKind(tree.Bool, anything, matching(`true, false or "notify"`, `^notify$`)), map[string]string{"true": "auto", "false": "disable", "notify": "notify"}},
+	{"autoshare", "share", boolean, map[string]string{"true": "auto"}},
+}
+
+func (c *converter) renames(root *tree.Node) *tree.Node {
+	for _, r := range renamed {
+		old := root.Entry(r.from)
+		switch {
+		case old == nil || !c.fits(old, r.from, r.shape):
+		case root.Entry(r.to) != nil:
+			c.overridden(old, r.from, r.to)
+		case r.values == nil:
+			root = replace(root, old, rename(old, r.to))
+		case r.values[old.Value.Text] == "":
+			c.note(codeIgnored, old, "OpenCode 2 ignores "+r.from+" when it is "+old.Value.Text, "Delete it. To override another file, set "+r.to+".")
+		default:
+			root = replace(root, old, tree.Member(r.to, tree.NewString(r.values[old.Value.Text]), old))
+		}
+	}
+	return root
+}
+
+var buffer = byKind(tree.String, matching("a count or a percentage", `^[1-9]\d?(\.\d+)?%$`), count)
+
+func (c *converter) compaction(root *tree.Node) *tree.Node {
+	n := root.Get("compaction")
+	if old := n.Entry("preserve_recent_tokens"); old != nil {
+		const path = "compaction.preserve_recent_tokens"
+		switch {
+		case !c.fits(old, path, count) || !c.hasRoom(path, n.Entry("keep"), "compaction.keep", object):
+		case n.Get("keep").Entry("tokens") != nil:
+			c.overridden(old, path, "compaction.keep.tokens")
+		default:
+			n = moveInto(n, old, "keep", rename(old, "tokens"))
+		}
+	}
+	switch old := n.Entry("reserved"); {
+	case old == nil || !c.fits(old, "compaction.reserved", buffer):
+	case n.Entry("buffer") != nil:
+		c.overridden(old, "compaction.reserved", "compaction.buffer")
+	default:
+		n = replace(n, old, rename(old, "buffer"))
+	}
+	if n == root.Get("compaction") {
+		return root
+	}
+	return root.Set("compaction", n)
+}
+
+func (c *converter) subagentDepth(root *tree.Node) *tree.Node {
+	const key = "subagent_depth"
+	switch old := root.Entry(key); {
+	case old == nil || !c.fits(old, key, count) || !c.hasRoom(key, root.Entry("experimental"), "experimental", object):
+	case root.Get("experimental").Entry(key) != nil:
+		c.overridden(old, key, "experimental."+key)
+	default:
+		c.note(codeHonoured, old, "subagent_depth moved under experimental, so OpenCode 2 now applies it", "Check that subagents should still nest this deep.")
+		return moveInto(root, old, "experimental", rename(old, key))
+	}
+	return root
+}
+
+// titleAgent is a native agent that OpenCode 2 keeps. In place of any other it uses small_model.
+var titleAgent = fields{
+	"system": text, "description": text, "mode": copied(oneOf("subagent", "primary", "all")), "hidden": flag, "steps": positive, "disabled": boolean,
+	"request":     copied(fields{"headers": textMap, "body": anyMap}.and(anything)),
+	"permissions": copied(listOf(copied(fields{"action": text, "resource": text, "effect": copied(oneOf("allow", "ask", "deny"))}.and(anything, "action", "resource", "effect")))),
+}.and(anything)
+
+func (c *converter) smallModel(root *tree.Node) *tree.Node {
+	const key = "small_model"
+	old, agents := root.Entry(key), root.Get("agents")
+	title := agents.Entry("title")
+	if old == nil || !c.fits(old, key, modelReference) ||
+		!c.hasRoom(key, root.Entry("agents"), "agents", object) || !c.hasRoom(key, title, "agents.title", titleAgent) {
+		return root
+	}
+	for _, legacy := range []string{"agent", "mode"} {
+		// A native title agent would replace the old one whole.
+		if n := root.Get(legacy); n.Entry("title") != nil || n.Is(tree.Placeholder) {
+			c.note(codeOverridden, old, "small_model stays as it is: agents.title would replace a title agent under "+legacy, "Convert that agent first.")
+			return root
+		}
+	}
+	model := tree.Member("model", joinModel(old.Value, nil), old)
+	switch {
+	case title == nil:
+		return moveInto(root, old, "agents", tree.Member("title", tree.NewObject(model), old))
+	case title.Value.Entry("model") == nil && !title.Value.Get("disabled").True():
+		if title.Value.Span != nil {
+			c.note(codeHonoured, old, "small_model moved to agents.title.model, so OpenCode 2 now applies it", "Check that titles should use this model.")
+		}
+		extended := title.Value.With(append(list(model), title.Value.Entries...))
+		return replace(root, old).Set("agents", agents.Set("title", extended))
+	case title.Value.Span != nil:
+		c.overridden(old, key, "agents.title")
+		return root
+	}
+	// Beside a title agent that has just become native, it would raise a new warning.
+	c.note(codeRemoved, old, "small_model ("+old.Value.Text+") is left out: the title agent has its own model or is disabled", "To use it, set agents.title.model.")
+	off := rename(old, key)
+	off.Off, off.Note = true, "No effect beside agents.title."
+	return replace(root, old, off)
+}
+
+// ignoredSettings are those that OpenCode 2 warns of and has no form for.
+var ignoredSettings = []struct{ path, instead string }{
+	{"logLevel", "Set OPENCODE_LOG_LEVEL instead."},
+	{"server", "Pass options to the server instead."},
+	{"layout", "Delete it."},
+	{"compaction.tail_turns", "Set compaction.keep.tokens instead."},
+	{"compaction.prune", "Delete it."},
+	{"experimental.disable_paste_summary", "Delete it."},
+	{"experimental.batch_tool", "Delete it."},
+	{"experimental.openTelemetry", "Delete it."},
+	{"experimental.primary_tools", "Deny those tools in each subagent instead."},
+	{"experimental.continue_loop_on_deny", "Delete it."},
+}
+
+func (c *converter) ignored(root *tree.Node) {
+	for _, s := range ignoredSettings {
+		e := root.Entry(s.path)
+		if group, key, ok := strings.Cut(s.path, "."); ok {
+			e = root.Get(group).Entry(key)
+		}
+		if e != nil {
+			c.note(codeIgnored, e, "OpenCode 2 ignores "+s.path, s.instead)
+		}
+	}
+}

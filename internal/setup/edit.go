@@ -1,0 +1,105 @@
+package setup
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// Edit is one file to rewrite, create or move.
+type Edit struct {
+	// Path is the absolute path to write. It is "" for text that is in no file.
+	Path string
+	// From is the path that the file moves from, or "" if it does not move.
+	From string
+	// Before is the text that the edit was made from, and nil if the file is new.
+	Before, After []byte
+	// Name and FromName are what reports call Path and From.
+	Name, FromName string
+
+	original, result *File
+}
+
+// Edit returns the edit that gives f new contents, and moves it to path unless that is "".
+func (s *Setup) Edit(f *File, path string, data []byte) Edit {
+	return newEdit(f, s.moved(*f, path).parsed(data))
+}
+
+// Rewrite returns the edit that puts root in place of f.Root, and moves f to
+// path unless that is "". All text that root reuses is kept byte for byte.
+func (s *Setup) Rewrite(f *File, path string, root *tree.Node) (Edit, error) {
+	out := s.moved(*f, path)
+	var err error
+	switch {
+	case root == f.Root:
+	case f.Kind == JSON:
+		if out.Data, out.json, err = f.json.Rewritten(root, f.Comments()); err == nil {
+			out.Root = out.json.Root
+		}
+	default:
+		if out.Data, out.Markdown, err = f.Markdown.Rewritten(root); err == nil {
+			out.Root = out.Markdown.Root
+		}
+	}
+	return newEdit(f, &out), err
+}
+
+func newEdit(original, result *File) Edit {
+	e := Edit{Path: result.Disk, Before: original.Data, After: result.Data, Name: original.Name, original: original, result: result}
+	if result.Path != original.Path && original.Disk != "" {
+		e.From, e.FromName, e.Name = original.Disk, original.Name, result.Name
+	}
+	return e
+}
+
+func (s *Setup) moved(f File, path string) File {
+	if path != "" && path != f.Path {
+		f.Path, f.Name = path, s.Name(path)
+		if f.Disk != "" {
+			f.Disk = s.diskPath(path)
+		}
+	}
+	return f
+}
+
+// Original returns the file that the edit was made from.
+func (e Edit) Original() *File { return e.original }
+
+// Result returns the file that the edit makes, parsed from its new bytes.
+func (e Edit) Result() *File { return e.result }
+
+// Changes reports whether the edit changes the file's text or its path.
+func (e Edit) Changes() bool {
+	return e.original.Path != e.result.Path || !bytes.Equal(e.Before, e.After)
+}
+
+// Edited returns the setup as it will be once the edits are written.
+func (s *Setup) Edited(edits ...Edit) *Setup {
+	var old, added []*File
+	given := s.Given
+	for _, e := range edits {
+		old, added = append(old, e.original), append(added, e.result)
+		if e.original == s.Given {
+			given = e.result
+		}
+	}
+	next := s.With(old, added)
+	next.Given = given
+	return next
+}
+
+// Writable returns the real folders in which the edits may write.
+func (s *Setup) Writable(edits []Edit) []string {
+	folders := slices.Clone(s.Allowed)
+	ownGlobalFolder := s.Allowed == nil || s.Form == ProjectFolder
+	for _, e := range edits {
+		// The user's dotfiles are often links into a repository of their own.
+		if f := e.original; f.Scope == Global && ownGlobalFolder {
+			folders = append(folders, filepath.FromSlash(s.Place.Config), filepath.Dir(cmp.Or(f.Real, f.Disk)))
+		}
+	}
+	return folders
+}
