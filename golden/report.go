@@ -27,6 +27,8 @@ type Setup struct {
 	Differences     []Difference `json:"differences"`
 	OpenCodeChanges []Change     `json:"opencode_changes"`
 	Findings        []Finding    `json:"findings"`
+	// Added lists the rules that a migration adds so that nothing gets looser.
+	Added []Addition `json:"added,omitempty"`
 	// Results has one entry for each query of the user's suite and each agent asked.
 	Results []Result `json:"results,omitempty"`
 	// Checked says how much was compared.
@@ -64,6 +66,17 @@ const (
 	Unchanged Status = "unchanged"
 	Skipped   Status = "skipped"
 )
+
+// Addition is all the rules that a migration adds for one purpose.
+type Addition struct {
+	// Code names the purpose, the same in every setup.
+	Code string `json:"code"`
+	// Purpose says what the rules do, such as: ask before reading or writing outside the project.
+	Purpose string `json:"purpose"`
+	// Rules is how many there are, and Files are the files that get them.
+	Rules int      `json:"rules"`
+	Files []string `json:"files"`
+}
 
 // Difference is one thing that is decided differently, for one agent.
 type Difference struct {
