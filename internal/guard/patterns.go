@@ -1,0 +1,78 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/permission"
+)
+
+// patternBudget bounds the work on one pair of patterns. Past it, they are taken to overlap and not to cover each other.
+const patternBudget = 100_000
+
+// Overlap reports whether some string matches both patterns.
+func Overlap(a, b string) bool {
+	switch {
+	case a == b || a == "*" || b == "*":
+		return true
+	case startApart(a, b):
+		return false
+	case glob.IsLiteral(a):
+		return glob.Match(b, a)
+	case glob.IsLiteral(b):
+		return glob.Match(a, b)
+	}
+	prover := glob.NewProver(patternBudget)
+	return len(prover.Intersect(glob.Parse(a), glob.Parse(b))) > 0 || prover.Spent()
+}
+
+// Covers reports whether wide matches every string that narrow matches.
+func Covers(wide, narrow string) bool {
+	switch {
+	case wide == narrow || glob.IsCatchAll(wide):
+		return true
+	case startApart(wide, narrow) || !glob.Match(wide, narrow):
+		return false // A pattern matches its own text.
+	}
+	prover := glob.NewProver(patternBudget)
+	_, found := prover.Find(glob.Region{In: glob.Parse(narrow)}.Without(glob.Parse(wide)))
+	return !found && !prover.Spent()
+}
+
+// startApart reports whether two patterns differ before either has a wildcard. It settles most pairs at little cost.
+func startApart(a, b string) bool {
+	for i := range min(len(a), len(b)) {
+		if strings.IndexByte(`*?\`, a[i]) >= 0 || strings.IndexByte(`*?\`, b[i]) >= 0 {
+			return false
+		}
+		if a[i] != b[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// common returns patterns for the strings that match both a and b.
+func common(a, b string) []string {
+	switch {
+	case Covers(a, b):
+		return []string{b}
+	case Covers(b, a):
+		return []string{a}
+	}
+	return glob.NewProver(100*patternBudget).Intersect(glob.Parse(a), glob.Parse(b)).Patterns()
+}
+
+// withoutCovered drops each rule that another with the same effect makes needless.
+func withoutCovered(rules permission.Rules) permission.Rules {
+	var kept permission.Rules
+	for _, r := range rules {
+		if slices.ContainsFunc(kept, func(k permission.Rule) bool { return k.Effect == r.Effect && Covers(k.Resource, r.Resource) }) {
+			continue
+		}
+		kept = slices.DeleteFunc(kept, func(k permission.Rule) bool { return k.Effect == r.Effect && Covers(r.Resource, k.Resource) })
+		kept = append(kept, r)
+	}
+	return kept
+}

@@ -1,0 +1,161 @@
+package guard
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/permission"
+)
+
+// Insertion is some rules to put before the rule at an index of a list.
+type Insertion struct {
+	At    int
+	Rules permission.Rules
+}
+
+// Tighten returns what to insert into list so that each call which one of the
+// limits matches is decided at least as strictly as that limit. No other call is
+// decided differently, and no call more loosely. A limit that the list keeps
+// already adds nothing.
+//
+// earlier are the rules that come before list and cannot be changed. Each limit
+// names one action, and the asks come before the denies. The result is in order.
+func Tighten(earlier, list, limits permission.Rules) []Insertion {
+	all := slices.Concat(earlier, list)
+	var wanted []placement
+	for _, limit := range limits {
+		wanted = append(wanted, place(all, len(earlier), limit)...)
+	}
+	gather(wanted)
+	slices.SortStableFunc(wanted, func(a, b placement) int {
+		return cmp.Or(a.first-b.first, a.rule.Effect.Strictness()-b.rule.Effect.Strictness())
+	})
+	var insertions []Insertion
+	for _, w := range wanted {
+		at := w.first - len(earlier)
+		if n := len(insertions); n == 0 || insertions[n-1].At != at {
+			insertions = append(insertions, Insertion{At: at})
+		}
+		last := &insertions[len(insertions)-1]
+		last.Rules = append(last.Rules, w.rule)
+	}
+	for i := range insertions {
+		insertions[i].Rules = withoutCovered(insertions[i].Rules)
+	}
+	return insertions
+}
+
+// Apply returns list with the insertions made.
+func Apply(list permission.Rules, insertions []Insertion) permission.Rules {
+	list = slices.Clone(list)
+	for _, in := range slices.Backward(insertions) {
+		list = slices.Insert(list, in.At, in.Rules...)
+	}
+	return list
+}
+
+// placement is a rule that may be inserted at any index from first to last.
+type placement struct {
+	rule        permission.Rule
+	first, last int
+}
+
+// place returns the rules that one limit calls for. The list can be changed from the index fixed on.
+func place(all permission.Rules, fixed int, limit permission.Rule) []placement {
+	var looser, stricter []int
+	for i, r := range slices.Backward(all) {
+		if !glob.Match(r.Action, limit.Action) || !Overlap(r.Resource, limit.Resource) {
+			continue
+		}
+		switch cmp.Compare(r.Effect.Strictness(), limit.Effect.Strictness()) {
+		case -1:
+			looser = append(looser, i)
+		case 1:
+			stricter = append(stricter, i)
+		}
+		if Covers(r.Resource, limit.Resource) {
+			break
+		}
+	}
+	slices.Reverse(looser)
+	slices.Reverse(stricter)
+	looser = slices.DeleteFunc(looser, func(i int) bool { return overridden(all, i, limit) })
+	if len(looser) == 0 {
+		return nil
+	}
+	if limit.Effect == permission.Deny {
+		// At the end, so that no ask that is inserted too can come after it.
+		return []placement{{limit, len(all), len(all)}}
+	}
+
+	// nextDeny returns the index of the first deny after i that the limit could lift.
+	nextDeny := func(i int) int {
+		if at := slices.IndexFunc(stricter, func(deny int) bool { return deny > i }); at >= 0 {
+			return stricter[at]
+		}
+		return len(all)
+	}
+	var placements []placement
+	add := func(effect permission.Effect, first, last int, patterns ...string) {
+		for _, r := range Rules(limit.Action, effect, patterns...) {
+			placements = append(placements, placement{r, max(first, fixed), max(last, fixed)})
+		}
+	}
+	firstDeny := nextDeny(-1)
+	for n, i := range looser {
+		switch {
+		case i > firstDeny:
+			// The whole limit would lift that deny, so it is narrowed to what this rule allows.
+			add(limit.Effect, i+1, nextDeny(i), common(all[i].Resource, limit.Resource)...)
+		case n+1 == len(looser) || looser[n+1] > firstDeny:
+			add(limit.Effect, i+1, firstDeny, limit.Resource)
+		}
+	}
+	// The limit cannot go before a deny among the fixed rules, so that deny is said again.
+	for _, i := range stricter {
+		if looser[0] < i && i < fixed {
+			add(permission.Deny, fixed, fixed, common(all[i].Resource, limit.Resource)...)
+		}
+	}
+	if slices.ContainsFunc(stricter, func(i int) bool { return looser[0] < i && i < fixed }) {
+		for n := range placements {
+			placements[n].last = placements[n].first // An ask must not move past the deny that is said again.
+		}
+	}
+	return placements
+}
+
+// overridden reports whether later rules decide every call that the rule at an index shares with the limit.
+func overridden(all permission.Rules, at int, limit permission.Rule) bool {
+	var later []glob.Set
+	for _, r := range all[at+1:] {
+		if glob.Match(r.Action, limit.Action) && !startApart(r.Resource, limit.Resource) && !startApart(r.Resource, all[at].Resource) {
+			later = append(later, glob.Parse(r.Resource))
+		}
+	}
+	if later == nil {
+		return false
+	}
+	prover := glob.NewProver(patternBudget)
+	shared := prover.Intersect(glob.Parse(all[at].Resource), glob.Parse(limit.Resource))
+	_, found := prover.Find(glob.Region{In: shared, Not: later})
+	return !found && !prover.Spent()
+}
+
+// gather moves the placements to as few indexes as their ranges allow, so that they read as groups.
+func gather(placements []placement) {
+	order := make([]*placement, len(placements))
+	for i := range placements {
+		order[i] = &placements[i]
+	}
+	slices.SortStableFunc(order, func(a, b *placement) int { return b.first - a.first })
+	var chosen []int
+	for _, p := range order {
+		if i := slices.IndexFunc(chosen, func(at int) bool { return at <= p.last }); i >= 0 {
+			p.first = chosen[i]
+		} else {
+			chosen = append(chosen, p.first)
+		}
+	}
+}
