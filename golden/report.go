@@ -27,6 +27,8 @@ type Setup struct {
 	Differences     []Difference `json:"differences"`
 	OpenCodeChanges []Change     `json:"opencode_changes"`
 	Findings        []Finding    `json:"findings"`
+	// Silenced counts the findings that comments in the files silence.
+	Silenced int `json:"silenced,omitempty"`
 	// Added lists the rules that a migration adds so that nothing gets looser.
 	Added []Addition `json:"added,omitempty"`
 	// Results has one entry for each query of the user's suite and each agent asked.
@@ -143,6 +145,8 @@ type Finding struct {
 	Line     int      `json:"line,omitempty"`
 	Column   int      `json:"column,omitempty"`
 	Message  string   `json:"message"`
+	// Source is the text of the line, or of a long line the part at Column.
+	Source string `json:"source,omitempty"`
 	// Example is a call that shows the problem, such as: shell "sudo rm x".
 	Example string `json:"example,omitempty"`
 	// Fix says what to do about it.
