@@ -1,231 +1,219 @@
 package convert
 
 import (
-	"errors"
-	"fmt"
-	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
-	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/opencode"
-	"github.com/permshift/permshift/internal/prove"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
 )
 
-// start is a folder that OpenCode may be started in, with the proof for it.
-type start struct {
-	place model.Place
-	// scope is that of the files which this start is the first to read.
-	scope setup.Scope
-	// idle is set if the start has nothing of OpenCode 1's to migrate, and guest
-	// if it holds no config and is only judged. Neither is given any rule.
-	idle, guest bool
-
-	reading *opencode.Reading
-	// rank is each file's place in OpenCode 2's order. One that it does not read has none.
-	rank     map[*setup.File]int
-	before   *model.Config
-	proof    *prove.Proof
-	builtins []model.Agent
-	// alone is the config without the project's files, read when first needed.
-	alone *model.Config
-}
-
-type planner struct {
-	Options
-	// setup is without the files that are skipped.
-	setup   *setup.Setup
-	skipped []*setup.File
-	only    []*setup.File
-	// agentOnly is the one agent file that the verdict is about, if it is.
-	agentOnly *setup.File
-	// session is set when the file is no config, but the rules of a session.
-	session bool
-
-	starts []*start
+// plan is what is to be written: a draft of each file. translate makes it, repair
+// adds to it, and render prints it.
+type plan struct {
+	*input
+	*findings
 	drafts []*draft
 	// bySource finds the items made from a parsed rule, and byOutput the item behind a written one.
 	bySource map[*tree.Entry][]*item
 	byOutput map[*tree.Entry]*item
-	tried    map[attempt]bool
-
-	report    golden.Setup
-	noted     map[golden.Finding]bool
-	notedBody bool
 }
 
-func newPlanner(s *setup.Setup, o Options) *planner {
-	return &planner{
-		Options: o, setup: s, report: golden.Setup{Root: s.Label()}, noted: map[golden.Finding]bool{},
-		bySource: map[*tree.Entry][]*item{}, byOutput: map[*tree.Entry]*item{}, tried: map[attempt]bool{},
-	}
+func newPlan(in *input, found *findings) *plan {
+	return &plan{input: in, findings: found, bySource: map[*tree.Entry][]*item{}, byOutput: map[*tree.Entry]*item{}}
 }
 
-// maxRounds bounds proving and mending. Real setups take one to four rounds.
-const maxRounds = 40
-
-// Loaded is [Migrate] for a setup that has been read already, as in a run over many.
-func Loaded(s *setup.Setup, o Options) (*Result, error) {
-	p := newPlanner(s, o)
-	if err := p.choose(); err != nil {
-		return nil, err
-	}
-	if p.read() {
-		p.settleIdentities()
-		for _, st := range p.starts {
-			p.planStart(st)
-		}
-		p.moveShelves()
-		p.prove()
-	}
-	return p.result(), nil
+// draft is the plan for one file.
+type draft struct {
+	file *setup.File
+	// path is where the file goes.
+	path    string
+	created bool
+	top     *block
+	agents  []*block
+	// out is the file as last rendered, or nil if the plan has changed since.
+	out *Edit
 }
 
-// choose works out which files may be written.
-func (p *planner) choose() error {
-	s := p.setup
-	if p.Exact && p.KeepDormant {
-		return errors.New("--exact leaves dormant rules out and --keep-dormant keeps them; choose one")
-	}
-	p.Global = p.Global || s.Form == setup.ConfigFolder
-	for _, name := range p.Only {
-		info, err := os.Stat(name)
-		i := slices.IndexFunc(s.Files, func(f *setup.File) bool {
-			other, otherErr := os.Stat(f.Disk)
-			return err == nil && otherErr == nil && os.SameFile(info, other)
-		})
-		if i < 0 {
-			return fmt.Errorf("%s: --only takes the config and agent files of the setup, and this is none", name)
-		}
-		p.only = append(p.only, s.Files[i])
-	}
-	if s.Given != nil && s.Given.IsAgent() && p.only == nil {
-		for _, f := range s.Files {
-			if f.Kind == setup.JSON && f.Scope == s.Given.Scope && opencode.HasV1Block(f) {
-				return fmt.Errorf("%s belongs with %s, which is still in OpenCode 1's form\nmigrate the whole folder, or pass --only to convert just this file", s.Given.Name, f.Name)
-			}
-		}
-		p.only, p.agentOnly = []*setup.File{s.Given}, s.Given
-	}
-	// The guard only ever goes into JSON.
-	if p.only != nil && !slices.ContainsFunc(p.only, func(f *setup.File) bool { return f.Kind == setup.JSON }) {
-		p.V2Defaults = true
-	}
-	return nil
+// block is one "permissions" list to be written, with its agent's other settings.
+type block struct {
+	draft *draft
+	// id is the agent's. It is "" for the top level.
+	id string
+	// parts are what the file says about it. There may be none, or in JSON one for each map.
+	parts []*v1.Part
+	items []*item
+	// planned is set once the first start to read the block has laid it out.
+	planned bool
+	// marker makes the top level hold "permissions" even if the list is empty.
+	marker bool
+
+	// mode and model are to be written, unless they are "".
+	mode, model string
+	// disable adds "disabled", and enable takes out a "disable" that a later file undoes.
+	disable, enable bool
 }
 
-func (p *planner) writable(f *setup.File) bool {
-	switch {
-	case p.only != nil:
-		return slices.Contains(p.only, f)
-	case f.Scope == setup.Project:
-		return p.Below == "" || within(p.Below, f.Disk)
-	}
-	return f.Scope == setup.Global && p.Global
+// item is one rule of the setup, or something added, as a run of OpenCode 2 rules.
+type item struct {
+	block *block
+	// from is the rule that it stands for. It is nil for an addition.
+	from *model.Rule
+	// own is set if from stands in this block, whose comments it then takes.
+	own bool
+	// forms are the ways to write it, best first. An empty one leaves it out.
+	forms [][]permission.Rule
+	form  int
+	// dormant marks a rule that OpenCode 1 never applied, and inexact one that
+	// OpenCode 2 has no portable way to say.
+	dormant, inexact bool
+	// guard marks the guard, and patch what was added because the proof called for it.
+	guard, patch bool
+
+	// note is the comment above it, and why the comment if it is left out.
+	note, why string
+	gap       bool
+	// silent leaves it out without a trace: another rule says the same.
+	silent bool
 }
 
-// personal reports whether a file's rules must not be copied into the files being written.
-func (p *planner) personal(f *setup.File) bool { return f.Scope != setup.Project && !p.Global }
+func (it *item) rules() []permission.Rule { return it.forms[it.form] }
 
-// read reads the setup for each start, and reports whether it can be migrated.
-func (p *planner) read() bool {
-	p.findStarts()
-	var broken []*setup.File
-	for _, st := range p.starts {
-		st.reading = opencode.ReadAt(p.setup, st.place).Reading()
-		for _, f := range st.reading.Files {
-			if problems := st.reading.Broken[f]; problems != nil && !slices.Contains(broken, f) {
-				broken = append(broken, f)
-				p.noteBroken(f, problems)
-			}
-		}
-	}
-	if prove.Settle(&p.report); p.report.Verdict == golden.Error {
+// drop leaves the item out for good.
+func (it *item) drop(why string) {
+	it.forms, it.form, it.why = [][]permission.Rule{nil}, 0, why
+	it.block.draft.out = nil
+}
+
+// advance moves on to the item's next form, if it has one.
+func (it *item) advance() bool {
+	if it == nil || it.form+1 == len(it.forms) {
 		return false
 	}
-	if broken != nil {
-		p.skipped, p.setup = broken, p.setup.With(broken, nil)
-		// Nothing can be said of a start that reads a broken config.
-		p.starts = slices.DeleteFunc(p.starts, func(st *start) bool {
-			return slices.ContainsFunc(broken, func(f *setup.File) bool { return f.Kind == setup.JSON && st.reading.Broken[f] != nil })
-		})
-	}
-	for _, st := range p.starts {
-		if broken != nil {
-			st.reading = opencode.ReadAt(p.setup, st.place).Reading()
-		}
-		st.before = st.reading.Meant()
-	}
+	it.form++
+	it.block.draft.out = nil
 	return true
 }
 
-func (p *planner) findStarts() {
-	s := p.setup
-	add := func(place model.Place, scope setup.Scope) {
-		if !slices.ContainsFunc(p.starts, func(st *start) bool { return st.place.Dir == place.Dir }) {
-			p.starts = append(p.starts, &start{place: place, scope: scope})
-		}
-	}
-	if s.Form == setup.ConfigFolder {
-		add(s.Place, setup.Global)
-		return
-	}
-	if p.Global && slices.ContainsFunc(s.Files, p.isGlobalRule) {
-		// The global folder has to be right for every project, so it is planned for an empty one: this one, if it is.
-		place := s.Place
-		if place.Dir != place.Root || slices.ContainsFunc(s.Files, func(f *setup.File) bool { return f.Scope == setup.Project }) {
-			place.Root = setup.Join(place.Home, "any project")
-			place.Dir = place.Root
-		}
-		add(place, setup.Global)
-	}
-	for _, dir := range s.Starts {
-		add(s.At(dir), setup.Project)
-	}
-	if len(s.Starts) == 0 || s.Judged {
-		add(s.Place, setup.Project)
-		last := p.starts[len(p.starts)-1]
-		last.guest = len(s.Starts) > 0 && !slices.Contains(s.Starts, last.place.Dir)
-	}
+// added returns an item of fixed rules.
+func (b *block) added(note string, rules ...permission.Rule) *item {
+	return &item{block: b, forms: [][]permission.Rule{rules}, note: note}
 }
 
-// isGlobalRule reports whether OpenCode 1 applies what a file says in every project.
-func (p *planner) isGlobalRule(f *setup.File) bool {
-	everywhere := f.Scope == setup.Global || f.Path == setup.EnvPermission || f.Folder == setup.Join(p.setup.Place.Home, ".opencode")
-	return everywhere && f.Kind != setup.Command
+func (b *block) insert(i int, items ...*item) {
+	b.items, b.draft.out = slices.Insert(b.items, i, items...), nil
 }
 
-// prove renders, proves and mends until the proof has nothing more to mend.
-func (p *planner) prove() {
-	o := compare.Options{Exact: p.Exact, V2Defaults: p.V2Defaults, Unmasked: p.Exact}
-	for round := 1; ; round++ {
-		edits, ok := p.render()
-		if !ok {
-			return
-		}
-		p.try(edits, o)
-		if round == maxRounds || !p.mend() {
-			if o.Unmasked {
-				o.Unmasked = false
-				p.try(edits, o)
-				p.excuseChanges(o)
+// last returns the index of the last item with a rule that satisfies f, and that rule. It is -1 if there is none.
+func (b *block) last(f func(permission.Rule) bool) (int, permission.Rule) {
+	for i, it := range slices.Backward(b.items) {
+		for _, r := range slices.Backward(it.rules()) {
+			if f(r) {
+				return i, r
 			}
-			return
 		}
 	}
+	return -1, permission.Rule{}
 }
 
-// excuseChanges takes the OpenCode changes that only a personal rule could undo for OpenCode changes again.
-func (p *planner) excuseChanges(o compare.Options) {
-	o.Exact = false
-	for _, st := range p.starts {
-		if p.inherits(st) && slices.ContainsFunc(st.proof.Differences, func(d compare.Difference) bool { return d.Change != "" && p.blame(st, d) == ours }) {
-			st.proof = prove.Compare(p.setup, st.before, st.proof.After, o)
-			p.note(golden.SeverityWarning, model.Source{}, "not-exact",
-				"some of OpenCode's own changes stay, as undoing them would copy your global rules into the project", "run with --global instead")
-		}
+func (p *plan) draft(f *setup.File) *draft {
+	i := slices.IndexFunc(p.drafts, func(d *draft) bool { return d.file == f })
+	if i < 0 {
+		i, p.drafts = len(p.drafts), append(p.drafts, &draft{file: f, path: f.Path})
 	}
+	return p.drafts[i]
+}
+
+func (d *draft) topBlock() *block {
+	if d.top == nil {
+		d.top = &block{draft: d}
+	}
+	return d.top
+}
+
+func (d *draft) agentBlock(id string) *block {
+	i := slices.IndexFunc(d.agents, func(b *block) bool { return b.id == id })
+	if i < 0 {
+		i, d.agents = len(d.agents), append(d.agents, &block{draft: d, id: id})
+	}
+	return d.agents[i]
+}
+
+// startFolder returns the start folder that a project file belongs to, and "" for any
+// other. Files with the same home and scope are always read together.
+func startFolder(f *setup.File) string {
+	if f.Scope != setup.Project {
+		return ""
+	}
+	if strings.HasSuffix(f.Folder, "/.opencode") {
+		return setup.Parent(f.Folder)
+	}
+	return f.Folder
+}
+
+func readTogether(a, b *setup.File) bool {
+	return a.Scope == b.Scope && startFolder(a) == startFolder(b)
+}
+
+// owns reports whether a start is the first to read a file.
+func (st *start) owns(f *setup.File) bool {
+	return f.Scope == st.scope && (f.Scope != setup.Project || startFolder(f) == st.place.Dir)
+}
+
+// create returns the draft of a new JSON file in a folder, or nil if none may be made.
+func (p *plan) create(st *start, folder string) *draft {
+	path := setup.Join(folder, setup.JSONNames[0])
+	if i := slices.IndexFunc(p.drafts, func(d *draft) bool { return d.path == path }); i >= 0 {
+		return p.drafts[i]
+	}
+	f := p.setup.NewFile(path, setup.JSON, st.scope, folder)
+	if p.setup.Form == setup.LoneFile || !p.writable(f) || p.setup.File(path) != nil {
+		return nil
+	}
+	// A run over many repositories must not put config into those that do not use OpenCode.
+	if st.scope == setup.Project && !slices.ContainsFunc(p.setup.Files, func(f *setup.File) bool { return f.Scope == setup.Project }) && p.skipped == nil {
+		return nil
+	}
+	d := p.draft(f)
+	d.created = true
+	return d
+}
+
+func within(dir, path string) bool {
+	return setup.Within(filepath.ToSlash(dir), filepath.ToSlash(path))
+}
+
+// written returns the item behind a rule of the later side, or nil.
+func (p *plan) written(r *model.Rule) *item {
+	if r == nil {
+		return nil
+	}
+	return p.byOutput[r.Entry()]
+}
+
+// madeFrom returns the items made from a rule of the earlier side.
+func (p *plan) madeFrom(r *model.Rule) []*item {
+	if r == nil || r.Builtin() {
+		return nil
+	}
+	return p.bySource[r.Entry()]
+}
+
+// source returns the file that a rule on either side stands in, or nil for a built-in one.
+func (p *plan) source(s model.Source) *setup.File {
+	if i := slices.IndexFunc(p.drafts, func(d *draft) bool { return d.created && d.path == s.Path }); i >= 0 {
+		return p.drafts[i].file
+	}
+	if f := p.setup.File(s.Path); f != nil || s.File == "" {
+		return f
+	}
+	return p.drafts[slices.IndexFunc(p.drafts, func(d *draft) bool { return d.path == s.Path })].file
+}
+
+func (p *plan) isPersonal(r *model.Rule) bool {
+	return r != nil && !r.Builtin() && p.personal(p.source(r.Source))
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // render prints each draft that has changed, and returns the edits. It reports false if a file cannot be printed.
-func (p *planner) render() ([]Edit, bool) {
+func (p *plan) render() ([]Edit, bool) {
 	for _, d := range p.drafts {
 		if d.out == nil && !p.renderFile(d) {
 			return nil, false
@@ -31,20 +31,21 @@ func (p *planner) render() ([]Edit, bool) {
 }
 
 // sharing returns the first draft of the same real file.
-func (p *planner) sharing(d *draft) *draft {
+func (p *plan) sharing(d *draft) *draft {
 	if d.file.Real == "" {
 		return d
 	}
 	return p.drafts[slices.IndexFunc(p.drafts, func(o *draft) bool { return o.file.Real == d.file.Real })]
 }
 
-func (p *planner) renderFile(d *draft) bool {
+func (p *plan) renderFile(d *draft) bool {
 	f := d.file
 	root := f.Root
 	var notes []settings.Note
 	switch {
 	case f.Kind == setup.JSON:
-		if root = p.config(d); p.All {
+		root = p.config(d)
+		if p.All {
 			root, notes = settings.Config(root)
 		}
 	case f.Kind == setup.Command && f.Err == nil && f.Root.Is(tree.Object):
@@ -74,7 +75,7 @@ func (p *planner) renderFile(d *draft) bool {
 }
 
 // index ties the rules that were read back to the items that they were printed from.
-func (p *planner) index(b *block, holder *tree.Node) {
+func (p *plan) index(b *block, holder *tree.Node) {
 	if b == nil {
 		return
 	}
@@ -91,13 +92,13 @@ func (p *planner) index(b *block, holder *tree.Node) {
 var ruleKeys = []string{"tools", "permission", "permissions"}
 
 // config returns a JSON file's new root.
-func (p *planner) config(d *draft) *tree.Node {
+func (p *plan) config(d *draft) *tree.Node {
 	root := d.file.Root
 	if d.top != nil && d.top.changesRules() && !d.top.frozen() {
 		if d.created {
 			root = root.Set("$schema", tree.NewString("https://opencode.ai/config.json"))
 		}
-		root = replace(root, ruleKeys, func(from []*tree.Entry) []*tree.Entry { return p.list(d.top, from) })
+		root = replace(root, ruleKeys, func(from []*tree.Entry) []*tree.Entry { return p.ruleList(d.top, from) })
 	}
 	return p.agentMaps(d, root)
 }
@@ -112,7 +113,8 @@ func replace(n *tree.Node, keys []string, build func(from []*tree.Entry) []*tree
 			kept = append(kept, e)
 			continue
 		}
-		if from = append(from, e); at < 0 {
+		from = append(from, e)
+		if at < 0 {
 			at = len(kept)
 		}
 	}
@@ -123,7 +125,7 @@ func replace(n *tree.Node, keys []string, build func(from []*tree.Entry) []*tree
 }
 
 // agentMaps joins the maps agent, mode and agents into one.
-func (p *planner) agentMaps(d *draft, root *tree.Node) *tree.Node {
+func (p *plan) agentMaps(d *draft, root *tree.Node) *tree.Node {
 	f := d.file
 	if f.Root.Get("agent") == nil && f.Root.Get("mode") == nil && !slices.ContainsFunc(d.agents, (*block).changes) {
 		return root
@@ -187,4 +189,9 @@ func (b *block) frozen() bool {
 	return slices.ContainsFunc(b.parts, func(part *v1.Part) bool {
 		return part.Node.Is(tree.Placeholder) || slices.ContainsFunc(ruleKeys, func(key string) bool { return hides(part.Node.Get(key)) })
 	})
+}
+
+func (p *plan) noteUnwritable(f *setup.File, err error) {
+	p.note(golden.SeverityError, f.At(tree.Pos{Line: 1, Column: 1}), "unwritable", "the file cannot be rewritten without changing more than its rules: "+err.Error(),
+		"simplify its layout, and please report this as a bug")
 }

@@ -22,7 +22,7 @@ import (
 // them, and the prompt for outside paths is left to the config.
 func migrateSession(s *setup.Setup, o Options) (*Result, error) {
 	o.V2Defaults = true
-	p := newPlanner(s, o)
+	p := newPlan(&input{Options: o, setup: s}, &findings{})
 	if err := p.choose(); err != nil {
 		return nil, err
 	}
@@ -33,37 +33,39 @@ func migrateSession(s *setup.Setup, o Options) (*Result, error) {
 	before := session.Read(f)
 	switch {
 	case before == nil && f.Err != nil && f.Kind == setup.JSON:
-		p.noteBroken(f, v1.CheckRules(f))
+		p.noteBroken(p.findings, f, v1.CheckRules(f))
 	case before == nil:
 		p.note(golden.SeverityError, f.At(tree.Pos{Line: 1, Column: 1}), "invalid-value", "this is no list of rules",
 			`give an array of {"permission", "pattern", "action"}; from a whole session, take its "permission"`)
 	default:
-		p.noteBroken(f, before.Faults)
+		p.noteBroken(p.findings, f, before.Faults)
 	}
-	if len(p.report.Findings) > 0 {
-		return p.result(), nil
+	if len(p.list) > 0 {
+		return failed(s, p.findings), nil
 	}
 
 	st := &start{place: s.Place, scope: setup.Project, reading: &opencode.Reading{Start: opencode.ReadAt(s, s.Place)}, rank: map[*setup.File]int{f: 1}, before: before.Config(s.Place)}
 	p.starts, p.session = []*start{st}, true
 	b := p.draft(f).topBlock()
+	t := translator{p}
 	for _, r := range before.Rules {
-		p.addSessionRule(st, b, r)
+		t.addSessionRule(st, b, r)
 	}
-	p.carryMCP(st, b)
-	p.followGate(st, b)
-	for again := true; again; again = p.tryOtherForms() {
+	t.carryMCP(st, b)
+	t.followGate(st, b)
+	rp := &repairer{plan: p}
+	for again := true; again; again = rp.tryOtherForms() {
 		after := p.renderSession(b, before)
 		if after == nil {
 			break
 		}
-		st.proof = prove.Compare(s, st.before, after.Config(s.Place), compare.Options{V2Defaults: true})
+		rp.proofs = []proved{{start: st, proof: prove.Compare(s, st.before, after.Config(s.Place), compare.Options{V2Defaults: true})}}
 	}
-	return p.result(), nil
+	return report(p, rp.proofs), nil
 }
 
-func (p *planner) addSessionRule(st *start, b *block, r *model.Rule) {
-	p.addRule(st, b, r)
+func (t translator) addSessionRule(st *start, b *block, r *model.Rule) {
+	t.addRule(st, b, r)
 	if r.Version != model.V1 {
 		return
 	}
@@ -73,18 +75,18 @@ func (p *planner) addSessionRule(st *start, b *block, r *model.Rule) {
 		it.dormant, it.forms = false, append(it.forms[:0], with(r.Rule, r.Effect, r.Pattern))
 	}
 	if r.Action == "skill" && !glob.IsCatchAll(r.Pattern) {
-		p.warnRule(r, "skill-id", "OpenCode 2 matches a skill's folder, not its name:, and no skill is read here", "check that the two are the same")
+		t.warnRule(r, "skill-id", "OpenCode 2 matches a skill's folder, not its name:, and no skill is read here", "check that the two are the same")
 	}
 	names := session.Fields[model.V1]
 	for _, e := range r.Entry().Value.Entries {
 		if !slices.Contains(names[:], e.Key) {
-			p.note(golden.SeverityWarning, b.draft.file.At(e.Pos), "dropped-value", e.Key+" is no part of a rule, so it is left out", "")
+			t.note(golden.SeverityWarning, b.draft.file.At(e.Pos), "dropped-value", e.Key+" is no part of a rule, so it is left out", "")
 		}
 	}
 }
 
 // renderSession prints the block in place of the old array, and reads it back.
-func (p *planner) renderSession(b *block, before *session.Session) *session.Session {
+func (p *plan) renderSession(b *block, before *session.Session) *session.Session {
 	d := b.draft
 	if before.Version == model.V2 {
 		d.out = new(p.setup.Edit(d.file, "", d.file.Data))

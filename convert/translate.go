@@ -1,204 +1,43 @@
 package convert
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/permshift/permshift/internal/compare"
-	"github.com/permshift/permshift/internal/glob"
-	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/opencode"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
-	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/tree"
-	"github.com/permshift/permshift/permission"
 )
 
-// renamed are the actions that have a new name, in the order they are written.
-var renamed = [][2]string{{"bash", "shell"}, {"task", "subagent"}}
+// translator says each rule and setting of the input in OpenCode 2's terms. It compares nothing.
+type translator struct{ *plan }
 
-// woken are the keys that OpenCode 1 stored and never asked about, with the action that they were meant for.
-var woken = map[string]string{"write": "edit", "patch": "edit", "apply_patch": "edit", "shell": "shell", "subagent": "subagent"}
-
-func newName(action string) string {
-	for _, names := range renamed {
-		if action == names[0] {
-			return names[1]
-		}
+// translate returns the plan that says what the user's files say, and no more.
+func translate(in *input, found *findings) *plan {
+	t := translator{newPlan(in, found)}
+	t.keepAgentNames()
+	for _, st := range in.starts {
+		t.planStart(st)
 	}
-	return action
+	t.moveToPluralFolders()
+	return t.plan
 }
 
-func isFileAction(action string) bool { return action == "read" || action == "edit" }
-
-// addRule appends a rule to a block.
-func (p *planner) addRule(st *start, b *block, r *model.Rule) {
-	it := p.translate(st, b, r, "")
-	if it.own = r.Source.Path == b.draft.file.Path; !it.own {
-		if it.dormant {
-			return // it has its say where it stands
-		}
-		if n := len(b.items); n == 0 || b.items[n-1].own || b.items[n-1].from.Source.File != r.Source.File {
-			it.note = "From " + r.Source.File + ", which OpenCode 1 merged in here."
+// planStart lays out the blocks that no earlier start has read.
+func (t translator) planStart(st *start) {
+	for _, d := range t.drafts {
+		if d.file.Kind == setup.JSON && d.path != d.file.Path {
+			st.rank[d.file] = 0 // the global config.json, under its new name
 		}
 	}
-	if woken[r.Action] == "edit" && r.Version == model.V1 && !p.KeepDormant {
-		beside := v1.Merge(b.parts).Rules
-		if p.session {
-			beside = slices.Clone(st.before.Agents[0].Rules)
-		}
-		p.yieldToEdit(it, slices.DeleteFunc(beside, func(o *model.Rule) bool { return o.Action != "edit" || o.Builtin() }))
-	}
-	b.insert(len(b.items), it)
-}
 
-// yieldToEdit leaves out a write or patch rule that stands beside edit rules.
-func (p *planner) yieldToEdit(it *item, edits []*model.Rule) {
-	if len(edits) == 0 {
-		return
+	t.planLevel(st, st.reading.Tops, (*draft).topBlock)
+	ids, parts := v1.ByAgent(st.reading.Parts)
+	for _, id := range ids {
+		blocks := t.planLevel(st, parts[id], func(d *draft) *block { return d.agentBlock(id) })
+		t.planSettings(st, id, parts[id], blocks)
 	}
-	r := it.from
-	it.dormant = false
-	it.drop("Left out: OpenCode 1 used the edit rule for writing too.")
-	it.silent = slices.ContainsFunc(edits, func(e *model.Rule) bool { return e.Pattern == r.Pattern && e.Effect == r.Effect })
-	if !it.silent {
-		p.warnRule(r, "dormant-rule", r.String()+" disagrees with the edit rules beside it, which alone applied in OpenCode 1, so it is left out",
-			"change the edit rules if this is what you meant")
-	}
-}
-
-// addIgnoredMap adds the rules of a "permissions" key that holds a map. OpenCode 1
-// ignored it, and OpenCode 2 would drop the agent for it.
-func (p *planner) addIgnoredMap(st *start, b *block) {
-	for _, part := range b.parts {
-		e := part.Node.Entry("permissions")
-		if e == nil || opencode.IsRuleList(e.Value) || !e.Value.Is(tree.Object) {
-			continue
-		}
-		rules := v1.ReadPermission(part.File, e, b.id, st.place.Home).Rules()
-		edits := slices.DeleteFunc(slices.Clone(rules), func(r *model.Rule) bool { return r.Action != "edit" })
-		for _, r := range rules {
-			it := &item{block: b, from: r, own: true}
-			p.sleeping(it, permission.Rule{Action: meant(r.Action), Resource: r.Pattern, Effect: r.Effect})
-			if woken[r.Action] == "edit" && !p.KeepDormant {
-				p.yieldToEdit(it, edits)
-			}
-			// People who found that the map did nothing often said the same under tools.
-			rule := permission.Rule{Action: meant(r.Action), Resource: r.Pattern, Effect: r.Effect}
-			if _, said := b.last(func(o permission.Rule) bool { return overlap(o.Action, rule.Action) }); said == rule {
-				it.drop("")
-				it.dormant, it.silent = false, true
-			}
-			b.insert(len(b.items), it)
+	for _, part := range st.reading.Unused {
+		if t.writable(part.File) {
+			b := t.draft(part.File).agentBlock(part.ID)
+			t.planLevel(st, []*v1.Part{part}, func(*draft) *block { return b })
+			b.disable, b.model = true, modelOf([]*v1.Part{part})
 		}
 	}
-}
-
-// meant returns the action that a key was meant for.
-func meant(key string) string {
-	if action, ok := woken[key]; ok {
-		return action
-	}
-	return newName(key)
-}
-
-// sleeping makes it a dormant rule: kept, until the proof shows that to be looser.
-func (p *planner) sleeping(it *item, r permission.Rule) {
-	it.dormant, it.forms = true, [][]permission.Rule{{r}, nil}
-	it.why = "Left out: it did nothing in OpenCode 1, and would allow more in OpenCode 2."
-	if p.KeepDormant {
-		it.forms = it.forms[:1]
-	} else if p.Exact {
-		it.forms, it.why = it.forms[1:], "Left out: it did nothing in OpenCode 1."
-	}
-}
-
-// translate returns a rule in OpenCode 2's terms. With only set, it is narrowed to that action.
-func (p *planner) translate(st *start, b *block, r *model.Rule, only string) *item {
-	it := &item{block: b, from: r}
-	if e := r.Entry(); e != nil {
-		p.bySource[e] = append(p.bySource[e], it)
-	}
-	rule := permission.Rule{Action: newName(r.Action), Resource: r.Pattern, Effect: r.Effect}
-	if r.Version == model.V2 {
-		rule.Action = r.Action
-	}
-	if only != "" {
-		rule.Action = only
-	}
-	if r.Builtin() {
-		rule.Resource = portable(st.place, rule)
-	}
-	expanded := r.Resource != r.Pattern
-
-	switch {
-	case r.Version == model.V2 || r.Builtin() && prove.Rooted(rule.Resource):
-		it.forms = [][]permission.Rule{{rule}}
-	case woken[r.Action] != "":
-		rule.Action = woken[r.Action]
-		p.sleeping(it, rule)
-	case isFileAction(rule.Action) && prove.Rooted(r.Pattern):
-		p.sleeping(it, rule)
-	case isFileAction(rule.Action):
-		p.fileForms(st, it, rule)
-	case rule.Action == compare.ReadMCP || rule.Action == compare.ListMCP:
-		it.forms = [][]permission.Rule{{rule}}
-		if only != "" {
-			it.forms[0] = mcpRules(rule, only)
-		}
-	case expanded:
-		homeForms(st, it, rule)
-	case rule.Action == "skill":
-		it.forms = [][]permission.Rule{skillRules(st, rule)}
-	case rule.Action == "question" && r.Effect == permission.Ask && p.Exact:
-		rule.Effect = permission.Allow
-		it.forms, it.note = [][]permission.Rule{{rule}}, "OpenCode 1 never asked before a question."
-	default:
-		it.forms = [][]permission.Rule{{rule}}
-	}
-	if r.Version == model.V1 && only == "" && !glob.IsLiteral(r.Action) {
-		addNewNames(it)
-	}
-	return it
-}
-
-// addNewNames repeats a rule for each renamed action that its wildcard no longer matches.
-func addNewNames(it *item) {
-	for i, form := range it.forms {
-		for _, r := range form {
-			for _, names := range renamed {
-				if glob.Match(r.Action, names[0]) && !glob.Match(r.Action, names[1]) {
-					it.forms[i] = append(it.forms[i], permission.Rule{Action: names[1], Resource: r.Resource, Effect: r.Effect})
-				}
-			}
-		}
-	}
-}
-
-// portable spells the resource of one of OpenCode 1's own rules without this machine's paths.
-func portable(place model.Place, r permission.Rule) string {
-	resource := r.Resource
-	if r.Action == "edit" && strings.HasPrefix(resource, "../") {
-		resource = setup.Resolve(place.Home, place.Root, resource)
-	}
-	if setup.Within(place.Temp, resource) {
-		return tempFolder
-	}
-	return setup.Tilde(place.Home, resource)
-}
-
-// skillRules names a skill by its folder, where the rule gives its name.
-func skillRules(st *start, r permission.Rule) []permission.Rule {
-	for _, skill := range st.before.Skills {
-		if skill.Name != r.Resource || skill.ID == skill.Name {
-			continue
-		}
-		twin := permission.Rule{Action: r.Action, Resource: skill.ID, Effect: r.Effect}
-		if setup.Within(st.place.Root, skill.Dir) {
-			return []permission.Rule{twin}
-		}
-		return []permission.Rule{r, twin} // a teammate may have it in a folder of that name
-	}
-	return []permission.Rule{r}
 }

@@ -21,13 +21,13 @@ func with(r permission.Rule, effect permission.Effect, patterns ...string) []per
 // fileForms gives the ways to write a read or edit rule with a relative pattern.
 // OpenCode 1 matched an outside file as ../ and the rest. OpenCode 2 matches its
 // whole path, which differs from one machine to the next.
-func (p *planner) fileForms(st *start, it *item, r permission.Rule) {
+func (p *plan) fileForms(st *start, it *item, r permission.Rule) {
 	if glob.IsCatchAll(r.Resource) {
 		it.forms = [][]permission.Rule{{r}}
 		return
 	}
 	set, outside := glob.Parse(r.Resource), st.place.System.RootPattern()
-	inside := with(r, r.Effect, rebase(st.place, home(it.block.draft.file), r.Resource)...)
+	inside := with(r, r.Effect, rebase(st.place, startFolder(it.block.draft.file), r.Resource)...)
 	form := func(effect permission.Effect, patterns ...string) {
 		it.forms = append(it.forms, slices.Concat(inside, with(r, effect, patterns...)))
 	}

@@ -23,8 +23,8 @@ func (b *block) changesRules() bool {
 	return b.marker && !hasList || slices.ContainsFunc(b.items, func(it *item) bool { return !it.own })
 }
 
-// list returns the block's "permissions" member, after any old value that has to stay as a comment.
-func (p *planner) list(b *block, from []*tree.Entry) []*tree.Entry {
+// ruleList returns the block's "permissions" member, after any old value that has to stay as a comment.
+func (p *plan) ruleList(b *block, from []*tree.Entry) []*tree.Entry {
 	var elements, unusable []*tree.Entry
 	for _, it := range b.items {
 		elements = append(elements, it.entries()...)
@@ -83,7 +83,7 @@ func (it *item) entries() []*tree.Entry {
 	case off && (it.silent || !it.own):
 		return nil
 	case off:
-		rules = []permission.Rule{{Action: meant(it.from.Action), Resource: it.from.Pattern, Effect: it.from.Effect}}
+		rules = []permission.Rule{{Action: intendedAction(it.from.Action), Resource: it.from.Pattern, Effect: it.from.Effect}}
 	}
 	entries := make([]*tree.Entry, len(rules))
 	for i, r := range rules {
@@ -93,7 +93,8 @@ func (it *item) entries() []*tree.Entry {
 			tree.Member("effect", tree.NewString(string(r.Effect))),
 		)
 		node.Inline = true
-		if entries[i] = tree.Element(node); i == 0 && it.own && !slices.Contains(ruleKeys, it.from.Entry().Key) {
+		entries[i] = tree.Element(node)
+		if i == 0 && it.own && !slices.Contains(ruleKeys, it.from.Entry().Key) {
 			entries[i] = tree.Element(node, it.from.Trail...)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -69,4 +70,13 @@ func (f *fields) requestEntry() *tree.Entry {
 		body = append(body, e)
 	}
 	return tree.Member("request", request.Set("body", asJSON(tree.NewObject(body...))), from...)
+}
+
+// noteBody says, once for the setup, what becomes of the settings under request.body.
+func (p *plan) noteBody(at model.Source) {
+	if !p.hasCode("request-body") {
+		p.note(golden.SeverityAdvice, at, "request-body",
+			"temperature, top_p, options and unknown agent settings now stand under request.body, which OpenCode 2 does not send to the model",
+			"set what you need on a model variant")
+	}
 }

@@ -57,7 +57,7 @@ func modelOf(parts []*v1.Part) string {
 
 // fields builds an agent's settings in OpenCode 2's form.
 type fields struct {
-	p    *planner
+	p    *plan
 	b    *block
 	file *setup.File
 	out  []*tree.Entry
@@ -68,7 +68,7 @@ type fields struct {
 }
 
 // agent returns the object of an agent's block.
-func (p *planner) agent(b *block) *tree.Node {
+func (p *plan) agent(b *block) *tree.Node {
 	f := &fields{p: p, b: b, file: b.draft.file, requestAt: -1, rulesAt: -1}
 	layout := tree.NewObject()
 	// The last part wins, but an entry that is native already yields to one that OpenCode 1 used.
@@ -152,7 +152,8 @@ func (f *fields) convert(part *v1.Part, e *tree.Entry) {
 	half := native || opencode.IsRuleList(part.Node.Get("permissions"))
 	switch key := e.Key; {
 	case key == "permissions" || slices.Contains(ruleKeys, key) && !native:
-		if f.rules = append(f.rules, e); f.rulesAt < 0 {
+		f.rules = append(f.rules, e)
+		if f.rulesAt < 0 {
 			f.rulesAt = len(f.out)
 		}
 	case key == "mode" && b.mode != "":
@@ -218,7 +219,7 @@ func (f *fields) finish() {
 		if f.rulesAt < 0 {
 			f.rulesAt = len(f.out)
 		}
-		f.out = slices.Insert(f.out, f.rulesAt, f.p.list(b, f.rules)...)
+		f.out = slices.Insert(f.out, f.rulesAt, f.p.ruleList(b, f.rules)...)
 	}
 	has := func(key string) bool { return tree.NewObject(f.out...).Get(key) != nil }
 	// New settings go after the description, where people put them.

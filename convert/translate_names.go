@@ -16,26 +16,26 @@ import (
 	"github.com/permshift/permshift/internal/setup"
 )
 
-// settleIdentities moves files so that each agent keeps its id, which OpenCode 2 takes from the path.
-func (p *planner) settleIdentities() {
+// keepAgentNames moves files so that each agent keeps its id, which OpenCode 2 takes from the path.
+func (t translator) keepAgentNames() {
 	var moves []*v1.Part
-	for _, st := range p.starts {
+	for _, st := range t.starts {
 		for _, part := range st.reading.Parts {
 			f := part.File
-			if !f.IsAgent() || !p.writable(f) || part.ID == f.ID() || p.draft(f).path != f.Path {
+			if !f.IsAgent() || !t.writable(f) || part.ID == f.ID() || t.draft(f).path != f.Path {
 				continue
 			}
 			if !fitsPath(part.ID, f.Kind) {
-				p.noteUnmovable(part, "it is no file name inside "+p.setup.Name(f.Shelf()))
+				t.noteUnmovable(part, "it is no file name inside "+t.setup.Name(f.Shelf()))
 				continue
 			}
-			p.draft(f).path, moves = f.Shelf()+"/"+part.ID+".md", append(moves, part)
+			t.draft(f).path, moves = f.Shelf()+"/"+part.ID+".md", append(moves, part)
 		}
 	}
-	for _, st := range p.starts {
+	for _, st := range t.starts {
 		for _, part := range st.reading.Unused {
-			if p.writable(part.File) && p.draft(part.File).path == part.File.Path {
-				p.setAside(st, part)
+			if t.writable(part.File) && t.draft(part.File).path == part.File.Path {
+				t.setAside(st, part)
 			}
 		}
 	}
@@ -43,19 +43,19 @@ func (p *planner) settleIdentities() {
 	for again := true; again; {
 		again = false
 		for _, part := range moves {
-			if d := p.draft(part.File); d.path != d.file.Path && p.taken(d.path, d) {
-				p.noteUnmovable(part, p.setup.Name(d.path)+" is taken, if case is ignored")
+			if d := t.draft(part.File); d.path != d.file.Path && t.taken(d.path, d) {
+				t.noteUnmovable(part, t.setup.Name(d.path)+" is taken, if case is ignored")
 				d.path, again = d.file.Path, true
 			}
 		}
 	}
 	for _, part := range moves {
-		if by := p.referrer(part.File); by != nil && p.draft(part.File).path != part.File.Path {
-			p.note(golden.SeverityWarning, model.Source{File: by.Name}, "moved-file", "this refers to "+part.File.Name+", which moves so that the agent keeps its name",
-				"change the path to "+p.setup.Name(p.draft(part.File).path))
+		if by := t.referrer(part.File); by != nil && t.draft(part.File).path != part.File.Path {
+			t.note(golden.SeverityWarning, model.Source{File: by.Name}, "moved-file", "this refers to "+part.File.Name+", which moves so that the agent keeps its name",
+				"change the path to "+t.setup.Name(t.draft(part.File).path))
 		}
 	}
-	p.renameConfigJSON()
+	t.renameConfigJSON()
 }
 
 func fitsPath(id string, kind setup.Kind) bool {
@@ -64,86 +64,86 @@ func fitsPath(id string, kind setup.Kind) bool {
 		!strings.HasSuffix(id, "/") && !slices.Contains(strings.Split(strings.ToLower(id), "/"), ".git")
 }
 
-func (p *planner) noteUnmovable(part *v1.Part, why string) {
-	p.note(golden.SeverityWarning, part.File.At(part.Node.Entry("name").Pos), "unmovable-agent",
+func (t translator) noteUnmovable(part *v1.Part, why string) {
+	t.note(golden.SeverityWarning, part.File.At(part.Node.Entry("name").Pos), "unmovable-agent",
 		fmt.Sprintf("OpenCode 2 names an agent after its file, and the file cannot be named %q: %s", part.ID, why),
 		"change name:, and whatever refers to the agent")
 }
 
 // taken reports whether a path, ignoring case, is where a file other than d's will be.
-func (p *planner) taken(target string, d *draft) bool {
-	for _, f := range slices.Concat(p.setup.Files, p.skipped) {
+func (t translator) taken(target string, d *draft) bool {
+	for _, f := range slices.Concat(t.setup.Files, t.skipped) {
 		at := f.Path
-		if i := slices.IndexFunc(p.drafts, func(o *draft) bool { return o.file == f }); i >= 0 {
-			at = p.drafts[i].path
+		if i := slices.IndexFunc(t.drafts, func(o *draft) bool { return o.file == f }); i >= 0 {
+			at = t.drafts[i].path
 		}
 		if f != d.file && strings.EqualFold(at, target) {
 			return true
 		}
 	}
 	// The folder may also hold files that are no part of the setup.
-	disk := p.setup.NewFile(target, setup.JSON, d.file.Scope, d.file.Folder).Disk
-	if disk == "" || p.setup.Later(disk) {
+	disk := t.setup.NewFile(target, setup.JSON, d.file.Scope, d.file.Folder).Disk
+	if disk == "" || t.setup.Later(disk) {
 		return false
 	}
 	entries, _ := os.ReadDir(filepath.Dir(disk))
 	return slices.ContainsFunc(entries, func(e os.DirEntry) bool {
-		return strings.EqualFold(e.Name(), filepath.Base(disk)) && p.setup.File(setup.Join(setup.Parent(target), e.Name())) == nil
+		return strings.EqualFold(e.Name(), filepath.Base(disk)) && t.setup.File(setup.Join(setup.Parent(target), e.Name())) == nil
 	})
 }
 
 // setAside deals with a file that lost its name to another. It will be disabled,
 // which removes the agent that its path names, so it moves if that one is in use.
-func (p *planner) setAside(st *start, part *v1.Part) {
-	f, d := part.File, p.draft(part.File)
+func (t translator) setAside(st *start, part *v1.Part) {
+	f, d := part.File, t.draft(part.File)
 	_, byID := v1.ByAgent(st.reading.Parts)
 	winner := byID[part.ID][slices.IndexFunc(byID[part.ID], func(o *v1.Part) bool { return o.File.Folder == f.Folder && o.File.Kind == f.Kind })]
-	p.note(golden.SeverityWarning, part.Source(), "duplicate-agent",
+	t.note(golden.SeverityWarning, part.Source(), "duplicate-agent",
 		fmt.Sprintf("%s is named %q too, and OpenCode 1 used only one of the two, so this one is disabled", winner.File.Name, part.ID),
 		"delete it, or give it another name and remove disabled")
 
 	// Disabled before the only other mention of its id, it does no harm.
 	namesakes := byID[f.ID()]
 	harmless := len(namesakes) == 0 || len(namesakes) == 1 && namesakes[0].File.Folder == f.Folder && namesakes[0].File.Shelf() > f.Shelf()
-	if harmless && builtinAgent(st, f.ID()) == nil && !p.taken(f.Path, d) {
+	if harmless && builtinAgent(st, f.ID()) == nil && !t.taken(f.Path, d) {
 		return
 	}
-	for n := 1; d.path == f.Path || p.taken(d.path, d); n++ {
+	for n := 1; d.path == f.Path || t.taken(d.path, d); n++ {
 		d.path = strings.TrimSuffix(f.Path, ".md") + strings.TrimSuffix(fmt.Sprintf("-unused-%d", n), "-1") + ".md"
 	}
 }
 
 // renameConfigJSON gives the global config.json a name that OpenCode 2 reads, if that one is free.
-func (p *planner) renameConfigJSON() {
-	folder := p.setup.Place.Config
-	f := p.setup.File(setup.Join(folder, "config.json"))
-	if f == nil || !p.writable(f) || !slices.Contains(p.starts[0].reading.Files, f) {
+func (t translator) renameConfigJSON() {
+	folder := t.setup.Place.Config
+	f := t.setup.File(setup.Join(folder, "config.json"))
+	if f == nil || !t.writable(f) || !slices.Contains(t.starts[0].reading.Files, f) {
 		return
 	}
-	if target := setup.Join(folder, setup.JSONNames[0]); !p.taken(target, p.draft(f)) {
-		p.draft(f).path = target
+	if target := setup.Join(folder, setup.JSONNames[0]); !t.taken(target, t.draft(f)) {
+		t.draft(f).path = target
 	}
 }
 
-// moveShelves moves agent/, mode/ and command/ to their plural names, under --all.
-func (p *planner) moveShelves() {
-	if !p.All || p.setup.Form == setup.LoneFile {
+// moveToPluralFolders moves agent/, mode/ and command/ to their plural names, under --all.
+func (t translator) moveToPluralFolders() {
+	if !t.All || t.setup.Form == setup.LoneFile {
 		return
 	}
-	for _, f := range p.setup.Files {
-		if !p.writable(f) || f.Err != nil {
+	for _, f := range t.setup.Files {
+		if !t.writable(f) || f.Err != nil {
 			continue
 		}
-		d := p.draft(f) // every file is rendered under --all
+		d := t.draft(f) // every file is rendered under --all
 		if f.Kind == setup.JSON || strings.HasSuffix(f.Shelf(), "s") {
 			continue
 		}
 		target := f.Shelf() + "s" + d.path[len(f.Shelf()):]
 		why := ""
 		switch inFolder := f.Path[len(f.Folder)+1:]; {
-		case p.taken(target, d):
-			why = p.setup.Name(target) + " is taken"
-		case p.referrer(f) != nil || slices.ContainsFunc(p.setup.Files, func(o *setup.File) bool {
+		case t.taken(target, d):
+			why = t.setup.Name(target) + " is taken"
+		case t.referrer(f) != nil || slices.ContainsFunc(t.setup.Files, func(o *setup.File) bool {
 			return o.Kind == setup.JSON && (bytes.Contains(o.Data, []byte(".opencode/"+path.Base(f.Shelf())+"/*")) || bytes.Contains(o.Data, []byte(`"`+path.Base(f.Shelf())+"/*")))
 		}):
 			why = "another file refers to it by its path"
@@ -153,14 +153,14 @@ func (p *planner) moveShelves() {
 			d.path = target
 			continue
 		}
-		p.note(golden.SeverityAdvice, f.At(f.Root.Pos), "not-moved", "the file stays in "+path.Base(f.Shelf())+"/, which OpenCode 2 also reads: "+why, "")
+		t.note(golden.SeverityAdvice, f.At(f.Root.Pos), "not-moved", "the file stays in "+path.Base(f.Shelf())+"/, which OpenCode 2 also reads: "+why, "")
 	}
 }
 
 // referrer returns another file of the setup that spells out a Markdown file's path, or nil.
-func (p *planner) referrer(f *setup.File) *setup.File {
+func (t translator) referrer(f *setup.File) *setup.File {
 	inFolder := []byte(f.Path[len(f.Folder)+1:])
-	for _, o := range p.setup.Files {
+	for _, o := range t.setup.Files {
 		if o != f && bytes.Contains(o.Data, inFolder) {
 			return o
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // topTarget returns the top-level block that OpenCode 2 reads last from a start, if only that start reads it.
-func (p *planner) topTarget(st *start) *block {
+func (p *plan) topTarget(st *start) *block {
 	if d := p.lastJSON(st, 0); d != nil {
 		return d.topBlock()
 	}
@@ -17,7 +17,7 @@ func (p *planner) topTarget(st *start) *block {
 }
 
 // lastJSON returns a JSON file of the start's own that comes after all its others, and after the file of a rank.
-func (p *planner) lastJSON(st *start, after int) *draft {
+func (p *plan) lastJSON(st *start, after int) *draft {
 	files := slices.DeleteFunc(st.inOrder(st.reading.Tops), func(f *setup.File) bool { return f.Scope != st.scope })
 	if n := len(files); n > 0 && st.owns(files[n-1]) && st.rank[files[n-1]] >= after && p.writable(files[n-1]) {
 		return p.draft(files[n-1])
@@ -32,7 +32,7 @@ func (p *planner) lastJSON(st *start, after int) *draft {
 }
 
 // agentTarget returns the block that OpenCode 2 reads last for an agent, making one if need be.
-func (p *planner) agentTarget(st *start, a *model.Agent) *block {
+func (p *plan) agentTarget(st *start, a *model.Agent) *block {
 	rank := 0
 	if f := p.source(a.Source); f != nil {
 		if st.owns(f) && p.writable(f) {

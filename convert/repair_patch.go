@@ -12,7 +12,7 @@ import (
 	"github.com/permshift/permshift/permission"
 )
 
-// attempt is a patch that has been made. None is made twice, so mending ends.
+// attempt is a patch that has been made. None is made twice, so repairing ends.
 type attempt struct {
 	start *start
 	top   bool
@@ -25,15 +25,15 @@ type attempt struct {
 
 // patch adds rules and settings for the differences that no rule's form
 // explains, and reports whether it added any.
-func (p *planner) patch(st *start) bool {
+func (rp *repairer) patch(st proved) bool {
 	var open []compare.Difference
 	changed := false
 	for _, d := range st.proof.Differences {
 		switch {
-		case p.blame(st, d) != ours || d.Agent == "*":
+		case rp.attribute(st, d) != fromMigration || d.Agent == "*":
 		case d.Kind != compare.CallKind:
-			changed = p.patchAgent(st, d) || changed
-		case !p.intended(st, d):
+			changed = rp.patchAgent(st, d) || changed
+		case !rp.intended(st, d):
 			open = append(open, d)
 		}
 	}
@@ -41,8 +41,8 @@ func (p *planner) patch(st *start) bool {
 		return true
 	}
 	// What several agents have in common is said once, at the top level.
-	shared := slices.DeleteFunc(slices.Clone(open), func(d compare.Difference) bool { return !p.common(st, d, open) })
-	if len(shared) > 0 && p.patchCalls(st, true, shared) {
+	shared := slices.DeleteFunc(slices.Clone(open), func(d compare.Difference) bool { return !rp.common(st, d, open) })
+	if len(shared) > 0 && rp.patchCalls(st, true, shared) {
 		return true
 	}
 	for len(open) > 0 {
@@ -50,31 +50,32 @@ func (p *planner) patch(st *start) bool {
 		if n < 0 {
 			n = len(open)
 		}
-		changed, open = p.patchCalls(st, false, open[:n]) || changed, open[n:]
+		changed, open = rp.patchCalls(st, false, open[:n]) || changed, open[n:]
 	}
 	return changed
 }
 
-func (p *planner) first(a attempt) bool {
-	done := p.tried[a]
-	p.tried[a] = true
+func (rp *repairer) firstAttempt(a attempt) bool {
+	done := rp.tried[a]
+	rp.tried[a] = true
 	return !done
 }
 
 // patchAgent disables an agent that has come back, or sets its mode.
-func (p *planner) patchAgent(st *start, d compare.Difference) bool {
+func (rp *repairer) patchAgent(st proved, d compare.Difference) bool {
 	_, byID := v1.ByAgent(st.reading.Parts)
 	state := v1.Merge(byID[d.Agent])
 	by := cmp.Or(state.DisabledBy, state.ModeFrom)
-	if d.Agents[1] == nil || d.Kind == compare.AgentKind && state.DisabledBy == nil || by != nil && p.personal(by.File) ||
-		!p.first(attempt{start: st, agent: d.Agent}) {
+	if d.Agents[1] == nil || d.Kind == compare.AgentKind && state.DisabledBy == nil || by != nil && rp.personal(by.File) ||
+		!rp.firstAttempt(attempt{start: st.start, agent: d.Agent}) {
 		return false
 	}
-	b := p.agentTarget(st, d.Agents[1])
+	b := rp.agentTarget(st.start, d.Agents[1])
 	if b == nil {
 		return false
 	}
-	if b.draft.out = nil; d.Kind == compare.AgentKind {
+	b.draft.out = nil
+	if d.Kind == compare.AgentKind {
 		b.disable = true
 	} else {
 		b.mode = d.Agents[0].Mode
@@ -83,7 +84,7 @@ func (p *planner) patchAgent(st *start, d compare.Difference) bool {
 }
 
 // common reports whether a difference comes from rules that all agents have, and shows in several.
-func (p *planner) common(st *start, d compare.Difference, all []compare.Difference) bool {
+func (rp *repairer) common(st proved, d compare.Difference, all []compare.Difference) bool {
 	was := d.Before.Own
 	if was == nil || !sharedByAll(st.before, was) || d.After.Own != nil && !sharedByAll(st.proof.After, d.After.Own) {
 		return false
@@ -101,10 +102,10 @@ func sharedByAll(c *model.Config, r *model.Rule) bool {
 	return r.Agent == "" && (!r.Builtin() || !slices.ContainsFunc(c.Agents, func(a *model.Agent) bool { return !slices.Contains(a.Rules, r) }))
 }
 
-// patchCalls mends the differences of one agent, or those of several at the top level.
-func (p *planner) patchCalls(st *start, top bool, differences []compare.Difference) bool {
+// patchCalls repairs the differences of one agent, or those of several at the top level.
+func (rp *repairer) patchCalls(st proved, top bool, differences []compare.Difference) bool {
 	attemptFor := func(d compare.Difference) attempt {
-		a := attempt{start: st, top: top, action: d.Call.Action, was: d.Before.Own}
+		a := attempt{start: st.start, top: top, action: d.Call.Action, was: d.Before.Own}
 		if !top {
 			a.agent = d.Agent
 		}
@@ -124,7 +125,7 @@ func (p *planner) patchCalls(st *start, top bool, differences []compare.Differen
 	}
 	groups, actions := map[string][]compare.Difference{}, []string{"*"}
 	for _, d := range differences {
-		if a := attemptFor(d); !p.tried[a] {
+		if a := attemptFor(d); !rp.tried[a] {
 			if !slices.Contains(actions, a.action) {
 				actions = append(actions, a.action)
 			}
@@ -134,11 +135,12 @@ func (p *planner) patchCalls(st *start, top bool, differences []compare.Differen
 	changed := false
 	for _, action := range actions {
 		for _, d := range groups[action] {
-			p.tried[attemptFor(d)] = true
+			rp.tried[attemptFor(d)] = true
 		}
-		if groups[action] != nil && p.patchAction(st, top, action, groups[action]) {
-			if changed = true; action == "*" {
-				break // that may have mended the others too
+		if groups[action] != nil && rp.patchAction(st, top, action, groups[action]) {
+			changed = true
+			if action == "*" {
+				break // that may have repaired the others too
 			}
 		}
 	}
@@ -146,19 +148,19 @@ func (p *planner) patchCalls(st *start, top bool, differences []compare.Differen
 }
 
 // patchAction says again the earlier side's deciding rules for one action, and those that they would override.
-func (p *planner) patchAction(st *start, top bool, action string, differences []compare.Difference) bool {
+func (rp *repairer) patchAction(st proved, top bool, action string, differences []compare.Difference) bool {
 	agents := differences[0].Agents
-	if slices.ContainsFunc(differences, func(d compare.Difference) bool { return p.isPersonal(d.Before.Own) || p.isPersonal(d.After.Own) }) {
+	if slices.ContainsFunc(differences, func(d compare.Difference) bool { return rp.isPersonal(d.Before.Own) || rp.isPersonal(d.After.Own) }) {
 		return false
 	}
 	list := slices.DeleteFunc(slices.Clone(agents[0].Rules), func(r *model.Rule) bool {
-		return top && !sharedByAll(st.before, r) || action != "*" && !compare.AppliesTo(r, action) || unsayable(st, r)
+		return top && !sharedByAll(st.before, r) || action != "*" && !compare.AppliesTo(r, action) || hasNoV2Form(st.start, r)
 	})
 	var deciders []*model.Rule
 	var singles []permission.Rule
 	var prefixes []string
 	for _, d := range differences {
-		if rule, ok := single(st, d); ok {
+		if rule, ok := single(st.start, d); ok {
 			singles = append(singles, rule)
 		} else if d.Zone != compare.Single || d.Call.Action == "shell" {
 			deciders = append(deciders, d.Before.Own)
@@ -167,19 +169,19 @@ func (p *planner) patchAction(st *start, top bool, action string, differences []
 			}
 		}
 	}
-	rules := closure(nil, list, func(_ int, r *model.Rule) bool { return slices.Contains(deciders, r) })
+	rules := withLaterConflicts(nil, list, func(_ int, r *model.Rule) bool { return slices.Contains(deciders, r) })
 	folders := []string{""}
 	if isFileAction(action) && st.place.Dir != st.place.Root && deciders != nil {
 		rules, folders = fromLastCatchAll(list), foldersToRestate(st.place, prefixes)
 	}
-	if len(rules)+len(singles) == 0 || slices.ContainsFunc(rules, p.isPersonal) {
+	if len(rules)+len(singles) == 0 || slices.ContainsFunc(rules, rp.isPersonal) {
 		return false
 	}
 	var b *block
 	if top {
-		b = p.topTarget(st)
+		b = rp.topTarget(st.start)
 	} else {
-		b = p.agentTarget(st, agents[1])
+		b = rp.agentTarget(st.start, agents[1])
 	}
 	if b == nil {
 		return false
@@ -187,16 +189,16 @@ func (p *planner) patchAction(st *start, top bool, action string, differences []
 
 	// Ahead of the block's own rules, the patch need not repeat them.
 	inBlock := func(r *model.Rule) bool {
-		return slices.ContainsFunc(p.madeFrom(r), func(it *item) bool { return it.block == b && it.own })
+		return slices.ContainsFunc(rp.madeFrom(r), func(it *item) bool { return it.block == b && it.own })
 	}
 	ahead := st.place.Dir == st.place.Root && !slices.ContainsFunc(differences, func(d compare.Difference) bool {
-		is := p.written(d.After.Own)
+		is := rp.written(d.After.Own)
 		return inBlock(d.Before.Own) || is != nil && is.block == b
 	})
 	var items []*item
 	for _, folder := range folders {
 		for _, r := range rules {
-			if it := p.restate(st, b, r, action, folder); (len(it.rules()) > 0 || len(it.forms) > 1) && !it.dormant && (!ahead || !inBlock(r)) {
+			if it := rp.restate(st.start, b, r, action, folder); (len(it.rules()) > 0 || len(it.forms) > 1) && !it.dormant && (!ahead || !inBlock(r)) {
 				items = append(items, it)
 			}
 		}
@@ -218,7 +220,8 @@ func (p *planner) patchAction(st *start, top bool, action string, differences []
 	at := len(b.items)
 	if ahead {
 		// Earlier patches stay ahead of this one, which was proved with them in place.
-		if at = slices.IndexFunc(b.items, func(it *item) bool { return it.own }); at < 0 {
+		at = slices.IndexFunc(b.items, func(it *item) bool { return it.own })
+		if at < 0 {
 			at = len(b.items)
 		}
 	}
@@ -232,13 +235,9 @@ func (p *planner) patchAction(st *start, top bool, action string, differences []
 	return true
 }
 
-func (p *planner) isPersonal(r *model.Rule) bool {
-	return r != nil && !r.Builtin() && p.personal(p.source(r.Source))
-}
-
-// unsayable reports whether a rule of OpenCode 1's own has no place in a config:
+// hasNoV2Form reports whether a rule of OpenCode 1's own has no place in a config:
 // it is about a tool that is gone, or about a skill on this machine.
-func unsayable(st *start, r *model.Rule) bool {
+func hasNoV2Form(st *start, r *model.Rule) bool {
 	if !r.Builtin() || r.Version != model.V1 {
 		return false
 	}
@@ -248,7 +247,7 @@ func unsayable(st *start, r *model.Rule) bool {
 	return r.Action != "*" && !slices.Contains(compare.Actions(), newName(r.Action))
 }
 
-// single returns the one rule that mends a difference in a single call, if one can.
+// single returns the one rule that repairs a difference in a single call, if one can.
 func single(st *start, d compare.Difference) (permission.Rule, bool) {
 	rule := permission.Rule{Action: d.Call.Action, Resource: d.Call.Resource, Effect: d.Before.Effect}
 	switch {

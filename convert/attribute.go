@@ -12,36 +12,36 @@ import (
 	"github.com/permshift/permshift/internal/setup"
 )
 
-// blame is whose doing a difference is.
-type blame uint8
+// origin is whose doing a difference is.
+type origin uint8
 
 const (
-	// ours counts towards the verdict.
-	ours blame = iota
-	// outsiders is what files outside the migration change on their own.
-	outsiders
+	// fromMigration counts towards the verdict.
+	fromMigration origin = iota
+	// fromOutsideFiles is what files outside the migration change on their own.
+	fromOutsideFiles
 	// rootPattern is a path pattern from above that no longer matches from a nested start.
 	rootPattern
-	// unasked concerns an agent that was not asked about, or has been proved from another start.
-	unasked
+	// notJudged concerns an agent that was not asked about, or has been proved from another start.
+	notJudged
 )
 
-func (p *planner) blame(st *start, d compare.Difference) blame {
+func (p *plan) attribute(st proved, d compare.Difference) origin {
 	switch {
-	case p.agentOnly != nil && !p.about(st, p.agentOnly, d), p.restoredAbove(st, d), st.idle && builtinsOnly(d):
-		return unasked
-	case p.isOutsiders(st, d):
-		return outsiders
+	case p.agentOnly != nil && !p.about(st.start, p.agentOnly, d), p.restoredAbove(st.start, d), st.idle && builtinsOnly(d):
+		return notJudged
+	case p.causedByOutsideFiles(st.start, d):
+		return fromOutsideFiles
 	case d.Kind == compare.CallKind && isFileAction(d.Call.Action) && st.place.Dir != st.place.Root &&
-		(!p.setup.Judged || st.place.Dir != p.setup.Place.Dir) && (p.fromAbove(st, d, d.Before.Own) || p.fromAbove(st, d, d.After.Own)):
+		(!p.setup.Judged || st.place.Dir != p.setup.Place.Dir) && (p.fromAbove(st.start, d, d.Before.Own) || p.fromAbove(st.start, d, d.After.Own)):
 		return rootPattern
 	}
-	return ours
+	return fromMigration
 }
 
 // restoredAbove reports whether a start that is already native differs only by
 // what a file above it gets back from OpenCode 1, such as the guard.
-func (p *planner) restoredAbove(st *start, d compare.Difference) bool {
+func (p *plan) restoredAbove(st *start, d compare.Difference) bool {
 	is := p.written(d.After.Own)
 	return st.reading.Native && is != nil && !st.owns(is.block.draft.file) && (is.from == nil || is.patch && d.Before.Own.Builtin())
 }
@@ -51,25 +51,12 @@ func builtinsOnly(d compare.Difference) bool {
 	return d.Kind == compare.CallKind && !slices.ContainsFunc([]*model.Rule{d.Before.Own, d.After.Own}, func(r *model.Rule) bool { return r != nil && !r.Builtin() })
 }
 
-func (p *planner) about(st *start, f *setup.File, d compare.Difference) bool {
+func (p *plan) about(st *start, f *setup.File, d compare.Difference) bool {
 	return d.Agent == f.ID() || slices.ContainsFunc(st.reading.Parts, func(part *v1.Part) bool { return part.File == f && part.ID == d.Agent })
 }
 
-// source returns the file that a rule on either side stands in, or nil for a built-in one.
-func (p *planner) source(s model.Source) *setup.File {
-	if i := slices.IndexFunc(p.drafts, func(d *draft) bool { return d.created && d.path == s.Path }); i >= 0 {
-		return p.drafts[i].file
-	}
-	if f := p.setup.File(s.Path); f != nil || s.File == "" {
-		return f
-	}
-	return p.drafts[slices.IndexFunc(p.drafts, func(d *draft) bool { return d.path == s.Path })].file
-}
-
-func (p *planner) outside(f *setup.File) bool { return f.Scope != setup.Project && !p.writable(f) }
-
-// isOutsiders reports whether a difference would be there without the files being migrated.
-func (p *planner) isOutsiders(st *start, d compare.Difference) bool {
+// causedByOutsideFiles reports whether a difference would be there without the files being migrated.
+func (p *plan) causedByOutsideFiles(st *start, d compare.Difference) bool {
 	theirs := func(s model.Source) bool { return s.File != "" && p.outside(p.source(s)) }
 	mentioned := slices.ContainsFunc(st.reading.Parts, func(part *v1.Part) bool { return part.ID == d.Agent && !p.outside(part.File) })
 	if was := d.Agents[0]; d.Kind != compare.CallKind && was != nil && was.Source.File != "" && st.rank[p.source(was.Source)] == 0 {
@@ -108,10 +95,28 @@ func (p *planner) isOutsiders(st *start, d compare.Difference) bool {
 }
 
 // fromAbove reports whether r is not this start's own, and matches only one version's spelling of the example.
-func (p *planner) fromAbove(st *start, d compare.Difference, r *model.Rule) bool {
+func (p *plan) fromAbove(st *start, d compare.Difference, r *model.Rule) bool {
 	if r == nil || !r.Builtin() && st.owns(p.source(r.Source)) || !setup.Within(st.place.Root, d.Call.Resource) {
 		return false
 	}
 	file := compare.Absolute(st.place, model.Call{Action: "read", Resource: d.Call.Resource + "/."}).Resource
 	return glob.Match(r.Resource, v1.FileResource(st.place, file)) != glob.Match(r.Resource, v2.FileResource(st.place, file))
+}
+
+// nearest reports whether either side is decided by a rule that could only be written as nearly the same.
+func (p *plan) nearest(d compare.Difference) bool {
+	return slices.ContainsFunc(append([]*item{p.written(d.After.Own)}, p.madeFrom(d.Before.Own)...), func(it *item) bool {
+		return it != nil && !it.dormant && (it.inexact || it.form > 0)
+	})
+}
+
+// outsideFile reports whether a call reads or edits outside the project.
+func (st *start) outsideFile(call model.Call) bool {
+	return isFileAction(call.Action) && !setup.Within(st.place.Root, call.Resource)
+}
+
+// inherits reports whether a start reads rules or agents from outside the project.
+func (p *plan) inherits(st *start) bool {
+	return slices.ContainsFunc(st.before.Agents, func(a *model.Agent) bool { return slices.ContainsFunc(a.Rules, p.isPersonal) }) ||
+		slices.ContainsFunc(st.reading.Files, func(f *setup.File) bool { return p.personal(f) && (f.IsAgent() || f.Root.Get("agent") != nil) })
 }

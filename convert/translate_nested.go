@@ -86,12 +86,13 @@ func fromLastCatchAll(rules []*model.Rule) []*model.Rule {
 }
 
 // restate returns a rule to be said again for one action. If folder is set, it is for the files there only.
-func (p *planner) restate(st *start, b *block, r *model.Rule, action, folder string) *item {
+func (p *plan) restate(st *start, b *block, r *model.Rule, action, folder string) *item {
 	if action == "*" {
 		action = ""
 	}
-	it := p.translate(st, b, r, action)
-	if it.note = ""; folder == "" || r.Version == model.V2 || it.dormant {
+	it := p.translateRule(st, b, r, action)
+	it.note = ""
+	if folder == "" || r.Version == model.V2 || it.dormant {
 		return it
 	}
 	rule := permission.Rule{Action: action}

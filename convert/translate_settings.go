@@ -10,7 +10,7 @@ import (
 )
 
 // planSettings works out the mode, model and disabled setting of an agent's new blocks.
-func (p *planner) planSettings(st *start, id string, parts []*v1.Part, blocks []*block) {
+func (t translator) planSettings(st *start, id string, parts []*v1.Part, blocks []*block) {
 	files := st.inOrder(parts)
 	running := model.Primary
 	if a := builtinAgent(st, id); a != nil {
@@ -19,7 +19,8 @@ func (p *planner) planSettings(st *start, id string, parts []*v1.Part, blocks []
 	for i, f := range files {
 		own := partsIn(parts, f)
 		for _, part := range own {
-			if running = cmp.Or(part.Node.Str("mode"), running); f.Kind == setup.Mode {
+			running = cmp.Or(part.Node.Str("mode"), running)
+			if f.Kind == setup.Mode {
 				running = model.Primary
 			}
 		}
@@ -28,7 +29,7 @@ func (p *planner) planSettings(st *start, id string, parts []*v1.Part, blocks []
 			continue
 		}
 		b := blocks[at]
-		b.model = modelOf(slices.DeleteFunc(partsIn(parts, files[:i+1]...), func(part *v1.Part) bool { return part.File != f && p.personal(part.File) }))
+		b.model = modelOf(slices.DeleteFunc(partsIn(parts, files[:i+1]...), func(part *v1.Part) bool { return part.File != f && t.personal(part.File) }))
 		if slices.ContainsFunc(own, func(part *v1.Part) bool { return part.Late }) {
 			b.mode, running = model.Primary, model.Primary
 		}
@@ -36,18 +37,18 @@ func (p *planner) planSettings(st *start, id string, parts []*v1.Part, blocks []
 		// Only the state after the last of the files that are read together is ever seen.
 		end := i
 		for j, later := range files {
-			if j > i && together(later, f) {
+			if j > i && readTogether(later, f) {
 				end = j
 			}
 		}
 		state := v1.Merge(partsIn(parts, files[:end+1]...))
 		b.enable = state.DisabledBy == nil && !state.Revived && v1.Merge(own).DisabledBy != nil
-		isLast := !slices.ContainsFunc(blocks[at+1:], func(o *block) bool { return together(o.draft.file, f) })
+		isLast := !slices.ContainsFunc(blocks[at+1:], func(o *block) bool { return readTogether(o.draft.file, f) })
 		want := state.Mode
 		if want == "" && state.V1 && builtinAgent(st, id) == nil {
 			want = model.AllModes
 		}
-		if isLast && state.DisabledBy == nil && want != "" && want != running && (state.ModeFrom == nil || !p.personal(state.ModeFrom.File)) {
+		if isLast && state.DisabledBy == nil && want != "" && want != running && (state.ModeFrom == nil || !t.personal(state.ModeFrom.File)) {
 			b.mode, running = want, want
 		}
 	}

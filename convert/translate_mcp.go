@@ -29,7 +29,7 @@ func mcpRules(r permission.Rule, action string) []permission.Rule {
 }
 
 // carryMCP repeats, for the MCP resource actions, the read rules that were meant to cover them.
-func (p *planner) carryMCP(st *start, b *block) {
+func (t translator) carryMCP(st *start, b *block) {
 	carries := func(r *model.Rule) bool {
 		return r != nil && r.Version == model.V1 && !r.Builtin() && r.Action == "read" && compare.GuardsMCP(r)
 	}
@@ -37,7 +37,7 @@ func (p *planner) carryMCP(st *start, b *block) {
 	restricted := false
 	if a := st.before.Agent(b.id); a != nil {
 		restricted = slices.ContainsFunc(a.Rules, func(r *model.Rule) bool {
-			return carries(r) && r.Effect != permission.Allow && r.Agent == "" && !p.personal(p.fileOf(r))
+			return carries(r) && r.Effect != permission.Allow && r.Agent == "" && !t.personal(t.fileOf(r))
 		})
 	}
 	var standing permission.Effect // of the block's last catch-all for these actions
@@ -48,7 +48,8 @@ func (p *planner) carryMCP(st *start, b *block) {
 		}
 		r := it.rules()[0]
 		if glob.Match(r.Action, compare.ReadMCP) {
-			if standing = ""; glob.IsCatchAll(r.Resource) && glob.Match(r.Action, compare.ListMCP) {
+			standing = ""
+			if glob.IsCatchAll(r.Resource) && glob.Match(r.Action, compare.ListMCP) {
 				standing = r.Effect
 			}
 		}

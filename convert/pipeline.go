@@ -1,0 +1,19 @@
+package convert
+
+import (
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// Loaded is [Migrate] for a setup that has been read already, as in a run over many.
+func Loaded(s *setup.Setup, o Options) (*Result, error) {
+	found := &findings{}
+	in, err := readInput(s, o, found)
+	if err != nil {
+		return nil, err
+	}
+	if found.hasError() {
+		return failed(s, found), nil
+	}
+	p := translate(in, found)
+	return report(p, repair(p)), nil
+}

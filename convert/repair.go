@@ -1,0 +1,184 @@
+package convert
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/permission"
+)
+
+// repairer adds to a plan until no call gets looser, or nothing more can be done.
+type repairer struct {
+	*plan
+	// idle holds the starts that have nothing of OpenCode 1's to migrate. They are given no rule.
+	idle   map[*start]bool
+	proofs []proved
+	tried  map[attempt]bool
+}
+
+// proved is a start, with the proof of the plan for it.
+type proved struct {
+	*start
+	proof *prove.Proof
+	idle  bool
+}
+
+// maxRounds bounds proving and repairing. Real setups take one to four rounds.
+const maxRounds = 40
+
+// repair adds the guard to a plan, then renders, proves and changes it until the
+// proof shows nothing more to repair. It returns the proofs of the final bytes,
+// or nil if a file cannot be printed.
+func repair(p *plan) []proved {
+	rp := &repairer{plan: p, idle: map[*start]bool{}, tried: map[attempt]bool{}}
+	for _, st := range p.starts {
+		rp.addGuard(st)
+	}
+	o := compare.Options{Exact: p.Exact, V2Defaults: p.V2Defaults, Unmasked: p.Exact}
+	for round := 1; ; round++ {
+		edits, ok := p.render()
+		if !ok {
+			return nil
+		}
+		rp.try(edits, o)
+		if round < maxRounds && rp.repairOnce() {
+			continue
+		}
+		if o.Unmasked {
+			o.Unmasked = false
+			rp.try(edits, o)
+			rp.excuseChanges(o)
+		}
+		return rp.proofs
+	}
+}
+
+// try proves each start against the setup as it would be written.
+func (rp *repairer) try(edits []Edit, o compare.Options) {
+	before := make([]*model.Config, len(rp.starts))
+	for i, st := range rp.starts {
+		before[i] = st.before
+	}
+	_, proofs := prove.Try(rp.setup, edits, before, prove.Options{Options: o})
+	rp.proofs = nil
+	for i, st := range rp.starts {
+		rp.proofs = append(rp.proofs, proved{st, proofs[i], rp.idle[st]})
+	}
+}
+
+// excuseChanges takes the OpenCode changes that only a personal rule could undo for OpenCode changes again.
+func (rp *repairer) excuseChanges(o compare.Options) {
+	o.Exact = false
+	for i, st := range rp.proofs {
+		if rp.inherits(st.start) && slices.ContainsFunc(st.proof.Differences, func(d compare.Difference) bool { return d.Change != "" && rp.attribute(st, d) == fromMigration }) {
+			rp.proofs[i].proof = prove.Compare(rp.setup, st.before, st.proof.After, o)
+			rp.note(golden.SeverityWarning, model.Source{}, "not-exact",
+				"some of OpenCode's own changes stay, as undoing them would copy your global rules into the project", "run with --global instead")
+		}
+	}
+}
+
+// repairOnce changes the plan for what the proof found, and reports whether it did.
+// Another form of a rule is tried before any rule is added.
+func (rp *repairer) repairOnce() bool {
+	if slices.ContainsFunc(rp.proofs, func(st proved) bool { return len(st.before.Opaque) > 0 }) {
+		return false // the rules compared are not the real ones
+	}
+	if rp.tryOtherForms() {
+		return true
+	}
+	for _, st := range rp.proofs {
+		if !st.idle && !st.onlyJudged && rp.patch(st) {
+			return true // later starts read the same files
+		}
+	}
+	return slices.ContainsFunc(rp.proofs, func(st proved) bool { return !st.idle && !st.onlyJudged && rp.closeOutside(st) })
+}
+
+// closeOutside is the last resort for an outside path that is looser, and that
+// no portable pattern can name: the agent gets the old answer for all of them.
+func (rp *repairer) closeOutside(st proved) bool {
+	for _, d := range st.proof.Differences {
+		was := d.Before.Own
+		if !d.Looser || !st.outsideFile(d.Call) || was == nil || was.Effect != d.Before.Effect {
+			continue
+		}
+		if rp.attribute(st, d) != fromMigration || rp.intended(st, d) || rp.isPersonal(was) || rp.isPersonal(d.After.Own) ||
+			!rp.firstAttempt(attempt{start: st.start, agent: d.Agent, action: d.Call.Action, detail: "outside " + string(was.Effect)}) {
+			continue
+		}
+		if b := rp.agentTarget(st.start, d.Agents[1]); b != nil {
+			rule := permission.Rule{Action: d.Call.Action, Resource: st.place.System.RootPattern() + "*", Effect: was.Effect}
+			b.insert(len(b.items), b.added("Nearest to OpenCode 1: OpenCode 2 cannot name a path relative to the project's folder.", rule))
+			return true
+		}
+	}
+	return false
+}
+
+// tryOtherForms moves each rule that makes a call looser on to its next form, and reports whether any had one.
+func (rp *repairer) tryOtherForms() bool {
+	advanced := map[*item]bool{}
+	for _, st := range rp.proofs {
+		for _, d := range st.proof.Differences {
+			if d.Kind != compare.CallKind || !d.Looser || rp.attribute(st, d) != fromMigration {
+				continue
+			}
+			for _, it := range rp.suspects(st, d) {
+				if advanced[it] || it.advance() {
+					advanced[it] = true
+					break
+				}
+			}
+		}
+	}
+	return len(advanced) > 0
+}
+
+// suspects returns the items whose form may be why a call is looser, likeliest first.
+func (rp *repairer) suspects(st proved, d compare.Difference) []*item {
+	is := rp.written(d.After.Own)
+	if is != nil && is.dormant {
+		return []*item{is}
+	}
+	var suspects []*item
+	outsideFile := st.outsideFile(d.Call)
+	for _, it := range rp.madeFrom(d.Before.Own) {
+		if it.inexact && !isFileAction(d.Call.Action) || outsideFile && !glob.Match(it.from.Resource, d.Call.Resource) {
+			suspects = append(suspects, it)
+		}
+	}
+	// A rebased pattern that reaches outside is not at fault: the rules for outside paths need saying again.
+	if is != nil && (is.inexact && !isFileAction(d.Call.Action) || outsideFile && !is.rebasedAs(st.start, d.After.Own.Pattern)) {
+		suspects = append(suspects, is)
+	}
+	return suspects
+}
+
+// intended reports whether a difference is one that the promise allows, or that no portable rule can repair.
+func (rp *repairer) intended(st proved, d compare.Difference) bool {
+	is := rp.written(d.After.Own)
+	switch {
+	case is != nil && is.dormant:
+		return true
+	case isFileAction(d.Call.Action) && st.place.Dir != st.place.Root && (rp.fromAbove(st.start, d, d.Before.Own) || rp.fromAbove(st.start, d, d.After.Own)):
+		return true // a start that the user asked about is judged, not rewritten for
+	case d.Looser || d.Change != "":
+		return false
+	case rp.nearest(d):
+		return true
+	case st.outsideFile(d.Call):
+		return st.place.Dir == st.place.Root || is == nil || !is.rebasedAs(st.start, d.After.Own.Pattern)
+	}
+	return d.Zone == compare.NamedFolder || d.Call.Action == "question" && !rp.Exact && d.After.Own.Rule == d.Before.Own.Rule
+}
+
+// rebasedAs reports whether pattern is the item's own, moved to a nested start.
+func (it *item) rebasedAs(st *start, pattern string) bool {
+	return st.place.Dir != st.place.Root && it.from != nil && it.from.Pattern != pattern && !strings.HasPrefix(pattern, st.place.System.RootPattern())
+}

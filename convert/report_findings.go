@@ -1,0 +1,220 @@
+package convert
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/model"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// noWayBack is the code of the finding that says what OpenCode 1 makes of the result.
+const noWayBack = "opencode-1"
+
+// noteOutcome adds the findings that depend on how the plan came out.
+func (rep *reporter) noteOutcome(changed bool) {
+	for _, d := range rep.drafts {
+		for _, b := range append([]*block{d.top}, d.agents...) {
+			if b != nil && changed {
+				rep.noteBlock(b)
+			}
+		}
+		if d.file.Kind == setup.JSON && d.out.Changes() && !rep.session {
+			rep.noteShadowed(d.file, d.file.Root, "permission", "tools", "agent", "mode", "agents")
+		}
+	}
+	for _, st := range rep.proofs {
+		rep.noteSources(st, changed)
+		rep.noteOverridesNative(st)
+	}
+	for _, script := range rep.setup.Scripts {
+		rep.noteScript(script)
+	}
+	for _, dir := range rep.setup.Copies {
+		rep.note(golden.SeverityWarning, model.Source{File: rep.setup.Name(dir)}, "config-folder",
+			"this looks like a global config folder, so it is neither migrated nor proved with the project",
+			"if it is one, migrate it on its own; if OpenCode is started in it, give it a .opencode folder and migrate again")
+	}
+
+	here := model.Source{}
+	if rep.setup.Env.NoProject {
+		rep.note(golden.SeverityWarning, here, "unread-source", "OPENCODE_DISABLE_PROJECT_CONFIG is set, so the project's files are neither read nor migrated", "unset it, or pass --isolated")
+	}
+	global := slices.ContainsFunc(rep.drafts, func(d *draft) bool { return rep.isGlobalRule(d.file) && d.top != nil && d.top.marker })
+	marked := slices.ContainsFunc(rep.drafts, func(d *draft) bool { return d.file.Kind == setup.JSON && d.out.Changes() })
+	switch {
+	case len(rep.report.Files) == 0:
+		fix := "for the repositories below a folder, pass --recursive"
+		if _, err := os.Stat(filepath.Join(rep.setup.Disk, ".pi")); err == nil {
+			fix = "for Pi's permissions, pass --from pi"
+		}
+		rep.note(golden.SeverityAdvice, here, "no-config", "there is no OpenCode config here, so there is nothing to migrate", fix)
+	case !changed || rep.session:
+	case global:
+		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated global config, so it will no longer start anywhere", "use OpenCode 2, or go back with permshift undo")
+	case marked:
+		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated config, so it will no longer start here", "use OpenCode 2, or go back with permshift undo")
+	case !rep.starts[0].reading.Native:
+		rep.note(golden.SeverityWarning, here, noWayBack, "OpenCode 1 runs a converted agent file with none of its rules", "use only OpenCode 2 with it")
+	}
+}
+
+// noteBlock reports the rules of a block that are not simply renamed.
+func (rep *reporter) noteBlock(b *block) {
+	for _, it := range b.items {
+		r := it.from
+		switch kept := len(it.rules()) > 0; {
+		case !it.own || r.Version == model.V2:
+		case it.dormant && !kept && rep.Exact:
+			rep.warnRule(r, "dormant-rule", "this rule did nothing in OpenCode 1, so it is left out"+b.quoted(r), "put it back if it is what you meant")
+		case it.dormant && !kept:
+			rep.warnRule(r, "dormant-rule", "this rule did nothing in OpenCode 1 and would allow more in OpenCode 2, so it is left out"+b.quoted(r),
+				"put it back if it is what you meant; --keep-dormant keeps all such rules")
+		case it.dormant:
+			rep.note(golden.SeverityAdvice, r.Source, "dormant-rule", "this rule did nothing in OpenCode 1, and is kept: OpenCode 2 applies it", "")
+		case it.inexact || it.form > 0:
+			rep.warnRule(r, "unportable-path", r.String()+" cannot be said to OpenCode 2 in a way that holds on every machine; the nearest rule that is not looser stands in for it",
+				"name the path from ~ or /, if it is the same for everyone")
+		case b.draft.file.HasPlaceholder(r.Pattern):
+			rep.warnRule(r, "placeholder-pattern", "a placeholder in a pattern is compared as plain text, so the proof does not cover what it stands for",
+				"if it gives a path from ~ or / under read or edit, check that rule: it did nothing in OpenCode 1")
+		}
+	}
+}
+
+// quoted spells out a rule that is about to leave no trace in its file.
+func (b *block) quoted(r *model.Rule) string {
+	if b.draft.file.Comments() {
+		return ""
+	}
+	return ": " + r.String()
+}
+
+// noteShadowed reports the repeated keys at and below some members of a JSON
+// object, or below all if none is named. Only the last of each ever counted.
+func (rep *reporter) noteShadowed(f *setup.File, n *tree.Node, keys ...string) {
+	for _, e := range n.Shadowed {
+		if (keys == nil || slices.Contains(keys, e.Key)) && !tree.Equal(e.Value, n.Get(e.Key)) {
+			rep.note(golden.SeverityWarning, f.At(e.Pos), "overridden-rule", "the key "+e.Key+" comes again further down, so this one never applied, and is not converted", "")
+		}
+	}
+	for _, e := range n.Members() {
+		if keys == nil || slices.Contains(keys, e.Key) {
+			rep.noteShadowed(f, e.Value)
+		}
+	}
+}
+
+// noteOverridesNative warns of a rule that repeats a native one of an earlier
+// file. While both were in OpenCode 1's form it took that one's place, and the
+// rules after that place still won. Now it overrides them.
+func (rep *reporter) noteOverridesNative(st proved) {
+	for _, a := range st.proof.Before.Agents {
+		var inV1 map[string]bool // patterns
+		for i, twin := range a.Rules {
+			if twin.Version != model.V2 || twin.Builtin() {
+				continue
+			}
+			if inV1 == nil {
+				inV1 = map[string]bool{}
+				for _, r := range a.Rules[i:] {
+					inV1[r.Pattern] = inV1[r.Pattern] || r.Version == model.V1
+				}
+			}
+			if !inV1[twin.Pattern] {
+				continue
+			}
+			at := slices.IndexFunc(a.Rules[i:], func(r *model.Rule) bool {
+				return r.Version == model.V1 && r.Agent == twin.Agent && r.Source.Path != twin.Source.Path && !r.Builtin() &&
+					newName(r.Action) == twin.Action && r.Pattern == twin.Pattern && len(r.Trail) == 2
+			})
+			if at < 0 || rep.madeFrom(a.Rules[i+at]) == nil {
+				continue
+			}
+			r := a.Rules[i+at]
+			for _, lost := range a.Rules[i+1 : i+at] {
+				if lost.Version == model.V2 && lost.Agent == r.Agent && lost.Effect.Strictness() > r.Effect.Strictness() && conflict(lost, r) {
+					rep.warnRule(r, "overrides-native", r.String()+" overrides "+lost.String()+" ("+lost.Source.String()+"), which won while that file too was in OpenCode 1's form",
+						"repeat that rule after this one if it should still hold")
+					break
+				}
+			}
+		}
+	}
+}
+
+var lateFrontMatter = regexp.MustCompile(`^\s*---+\s*\n(?s:.*?)(?m:^(permissions?|tools):)`)
+
+// noteSources reports what a start reads that needs a word, whether or not it is written.
+func (rep *reporter) noteSources(st proved, changed bool) {
+	for _, problem := range st.reading.Ignored {
+		rep.note(golden.SeverityWarning, problem.Source, "ignored-file", problem.Cause+", so OpenCode ignores this file, and it is left as it is", problem.Remedy)
+	}
+	for _, problem := range st.proof.After.Ignored {
+		if f := rep.source(problem.Source); !rep.outside(f) && f.Kind != setup.Mode {
+			rep.note(golden.SeverityWarning, problem.Source, problem.Code, problem.Cause, problem.Remedy)
+		}
+	}
+	for _, f := range st.reading.Files {
+		_, read := st.rank[f]
+		switch {
+		case f.Kind == setup.Command:
+		case !read && changed:
+			rep.note(golden.SeverityWarning, model.Source{File: f.Name}, "unread-source", "OpenCode 2 does not read this", "move whatever else you need from it to your global opencode.json")
+		case rep.outside(f):
+		case f.Kind == setup.JSON:
+			rep.noteLimits(f)
+		case !f.Markdown.Present && lateFrontMatter.Match(f.Data):
+			rep.note(golden.SeverityWarning, f.At(tree.Pos{Line: 1, Column: 1}), "no-front-matter",
+				"the file does not start with exactly ---, so both versions take its rules for part of the prompt", "make --- its first line, and migrate again")
+		}
+	}
+	if st.scope == setup.Project && !changed && len(st.reading.Parts)+len(st.reading.Tops) > 0 && !st.reading.Native {
+		rep.noteOpenGate(st)
+	}
+}
+
+// noteOpenGate tells a setup that has nothing to migrate, but that OpenCode 1 could still be running, about the prompt.
+func (rep *reporter) noteOpenGate(st proved) {
+	build := st.proof.After.Agent("build")
+	if build == nil || !slices.ContainsFunc(st.reading.Parts, func(part *v1.Part) bool { return part.File.Scope == setup.Project }) {
+		return
+	}
+	if d := compare.Decide(st.proof.After, build, model.Call{Action: compare.Gate, Resource: "/etc/*"}); d.Effect == permission.Allow && d.Rule.Builtin() {
+		rep.note(golden.SeverityWarning, model.Source{}, "no-guard", "nothing here is in OpenCode 1's form, so no guard is added, and OpenCode 2 does not ask outside the project",
+			"permshift recipe outside-ask gives rules that do")
+	}
+}
+
+func (rep *reporter) noteScript(at model.Source) {
+	rep.note(golden.SeverityWarning, at, "v1-script", "plugins and tool scripts written for OpenCode 1 do not run in OpenCode 2, and one may have been enforcing a rule",
+		"port it, or say in permissions what it enforced")
+}
+
+// noteLimits reports the settings that are no rules, that held agents back in OpenCode 1, and that OpenCode 2 ignores.
+func (rep *reporter) noteLimits(f *setup.File) {
+	lost := func(e *tree.Entry, what, fix string) {
+		rep.note(golden.SeverityWarning, f.At(e.Pos), "lost-limit", "OpenCode 2 ignores "+what+", which the proof does not cover", fix)
+	}
+	if e := f.Root.Entry("plugin"); e != nil && len(e.Value.Entries) > 0 {
+		rep.noteScript(f.At(e.Pos))
+	}
+	if e := f.Root.Get("experimental").Entry("primary_tools"); e != nil && len(e.Value.Entries) > 0 {
+		lost(e, "primary_tools, so subagents get these tools", "deny them in each subagent's permissions")
+	}
+	if e := f.Root.Entry("subagent_depth"); e != nil && e.Value.Text == "0" && !rep.All {
+		lost(e, "subagent_depth here, so agents can start subagents", "move it under experimental; --all does")
+	}
+	for _, e := range f.Root.Get("mcp").Members() {
+		if off := e.Value.Get("enabled"); off.Is(tree.Bool) && !off.True() && e.Value.Get("type") == nil {
+			lost(e, "an MCP entry that only says enabled: false, so a server that another file defines will run", "repeat the whole server here, disabled")
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package convert
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/permission"
+)
+
+// followGate adds what the user's own wide rules for outside paths call for.
+func (t translator) followGate(st *start, b *block) {
+	restricts := func(at int, r permission.Rule) bool {
+		return at >= 0 && r.Effect != permission.Allow && b.items[at].from != nil && b.items[at].from.Version == model.V1
+	}
+	if at, gate := b.last(decidesEveryOutsidePath); restricts(at, gate) && gate.Effect == permission.Deny {
+		_, move := b.last(func(r permission.Rule) bool { return glob.Match(r.Action, compare.SessionMove) })
+		if move.Resource != "*" || move.Effect != permission.Deny {
+			b.insert(at+1, b.added("Moving the session would get past that deny.", permission.Rule{Action: compare.SessionMove, Resource: "*", Effect: permission.Deny}))
+		}
+	}
+	// A session's rules came after OpenCode 1's own allow for its output.
+	at, gate := b.last(func(r permission.Rule) bool {
+		return glob.Match(r.Action, compare.Gate) && r.Effect != permission.Allow && compare.CoversOutputFolders(st.place, v2.Expand(r.Action, r.Resource, st.place.Home))
+	})
+	if restricts(at, gate) && !t.session {
+		if folders := t.closedOutputs(st, b, at, gate.Effect); len(folders) > 0 {
+			b.insert(at+1, b.added("OpenCode reads long tool output back from here.", gateRules(permission.Allow, folders...)...))
+		}
+	}
+}
+
+// closedOutputs returns the output folders that the catch-all at a place in the block closes, and that OpenCode 1 kept open.
+func (t translator) closedOutputs(st *start, b *block, at int, effect permission.Effect) []string {
+	agent := st.before.Agent(b.id)
+	if b.id == "" && len(st.before.Agents) > 0 {
+		agent = st.before.Agents[0]
+	} else if agent == nil || effect != permission.Deny || !compare.CanRead(agent) {
+		return nil
+	}
+	if agent != nil && slices.ContainsFunc(agent.Rules, func(r *model.Rule) bool {
+		return r.Agent == b.id && r.Rule == permission.Rule{Action: compare.Gate, Resource: st.place.Data + "/tool-output/*", Effect: permission.Deny}
+	}) {
+		return nil
+	}
+	return slices.DeleteFunc([]string{toolOutput, shellOutput}, func(folder string) bool {
+		return slices.ContainsFunc(b.items[at+1:], func(it *item) bool {
+			return it.from != nil && compare.AppliesTo(it.from, compare.Gate) && it.from.Effect == permission.Allow && glob.Match(it.from.Pattern, folder)
+		})
+	})
+}
