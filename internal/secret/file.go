@@ -1,0 +1,168 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+)
+
+// MaskFile is [Mask] for the whole text of a JSON, JSONC, YAML or Markdown file.
+// It also hides the values of keys such as apiKey, every value under environment
+// and headers, and the secret arguments of a command that is written as a list.
+// To show one line of a file, mask the file and then take the line.
+func MaskFile(text string) string {
+	text = privateKey().ReplaceAllStringFunc(text, func(block string) string { return keyLine().ReplaceAllString(block, Hidden) })
+	text = maskBlocks(text, valueMap(), anyValue.apply)
+	text = maskBlocks(text, argumentList(), maskArguments)
+	text = maskBlocks(text, secretList(), anyString.apply)
+	text = maskIndented(text)
+	for _, r := range keyRules {
+		text = r.apply(text)
+	}
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString(Mask(line))
+	}
+	return b.String()
+}
+
+const (
+	quoted      = doubleQuoted + `|` + singleQuoted
+	placeholder = `\{(?:env|file):[^}\n]*\}`
+	// flowValue is a scalar between brackets, and lineValue one that takes the rest of a YAML line.
+	flowValue = quoted + `|` + placeholder + `|[^\s,{}\[\]"'/][^,}\]"'\r\n]*`
+	lineValue = quoted + `|[^\s{\[|>#](?:[^\s]|[ \t]+[^\s#])*`
+	// lineStart includes the mark of a comment or of a list item.
+	lineStart = `(?m:^)[ \t]*(?:(?:#+|//+|-)[ \t]*)*`
+	mapNames  = `(?i:environment|env|\w*headers)`
+)
+
+var (
+	privateKey = compile(`(?s)PRIVATE KEY-----.*?-----END`)
+	keyLine    = compile(`[A-Za-z0-9+/=]{8,}`)
+
+	valueMap     = compile(`\b` + mapNames + `["']?\s*:(?:\s|//.*)*\{`)
+	argumentList = compile(`\b(?:command|args)["']?\s*:\s*\[`)
+	secretList   = compile(`\b` + secretName + `s?["']?\s*:\s*\[`)
+
+	anyValue  = rule{find: compile(`((?:` + quoted + `)\s*:\s*|\w:[ \t]+)(` + flowValue + `)`)}
+	anyString = rule{find: compile(`()(` + quoted + `)`)}
+
+	keyRules = []rule{
+		{find: compile(`(["']` + secretName + `["']\s*:\s*)(` + quoted + `|\d+)`), isSecret: hasSecretName},
+		{find: compile(`(` + lineStart + secretName + `[ \t]*:[ \t]+)(` + lineValue + `)`), isSecret: hasSecretName},
+		{find: compile(`([{,][ \t]*` + secretName + `[ \t]*:[ \t]+)(` + flowValue + `)`), isSecret: hasSecretName},
+	}
+)
+
+// maskBlocks applies mask to what stands between each opening bracket that start finds and its closing bracket.
+func maskBlocks(text string, start *regexp.Regexp, mask func(string) string) string {
+	var b strings.Builder
+	done := 0
+	for _, m := range start.FindAllStringIndex(text, -1) {
+		if m[0] < done {
+			continue
+		}
+		line := text[strings.LastIndexByte(text[:m[0]], '\n')+1 : m[0]]
+		end := m[1] + blockLength(text[m[1]:], commentLine().MatchString(line))
+		b.WriteString(text[done:m[1]] + mask(text[m[1]:end]))
+		done = end
+	}
+	return b.String() + text[done:]
+}
+
+var (
+	commentLine = compile(`^\s*(?://|#)`)
+	// Strings and comments are tokens, so that the brackets in them do not count.
+	codeToken    = compile(quoted + `|\w://|//.*|(?s:/\*.*?\*/)|\s#.*|[{}\[\]]`)
+	commentToken = compile(quoted + `|\n[ \t]*[^\s/#]|[{}\[\]]`)
+)
+
+// blockLength is the offset of the bracket that closes a block. A block that is
+// commented out also ends where the comment does.
+func blockLength(text string, commentedOut bool) int {
+	token := codeToken()
+	if commentedOut {
+		token = commentToken()
+	}
+	for at, depth := 0, 1; ; {
+		m := token.FindStringIndex(text[at:])
+		if m == nil {
+			return len(text)
+		}
+		switch text[at+m[0]] {
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		case '\n':
+			if commentedOut {
+				depth = 0
+			}
+		}
+		if depth == 0 {
+			return at + m[0]
+		}
+		at += m[1]
+	}
+}
+
+var (
+	argument     = compile(quoted + `|[^\s,"']+`)
+	secretOption = compile(`^--?` + secretName + `$`)
+)
+
+func maskArguments(block string) string {
+	previous := ""
+	return argument().ReplaceAllStringFunc(block, func(arg string) string {
+		if arg == "-" { // the mark of an item in YAML
+			return arg
+		}
+		open, value, end := unwrap(arg)
+		followsOption := secretOption().MatchString(previous) && isSecretOption(previous, value)
+		previous = value
+		// An argument with any structure, such as a package, a path or a URL, is left to Mask.
+		isRandom := !strings.ContainsAny(value, "/@.=: ") && looksRandom(value)
+		if (followsOption || isRandom) && !isHarmless(value) {
+			return open + Hidden + end
+		}
+		return arg
+	})
+}
+
+var (
+	// yamlParent is a key whose value is on the lines below it.
+	yamlParent = compile(`^([ \t#]*)(?:(` + mapNames + `)|(command|args)|` + secretName + `):[ \t]*(?:[|>][-+]?)?\s*(?:#.*\s*)?$`)
+	yamlChild  = rule{find: compile(`^([ \t#]*(?:- +)?(?:(?:` + quoted + `|[\w.-]+):(?:[ \t]+|\r?$))?)(` + lineValue + `|)`)}
+)
+
+// maskIndented hides the values below environment, headers or a secret's key in YAML's block style.
+func maskIndented(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := 0; i < len(lines); i++ {
+		parent := yamlParent().FindStringSubmatch(lines[i])
+		if parent == nil {
+			continue
+		}
+		end := i + 1
+		for end < len(lines) && isChild(lines[end], len(parent[1])) {
+			end++
+		}
+		children := lines[i+1 : end]
+		if isCommand := parent[3] != ""; isCommand {
+			copy(children, strings.Split(maskArguments(strings.Join(children, "\n")), "\n"))
+			continue
+		}
+		for j, child := range children {
+			children[j] = yamlChild.apply(child)
+		}
+		i = end - 1
+	}
+	return strings.Join(lines, "\n")
+}
+
+func isChild(line string, parentIndent int) bool {
+	content := strings.TrimLeft(line, " \t#")
+	indent := len(line) - len(content)
+	isItem := indent == parentIndent && strings.HasPrefix(content, "- ")
+	return indent > parentIndent || isItem || strings.TrimSpace(content) == "" || commentLine().MatchString(line)
+}

@@ -1,0 +1,123 @@
+// Package secret finds and masks the credentials that people leave in rules,
+// commands and config files.
+//
+// It works on text, because a secret may as well stand in a comment or in a file
+// that does not parse. Masking never adds or removes a line, and masking twice
+// changes nothing more.
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Hidden stands in for a secret.
+const Hidden = "<hidden>"
+
+// Mask replaces the secrets in a pattern, a command or a message with [Hidden]:
+// tokens, the values of NAME=value, of headers and of options such as --password,
+// and the credentials in URLs. For the text of a config file, use [MaskFile].
+func Mask(text string) string {
+	lower := strings.ToLower(text)
+	for _, r := range textRules {
+		if containsAny(lower, r.hints) {
+			text = r.apply(text)
+		}
+	}
+	return maskTokens(text)
+}
+
+// In reports whether a pattern, a command or a message holds a secret.
+func In(text string) bool { return Mask(text) != text }
+
+// A rule finds one kind of place in which a secret stands.
+type rule struct {
+	// hints are lower-case texts, one of which is in every match. Looking for them
+	// first spares most texts the expression.
+	hints []string
+	// find has two groups: what introduces the value, and the value.
+	find func() *regexp.Regexp
+	// isSecret confirms a match. If it is nil, every value that is not harmless is a secret.
+	isSecret func(intro, value string) bool
+}
+
+const (
+	doubleQuoted = `"(?:[^"\\\n]|\\.)*"`
+	singleQuoted = `'(?:[^'\n]|'')*'`
+	// bareWord ends at a space or a quote, also one that is escaped because the command stands in a string.
+	bareWord = `(?:[^\s"'\\]|\\[^"\n])+`
+	// shellWord is one argument. A quote before punctuation or a space closes the
+	// string around the command, and does not open an argument.
+	shellWord = `(?:\\"(?:[^"\\\n]|\\[^"\n])*(?:\\")?|"[^\s":,)\]}][^"\n]*"?|'[^\s':,)\]}][^'\n]*'?|` + bareWord + `)`
+
+	// nameEndings end the name of a secret. isSecretName has the last word.
+	nameEndings = `key|token|secret|password|passwd|passphrase|pass|pwd|auth|authorization|credential|credentials|cookie`
+	secretName  = `[\w.-]*(?i:` + nameEndings + `)`
+)
+
+var nameHints = []string{"key", "token", "secret", "pass", "pwd", "auth", "credential", "cookie"}
+
+var textRules = []rule{
+	// https://user:password@host, and https://token@host
+	{hints: []string{"://"}, find: compile(`(://[^\s/:@"']*:)([^\s"'@]*[^\s"'/]*)@`), isSecret: isNotPort},
+	{hints: []string{"://"}, find: compile(`(https?://)([^\s/:@"']+)(?::<hidden>|:)?@`), isSecret: isTokenAsUser},
+	// https://host/path?name=value
+	{hints: []string{"://"}, find: compile(`([?&][\w.-]+=)([^\s&"'\\]+)`), isSecret: isSecretParameter},
+	// Authorization: Bearer value
+	{hints: []string{"bearer", "authorization"}, find: compile(`(?i)(\bbearer +|\bauthorization: *(?:basic|token|bot|apikey|key) +)(` + bareWord + `)`)},
+	{hints: []string{"cookie"}, find: compile(`(?i)(\bcookie: *)([\w.-]+=[^"'\\\n]+)`)},
+	// NAME=value
+	{hints: []string{"="}, find: compile(`(\b` + secretName + `(?:=| = ))(` + shellWord + `)`), isSecret: hasSecretName},
+	{hints: []string{"="}, find: compile(`(\b[A-Z][A-Z0-9_]*=)(` + shellWord + `)`), isSecret: isPrivateVariable},
+	{hints: []string{"="}, find: compile(`((?:^|[\s"'])[a-z_]\w*=)(` + shellWord + `)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
+	// --password value, and the short options of well-known programs
+	{hints: nameHints, find: compile(`((?:^|[\s"'])--?` + secretName + ` +)(` + shellWord + `)`), isSecret: isSecretOption},
+	{hints: []string{"-u"}, find: compile(`(\s(?:-[uU] *|--(?:proxy-)?user[ =])\\?["']?[\w.@-]*:)(` + bareWord + `)`)},
+	{hints: []string{"mysql", "mariadb"}, find: compile(`(\b(?:mysql|mariadb)[^\n|;&]*? -p)(` + shellWord + `)`)},
+	{hints: []string{"sshpass", "login", "mongo"}, find: compile(`(\b(?:sshpass|login|mongo\w*)(?: [^\n|;&]*?)?? -p *)(` + shellWord + `)`)},
+	{hints: []string{"redis-cli"}, find: compile(`(\bredis-cli[^\n|;&]*? -a +)(` + shellWord + `)`)},
+	// X-Api-Key: value, and "password": "value" in the body of a request
+	{hints: nameHints, find: compile(`((?:^|[^\w./-])` + secretName + `(?:\\?["']: *|: +))(` + shellWord + `)`), isSecret: isLabelledSecret},
+	{hints: nameHints, find: compile(`((?:-H|--header) *\\?["']?` + secretName + `:)(` + bareWord + `)`)},
+	// the password is hunter2
+	{hints: nameHints, find: compile(`(\b` + secretName + ` +(?:(?:is|was) +)?)(` + bareWord + `)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
+}
+
+// compile defers the work until the expression is needed, which in most runs is never.
+func compile(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+func (r rule) apply(text string) string {
+	var b strings.Builder
+	done := 0
+	for _, m := range r.find().FindAllStringSubmatchIndex(text, -1) {
+		intro, value := text[m[2]:m[3]], text[m[4]:m[5]]
+		open, inner, end := unwrap(value)
+		if isHarmless(inner) || r.isSecret != nil && !r.isSecret(intro, inner) {
+			continue
+		}
+		b.WriteString(text[done:m[4]] + open + Hidden + end)
+		done = m[5]
+	}
+	return b.String() + text[done:]
+}
+
+// unwrap splits a value from what the reader still needs: its quotes and a final wildcard.
+func unwrap(value string) (open, inner, end string) {
+	inner = value
+	for _, quote := range []string{`\"`, `"`, `'`} {
+		if rest, quoted := strings.CutPrefix(value, quote); quoted {
+			open, inner = quote, strings.TrimSuffix(rest, quote)
+			break
+		}
+	}
+	inner = strings.TrimRight(inner, "* ")
+	return open, inner, value[len(open)+len(inner):]
+}
+
+func containsAny(text string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}

@@ -1,0 +1,94 @@
+package secret
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestMask(t *testing.T) {
+	for _, text := range []string{
+		`curl -H 'Authorization: Bearer §' *`, `curl -H "Authorization: Basic §" *`, `curl -H "authorization: token §"`,
+		`curl -H 'X-Api-Key: §' *`, `curl -H 'PRIVATE-TOKEN:§' *`, `curl -H 'Cookie: a=1; session=§' *`, `curl -H 'Authorization: §'`,
+		`PGPASSWORD=§ psql *`, `DB=§ make`, `env A=1 B='§' make`, `TOKEN="§" make`, `export api_key=§`, `db=§ make`,
+		`x --password §`, `x --api-key=§ *`, `x --token '§'`, `curl -u me:§ *`, `mysql -u root -p§ *`, `sshpass -p § ssh *`,
+		`docker login -u me -p § *`, `redis-cli -h db -a § *`, `aws configure set aws_secret_access_key §`,
+		`git clone https://me:§@example.com/a`, `git clone https://§@example.com/a`, `psql postgres://app:§@db/prod`,
+		`https://example.com/a?page=2&access_token=§`, `https://example.com/hooks/T1/§abcdefghijklmnopqr`,
+		`curl -d '{"password":"§"}' *`, `the password is §`,
+		`echo ghp_§`, `echo sk-§abcdef`, `echo xoxb-§`, `echo AKIA§0123456789`, `echo eyJhbGciOiJI.§.c2ln`, `echo a1b2c3d4e5f6g7h8i9j0k§`,
+	} {
+		plain, want := strings.ReplaceAll(text, "§", "S3CRET"), Hidden
+		// Reports quote patterns, and so does JSON.
+		for _, in := range []string{plain, "shell " + strconv.Quote(plain) + " allow"} {
+			got := Mask(in)
+			if strings.Contains(got, "CRET") || !strings.Contains(got, want) || Mask(got) != got || !In(in) {
+				t.Errorf("%s gives %s, and then %s", in, got, Mask(got))
+			}
+		}
+	}
+}
+
+func TestMaskKeepsTheRest(t *testing.T) {
+	for in, want := range map[string]string{
+		`shell "PGPASSWORD=hunter psql *" allow`:   `shell "PGPASSWORD=<hidden> psql *" allow`,
+		`shell "TOKEN=\"two words\" make *" allow`: `shell "TOKEN=\"<hidden>\" make *" allow`,
+		`"API_KEY=abc*": "allow"`:                  `"API_KEY=<hidden>*": "allow"`,
+		`https://me:p@ss@example.com/*`:            `https://me:<hidden>@example.com/*`,
+	} {
+		if got := Mask(in); got != want {
+			t.Errorf("%s gives %s, want %s", in, got, want)
+		}
+	}
+}
+
+func TestMaskLeavesOrdinaryText(t *testing.T) {
+	for _, text := range []string{
+		`git push *`, `gh auth token *`, `NODE_ENV=production npm run *`, `CI=1 make`, `GIT_PAGER=cat git *`, `TOKEN=* make`, `TOKEN=$TOKEN make`,
+		`dd if=/dev/zero of=*`, `git log --format=%H`, `docker run -u 1000:1000 *`, `docker login --password-stdin *`, `mkdir -p a`,
+		`curl -H 'Authorization: Bearer {env:KEY}' *`, `ssh://git@example.com/a`, `http://localhost:4873/@scope/name`, `npm_config_cache`,
+		`unknown key: colour`, `open /a/token: no such file`, `"FOO=": "allow"`, `read "*.key": allow -> deny`, `--output FORMAT=FILE`,
+		`/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-config/opencode.json`, `no commit 7f6b8011a2b3c4d5e6f708192a3b4c5d6e7f8091`,
+	} {
+		if got := Mask(text); got != text {
+			t.Errorf("%s gives %s", text, got)
+		}
+	}
+}
+
+func TestMaskFile(t *testing.T) {
+	for _, text := range []string{
+		`"apiKey": "§"`, `// "api_key": "§",`, `"oauth": { "clientSecret": "§" }`, "\"apiKey\":\n  \"§\"", `"apiKeys": ["a", "§"]`,
+		`// OPENAI_API_KEY=§`, `/* password: § */`, `# token: §`, `"plugin": ["git+https://u:§@example.com/a/b"]`,
+		`"headers": { "X-Team": "§", "Authorization": "Bearer §" }`,
+		"\"environment\": { // see [docs] }\n  // the \"real\" one\n  \"DB\": \"§\"\n  // \"OLD\": \"§\"\n}",
+		"// \"environment\": {\n//   \"DB\": \"§\"\n// }", `"environment": { "A": {env:A}, "B": "§" }`,
+		`"command": ["server", "--token", "§"]`, `"url": "https://example.com/mcp?key=§"`,
+		`options: { apiKey: § }`, `options: { a: 1, token: '§' }`, `env: { DB: §, URL: http://a, B: § }`, `    apiKey: a, § b`,
+		"headers:\n  X-Team: §\n  # X-Old: §\n  B: |\n    §\nmode: all", "apiKey: >-\n  §\nmode: all", "args:\n  - --token\n  - §",
+		"-----BEGIN PRIVATE KEY-----\nabc§\n-----END PRIVATE KEY-----",
+	} {
+		for _, end := range []string{"\n", "\r\n"} {
+			in := strings.ReplaceAll(strings.ReplaceAll(text, "§", "swordfish")+"\n", "\n", end)
+			got := MaskFile(in)
+			if strings.Contains(got, "swordfish") || strings.Count(got, end) != strings.Count(in, end) || MaskFile(got) != got {
+				t.Errorf("%q gives %q, and then %q", in, got, MaskFile(got))
+			}
+		}
+	}
+}
+
+func TestMaskFileLeavesOrdinaryConfig(t *testing.T) {
+	for _, text := range []string{
+		`"command": ["npx", "-y", "@playwright/mcp", "--browser", "chrome", "python3"]`,
+		`"*.key": "deny", "gh auth token": "ask", "env": "deny", "apiKey": "{env:KEY}", "maxTokens": 100000`,
+		`"environment": { "A": "{env:A}", "DEBUG": "1" }, "model": "anthropic/claude-sonnet-4-5-20250929"`,
+		`"headers": { "Authorization": "Bearer {env:KEY}" }`, `"agent": { "auth": { "mode": "subagent" } }`,
+		"// \"env\": {\n\"model\": \"a/b\"", "permission:\n  bash:\n    env: deny\n    gh auth token: ask # why\n    cat *.key: deny\n",
+		`{ "action": "read", "resource": "*.key", "effect": "deny" }`,
+	} {
+		if got := MaskFile(text); got != text {
+			t.Errorf("%s gives %s", text, got)
+		}
+	}
+}
