@@ -12,7 +12,6 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/lint"
-	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/setup"
@@ -58,7 +57,8 @@ Exit codes: 0 nothing, or only advice; 1 warnings; 2 bad usage, or unreadable in
   permshift lint --fix --dry-run        # show the safe fixes as a diff
   permshift lint - < session-rules.json`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if r.cmd = cmd; len(paths) == 0 {
+			r.cmd = cmd
+			if len(paths) == 0 {
 				paths = []string{"."}
 			}
 			return r.run(paths)
@@ -129,11 +129,11 @@ func (r *lintRun) run(paths []string) (err error) {
 		if r.cmd.Context().Err() != nil {
 			return errors.New("interrupted")
 		}
-		s := r.path(given, nil)
-		// A folder and its opencode.json are one setup.
-		if !slices.ContainsFunc(setups, func(have golden.Setup) bool {
-			return have.Root == s.Root && slices.Equal(have.Files, s.Files) && slices.Equal(have.Findings, s.Findings)
-		}) {
+		s, err := r.lint(given)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(setups, func(have golden.Setup) bool { return lint.Same(have, s) }) {
 			setups, code = append(setups, s), max(code, report.ExitCode(s, o))
 		}
 	}
@@ -143,85 +143,55 @@ func (r *lintRun) run(paths []string) (err error) {
 	return exit(code)
 }
 
-// path lints one setup, and fixes it if asked. nested are the folders below it
-// that hold config, or nil to look for them.
-func (r *lintRun) path(given string, nested []string) golden.Setup {
-	s, err := r.load(given, nested)
-	o := lint.Options{Ignore: r.ignore}
-	if err == nil && r.cwd != "" {
-		s, o.Elsewhere, err = lint.Start(&r.loader, s, given, r.cwd, nested)
+// lint returns the report for one path, and fixes it if asked. An error is output that could not be written.
+func (r *lintRun) lint(given string) (golden.Setup, error) {
+	s, elsewhere, err := lint.Load(&r.loader, given, r.cwd, r.cmd.InOrStdin())
+	if err != nil {
+		return prove.Failed(given, err), nil
 	}
-	switch {
-	case err != nil:
-		return prove.Failed(given, err)
-	case !r.fix:
-		return lint.Check(s, o)
+	o := lint.Options{Ignore: r.ignore, Elsewhere: elsewhere}
+	if !r.fix {
+		return lint.Check(s, o), nil
 	}
-
 	fixed := lint.Fix(s, o)
-	if err := r.deliver(s, fixed); err != nil {
-		result := lint.Check(s, o)
-		result.Verdict, result.Findings = golden.Error, append(result.Findings, lint.Unwritten(err))
-		return result
+	if r.dryRun {
+		r.printFixes(fixed, "Would fix %s.\n")
+		return fixed.DryRun(), nil
 	}
-	// The findings' lines are those of the files as they now are.
-	if !r.dryRun {
-		s = fixed.Setup
+	result, err := fixed.Apply(r.journal)
+	if given == "-" {
+		_, err = r.cmd.OutOrStdout().Write(fixed.Setup.Given.Data)
+		return result, err
 	}
-	result := lint.Check(s, o)
-	result.DryRun = r.dryRun
-	for i, f := range result.Files {
-		if slices.ContainsFunc(fixed.Edits, func(e setup.Edit) bool { return e.Name == f.Path }) {
-			result.Files[i].Status = golden.Migrated
-		}
+	if err == nil {
+		r.printFixes(fixed, "Fixed %s; permshift undo takes it back.\n")
 	}
-	return result
+	return result, nil
 }
 
-func (r *lintRun) load(given string, nested []string) (*setup.Setup, error) {
-	if pi.Names(&r.loader, given) {
-		return nil, errors.New(given + " is a setup of pi-permission-system; lint reads OpenCode's config, which permshift migrate --from pi writes")
+// printFixes says what the fixes change, after their diff if this is a dry run.
+func (r *lintRun) printFixes(fixed lint.Fixed, format string) {
+	if len(fixed.Edits) == 0 {
+		return
 	}
-	if given != "-" {
-		return r.loader.Load(given, setup.Options{Nested: true, Found: nested})
+	diffs := r.cmd.ErrOrStderr()
+	if r.format == string(report.Text) {
+		diffs = r.cmd.OutOrStdout()
 	}
-	data, err := setup.ReadAll(r.cmd.InOrStdin())
-	return r.loader.Text("stdin", data, setup.Options{}), err
-}
-
-// deliver writes the fixes, or prints them, and says what it did.
-func (r *lintRun) deliver(s *setup.Setup, fixed lint.Fixed) error {
-	stdout, stderr := r.cmd.OutOrStdout(), r.cmd.ErrOrStderr()
 	var names []string
 	for _, e := range fixed.Edits {
 		name := e.Name
-		if s.Disk != "" {
-			name = path.Join(s.Label(), name)
+		if fixed.Setup.Disk != "" {
+			name = path.Join(fixed.Setup.Label(), name)
 		}
 		names = append(names, name)
-		if r.dryRun && r.format == string(report.Text) {
-			fmt.Fprint(stdout, report.Diff(name, "", e.Before, e.After, colored(stdout)))
-		} else if r.dryRun {
-			fmt.Fprint(stderr, report.Diff(name, "", e.Before, e.After, colored(stderr)))
+		if r.dryRun {
+			fmt.Fprint(diffs, report.Diff(name, "", e.Before, e.After, colored(diffs)))
 		}
 	}
+	files := report.Clean(strings.Join(names, ", "))
 	if len(names) > 3 {
-		names = []string{fmt.Sprintf("%d files", len(names))}
+		files = fmt.Sprintf("%d files", len(names))
 	}
-	done := fmt.Sprintf("%d of the findings in %s, with no decision changed", fixed.Count, report.Clean(strings.Join(names, ", ")))
-	switch {
-	case s.Disk == "" && !r.dryRun:
-		_, err := stdout.Write(fixed.Setup.Given.Data)
-		return err
-	case len(fixed.Edits) == 0:
-		return nil
-	case r.dryRun:
-		fmt.Fprintf(stderr, "Would fix %s.\n", done)
-		return nil
-	}
-	if err := r.journal.Apply(s.Disk, s.Writable(fixed.Edits), fixed.Edits); err != nil {
-		return err
-	}
-	fmt.Fprintf(stderr, "Fixed %s; permshift undo takes it back.\n", done)
-	return nil
+	fmt.Fprintf(r.cmd.ErrOrStderr(), format, fmt.Sprintf("%d of the findings in %s, with no decision changed", fixed.Count, files))
 }

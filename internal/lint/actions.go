@@ -17,8 +17,8 @@ import (
 )
 
 // removed reports whether OpenCode 2 does without one of OpenCode 1's actions.
-func removed(action string) bool {
-	return slices.Contains([]string{"doom_loop", "lsp", "list", "todowrite", "plan_enter", "plan_exit"}, action)
+func (l *linter) removed(action string) bool {
+	return slices.Contains(l.setup.Place.Release(model.V2).Absent, action)
 }
 
 // spellings are the names that an action may be a misspelling of.
@@ -34,7 +34,7 @@ func (l *linter) checkActions() {
 		case l.file(p.Rule).HasPlaceholder(p.Action):
 		case p.Version == model.V2 && listed(p.Rule) && renamed != strings.TrimSuffix(p.Action, "*"):
 			l.oldName(p, renamed)
-		case p.Version == model.V2 && listed(p.Rule) && removed(p.Action):
+		case p.Version == model.V2 && listed(p.Rule) && l.removed(p.Action):
 			if p.Effect != permission.Allow && (p.Action != "todowrite" || !p.config.Todo) {
 				l.dead(removedAction, p.Rule, note{
 					message: "OpenCode 2 has no doom_loop, lsp, list or plan action, and todowrite only as an experiment, so this rule does nothing",
@@ -42,7 +42,7 @@ func (l *linter) checkActions() {
 				})
 			}
 		case !compare.IsBuiltinName(p.Action) && !slices.Contains(scripts, p.Action):
-			l.strangeName(p, servers)
+			l.unknownName(p, servers)
 		}
 	}
 	l.checkDormant()
@@ -69,9 +69,9 @@ func (l *linter) installed() (servers, scripts []string) {
 	return servers, scripts
 }
 
-// twinned reports whether a rule's block says the same of an action that is spelt right.
-func twinned(p placed, action string) bool {
-	for r := range p.neighbours() {
+// hasTwinFor reports whether a rule's block says the same of an action that is spelt right.
+func hasTwinFor(p placed, action string) bool {
+	for r := range p.blockRules() {
 		if r != p.Rule && r.Action != "*" && compare.AppliesTo(r, action) && r.Pattern == p.Pattern && r.Effect == p.Effect {
 			return true
 		}
@@ -86,14 +86,14 @@ func (l *linter) oldName(p placed, renamed string) {
 	}
 	if glob.IsLiteral(p.Action) {
 		n.repair = fieldRepair(p.Rule, "action", renamed)
-	} else if twinned(p, renamed) {
+	} else if hasTwinFor(p, renamed) {
 		return // the wildcard is kept for MCP tools
 	}
 	l.dead(v1Action, p.Rule, n)
 }
 
-// strangeName looks at an action that is not built in, which most often is an MCP or plugin tool.
-func (l *linter) strangeName(p placed, servers []string) {
+// unknownName looks at an action that is not built in, which most often is an MCP or plugin tool.
+func (l *linter) unknownName(p placed, servers []string) {
 	name := p.Action
 	switch {
 	case notInName.MatchString(name):
@@ -105,14 +105,14 @@ func (l *linter) strangeName(p placed, servers []string) {
 		}
 		l.dead(unknownAction, p.Rule, n)
 	case slices.Contains(servers, name):
-		if !twinned(p, name+"_tool") {
+		if !hasTwinFor(p, name+"_tool") {
 			l.dead(unknownAction, p.Rule, note{
 				message: "this is the name of an MCP server, not of a tool, so the rule matches nothing",
 				example: l.call(name+"_search", "*"), fix: fmt.Sprintf("write %q", name+"_*"),
 			})
 		}
 	default:
-		if meant := misspelt(name, servers); meant != "" && !twinned(p, meant) {
+		if meant := misspelt(name, servers); meant != "" && !hasTwinFor(p, meant) {
 			spelt := meant
 			if !listed(p.Rule) || p.Version == model.V1 {
 				spelt = v1.Name(meant)

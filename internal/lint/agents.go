@@ -3,17 +3,22 @@ package lint
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/permission"
 )
 
-// projectFiles are the project's files, less the folders that each version keeps plans in.
-var projectFiles = glob.Everything.Without(glob.Parse("", "/*", "?:/*", "../*", "~*", "*.opencode/plan*"))
+// projectFiles returns the project's files, less the folders that either version keeps plans in.
+func projectFiles(p model.Place) glob.Region {
+	plans := "*" + strings.TrimPrefix(p.Release(model.V2).Plans, release.Home+"/") + "*"
+	return glob.Everything.Without(glob.Parse("", "/*", "?:/*", "../*", "~*", plans))
+}
 
 // checkAgents finds where rules from different places add up to more than any of them says.
 func (l *linter) checkAgents() {
@@ -22,12 +27,12 @@ func (l *linter) checkAgents() {
 	}
 	// The versions may know one agent by two names, so its last mention stands for it.
 	escapes := map[model.Source]bool{}
-	wipes := map[wipe][]win{}
+	switches := map[switchKey][]win{}
 	for _, st := range l.starts {
 		for _, c := range st.configs() {
 			l.plan(c)
 			for _, a := range c.Agents {
-				l.tools(a, wipes)
+				l.tools(a, switches)
 				escapes[a.Source] = escapes[a.Source] || l.escape(c, a)
 			}
 		}
@@ -45,14 +50,16 @@ func (l *linter) plan(c *model.Config) {
 		return
 	}
 	limited := slices.ContainsFunc(plan.Rules, func(r *model.Rule) bool { return l.owns(r.Source) && r.Effect != permission.Allow })
-	wins := l.winners("edit", list, projectFiles)
+	wins := l.winners("edit", list, projectFiles(c.Place))
 	// One rule in each file is enough to show it, and one fix cures all.
 	told := map[string]bool{}
 	for _, w := range wins {
 		r := w.by
+		topLevel := !r.Builtin() && r.Agent == ""
+		opens := r.Effect == permission.Allow || r.Effect == permission.Ask
 		// Whoever allows everything and limits nothing means just that.
-		if r.Builtin() || r.Agent != "" || looser(permission.Ask, r.Effect) || !r.Effect.Valid() || l.explained[r.Entry()] ||
-			r.Action == "*" && !limited || told[r.Source.Path] {
+		meant := r.Action == "*" && !limited
+		if !topLevel || !opens || meant || l.explained[r.Entry()] || told[r.Source.Path] {
 			continue
 		}
 		file := l.sample("edit", w.region)
@@ -68,15 +75,15 @@ func (l *linter) plan(c *model.Config) {
 	}
 }
 
-// wipe stands for the rules on both sides of a switch. Many agents have the same.
-type wipe struct {
+// switchKey identifies the rules before and after a true under tools. Many agents have the same, so the answer is cached.
+type switchKey struct {
 	action string
 	above  *model.Rule
 	below  string
 }
 
 // tools finds a true under an agent's tools that overrides the user's finer rules.
-func (l *linter) tools(a *model.Agent, known map[wipe][]win) {
+func (l *linter) tools(a *model.Agent, known map[switchKey][]win) {
 	for i, r := range a.Rules {
 		if !fromTools(r) || r.Agent == "" || r.Effect != permission.Allow || !l.owns(r.Source) {
 			continue
@@ -86,26 +93,26 @@ func (l *linter) tools(a *model.Agent, known map[wipe][]win) {
 				continue
 			}
 			above, below := rulesFor(a.Rules[:i], action), rulesFor(a.Rules[i+1:], action)
-			key := wipe{action, above[len(above)-1], fmt.Sprint(below)}
+			key := switchKey{action, above[len(above)-1], fmt.Sprint(below)}
 			if _, ok := known[key]; !ok {
-				known[key] = l.wiped(action, above, below)
+				known[key] = l.overridden(action, above, below)
 			}
-			wiped := known[key]
-			if len(wiped) == 0 {
+			overridden := known[key]
+			if len(overridden) == 0 {
 				continue
 			}
 			l.report(toolsOverride, r.Source, note{
 				message: "true under tools allows every call, so it wipes out the " + action + " rules above it for this agent",
-				example: l.call(action, l.sample(action, wiped[0].region)) + " as " + a.ID,
-				fix:     "delete it, to keep " + citeAll(wiped),
+				example: l.call(action, l.sample(action, overridden[0].region)) + " as " + a.ID,
+				fix:     "delete it, to keep " + citeAll(overridden),
 			})
 			break
 		}
 	}
 }
 
-// wiped returns the user's asks and denies that an allow between two lists overrides, denies first.
-func (l *linter) wiped(action string, above, below []*model.Rule) []win {
+// overridden returns the user's asks and denies that an allow between two lists overrides, denies first.
+func (l *linter) overridden(action string, above, below []*model.Rule) []win {
 	wins := slices.DeleteFunc(l.winners(action, above, glob.Everything.Without(l.sets(below)...)), func(w win) bool {
 		// A tool that is off for all and on for one agent is what the switch is for.
 		return w.by.Builtin() || w.by.Effect == permission.Allow || w.by.Hides()
@@ -139,18 +146,18 @@ func (l *linter) escape(c *model.Config, a *model.Agent) bool {
 			if child.Mode == model.Primary || child == a || decide(c, child, power.action, power.resource).Effect == permission.Deny {
 				continue
 			}
-			door := decide(c, a, "subagent", child.ID)
+			launch := decide(c, a, "subagent", child.ID)
 			n := note{example: fmt.Sprintf("%s as %s, then %s", l.call("subagent", child.ID), a.ID, l.call(power.action, power.resource))}
 			switch {
-			case door.Effect == permission.Deny:
-			case door.Agent == "" || door.Action == "*":
+			case launch.Effect == permission.Deny:
+			case launch.Agent == "" || launch.Action == "*":
 				n.message = "this agent may not " + power.verb + ", but can start a subagent that may: subagents do not inherit an agent's rules"
 				n.fix = `give the agent ` + subagentKey(lock) + ` "*" deny, then allow the subagents that it needs`
 				l.report(subagentEscape, lock.Source, n)
 				return true
 			case named == nil:
 				n.message = "this agent may not " + power.verb + ", and is allowed a subagent that may"
-				n.fix = "nothing, if it is meant to delegate; else narrow " + cite(door)
+				n.fix = "nothing, if it is meant to delegate; else narrow " + cite(launch)
 				named = &n
 			}
 		}

@@ -14,20 +14,20 @@ import (
 
 // checkDormant finds the rules that OpenCode 1 never applies.
 func (l *linter) checkDormant() {
-	awoken := map[*start]map[*tree.Entry]compare.Difference{}
+	changes := map[*start]map[*tree.Entry]compare.Difference{}
 	for _, p := range l.rules {
 		// In a session's array, the words are the same but the form is not a config's.
 		dormant := prove.Dormant(p.Rule) || listed(p.Rule) && v1.Name(actionOf(p.Rule)) != p.Action
 		if p.Version != model.V1 || !dormant {
 			continue
 		}
-		if awoken[p.start] == nil {
-			awoken[p.start] = wakings(p.start)
+		if changes[p.start] == nil {
+			changes[p.start] = changesInV2(p.start)
 		}
 		action := actionOf(p.Rule)
 		resource := l.sample(action, glob.Region{In: l.set(p.Resource)})
 		n := note{example: l.call(action, resource)}
-		d, wakes := awoken[p.start][p.Entry()]
+		d, wakes := changes[p.start][p.Entry()]
 		if wakes {
 			n.example = l.call(d.Call.Action, d.Shown)
 		}
@@ -40,7 +40,7 @@ func (l *linter) checkDormant() {
 		case name == p.Action && idle:
 			l.explained[p.Entry()] = true
 		case name == p.Action:
-			n.message = "OpenCode 1 checks read and edit by a relative path, so it never applies this rule" + sequel(wakes, d)
+			n.message = "OpenCode 1 checks read and edit by a relative path, so it never applies this rule" + effectInV2(wakes, d)
 			n.fix = "if you mean it, add the same path from the git root for OpenCode 1, as in ../dir/*; else delete it"
 			l.dead(dormantRule, p.Rule, n)
 		case idle && today.Builtin():
@@ -50,7 +50,7 @@ func (l *linter) checkDormant() {
 			n.fix, n.repair = "delete it: "+cite(today)+" covers it", l.removal(p.Rule)
 			l.dead(redundantRule, p.Rule, n)
 		default:
-			n.message = fmt.Sprintf("OpenCode 1 has no %s action, so it never applies this rule%s", p.Key, sequel(wakes, d))
+			n.message = fmt.Sprintf("OpenCode 1 has no %s action, so it never applies this rule%s", p.Key, effectInV2(wakes, d))
 			n.fix = "put it under " + name + " if you mean it; else delete it"
 			if v2.Rename(p.Key) == "edit" {
 				n.fix += ". edit covers writes and patches too"
@@ -60,8 +60,8 @@ func (l *linter) checkDormant() {
 	}
 }
 
-// wakings returns, for each rule that changes a decision under OpenCode 2, one such call: a looser one if there is any.
-func wakings(st *start) map[*tree.Entry]compare.Difference {
+// changesInV2 returns, for each rule that changes a decision under OpenCode 2, one such call: a looser one if there is any.
+func changesInV2(st *start) map[*tree.Entry]compare.Difference {
 	out := map[*tree.Entry]compare.Difference{}
 	if st.v2 == nil {
 		return out
@@ -76,7 +76,7 @@ func wakings(st *start) map[*tree.Entry]compare.Difference {
 	return out
 }
 
-func sequel(wakes bool, d compare.Difference) string {
+func effectInV2(wakes bool, d compare.Difference) string {
 	switch {
 	case !wakes:
 		return ""

@@ -144,7 +144,7 @@ func (l *linter) agentFile(f *setup.File) {
 // revived finds an agent that one file disables and a later one only means to adjust.
 func (l *linter) revived(st *start) {
 	disabled := map[string]model.Source{}
-	for _, f := range v2.Files(l.setup, st.v2.Place) {
+	for _, f := range st.Files(model.V2) {
 		if f.Err != nil {
 			continue
 		}
@@ -168,23 +168,25 @@ func (l *linter) revived(st *start) {
 
 // upgrade finds the files and names that only one version goes by.
 func (l *linter) upgrade(st *start) {
-	read := v2.Files(l.setup, st.v2.Place)
+	read, reading := st.Files(model.V2), st.Reading()
 	v1JSON := false
-	for _, f := range st.reading.Files {
+	for _, f := range reading.Files {
 		if f.Kind != setup.JSON || !opencode.HasV1Block(f) {
 			continue
 		}
-		if v1JSON = v1JSON || l.own[f.Path] || l.setup.Given != nil && f.Scope == l.setup.Given.Scope; !slices.Contains(read, f) {
+		besideGiven := l.setup.Given != nil && f.Scope == l.setup.Given.Scope
+		v1JSON = v1JSON || l.own[f.Path] || besideGiven
+		if !slices.Contains(read, f) {
 			l.problem(droppedFile, model.Problem{Source: f.At(firstLine), Cause: "OpenCode 2 does not read this file", Remedy: "move its settings to opencode.json"})
 		}
 	}
-	for _, p := range st.reading.Unused {
+	for _, p := range reading.Unused {
 		l.problem(droppedAgent, model.Problem{
 			Source: p.Source(), Agent: p.ID, Remedy: "give it a name of its own, or delete one of the two",
 			Cause: "another file defines the same agent, and OpenCode 1 keeps only one of them, at random",
 		})
 	}
-	for _, p := range st.reading.Parts {
+	for _, p := range reading.Parts {
 		f := p.File
 		if !f.IsAgent() {
 			continue

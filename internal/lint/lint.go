@@ -13,7 +13,6 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -47,7 +46,8 @@ func Check(s *setup.Setup, o Options) golden.Setup {
 	l := run(s, o)
 	report := golden.Setup{Root: s.Label(), Verdict: golden.Equivalent, Scope: l.scope()}
 	for _, f := range l.findings {
-		if report.Findings = append(report.Findings, f.Finding); f.Severity == failure {
+		report.Findings = append(report.Findings, f.Finding)
+		if f.Severity == failure {
 			report.Verdict = golden.Error
 		}
 	}
@@ -122,16 +122,17 @@ func (l *linter) anchor() model.Source {
 
 func (l *linter) scope() string {
 	first := l.starts[0]
-	programs := "OpenCode " + release.V1.Number + " and " + release.V2.Number
+	place := l.setup.Place
+	v1, v2 := place.Release(model.V1).Number, place.Release(model.V2).Number
+	programs := "OpenCode " + v1 + " and " + v2
 	switch {
 	case len(l.files) == 0:
 		return "no OpenCode config here"
 	case first.v1 == nil:
-		programs = "OpenCode " + release.V2.Number
+		programs = "OpenCode " + v2
 	case first.v2 == nil:
-		programs = "OpenCode " + release.V1.Number
+		programs = "OpenCode " + v1
 	}
-	place := l.setup.Place
 	switch {
 	case l.options.Elsewhere != "":
 		return programs + ", started in " + setup.Tilde(place.Home, l.options.Elsewhere)
@@ -143,4 +144,9 @@ func (l *linter) scope() string {
 		return programs + ", started at the git root and in each folder that holds config"
 	}
 	return programs + ", started at the git root"
+}
+
+// Same reports whether two reports are of one setup, as those of a folder and of its opencode.json are.
+func Same(a, b golden.Setup) bool {
+	return a.Root == b.Root && slices.Equal(a.Files, b.Files) && slices.Equal(a.Findings, b.Findings)
 }

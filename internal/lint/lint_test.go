@@ -150,7 +150,7 @@ func TestFindingsAreAboutWhatWasGiven(t *testing.T) {
 
 func TestStartInHome(t *testing.T) {
 	w := build(t, inV2("read|~/.ssh/*|deny"))
-	s, elsewhere, err := Start(w.loader, w.load(t, w.project), w.project, "~", nil)
+	s, elsewhere, err := Load(w.loader, w.project, "~", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

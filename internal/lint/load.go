@@ -1,17 +1,39 @@
 package lint
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
+	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/setup"
 )
 
-// Start sets a setup's start folder to cwd, which is absolute, starts with ~, or
+// Load reads the setup at a path, or from stdin for "-". With cwd, OpenCode is taken to
+// start in that folder; if it is outside the project, it is returned for Options.Elsewhere.
+func Load(loader *setup.Loader, given, cwd string, stdin io.Reader) (s *setup.Setup, elsewhere string, err error) {
+	switch {
+	case pi.Names(loader, given):
+		err = errors.New(given + " is a setup of pi-permission-system; lint reads OpenCode's config, which permshift migrate --from pi writes")
+	case given == "-":
+		var data []byte
+		data, err = setup.ReadAll(stdin)
+		s = loader.Text("stdin", data, setup.Options{})
+	default:
+		s, err = loader.Load(given, setup.Options{Nested: true})
+	}
+	if err != nil || cwd == "" {
+		return s, "", err
+	}
+	return startIn(loader, s, given, cwd)
+}
+
+// startIn sets a setup's start folder to cwd, which is absolute, starts with ~, or
 // is relative to the folder given. For one inside the project it returns the
 // setup read anew from there, and for any other the value of Options.Elsewhere.
-func Start(loader *setup.Loader, s *setup.Setup, given, cwd string, found []string) (*setup.Setup, string, error) {
+func startIn(loader *setup.Loader, s *setup.Setup, given, cwd string) (*setup.Setup, string, error) {
 	base, err := filepath.Abs(given)
 	if err != nil {
 		return nil, "", err
@@ -27,6 +49,6 @@ func Start(loader *setup.Loader, s *setup.Setup, given, cwd string, found []stri
 	if s.Form != setup.ProjectFolder || !setup.Within(filepath.ToSlash(s.Disk), dir) {
 		return s, dir, nil
 	}
-	s, err = loader.Load(given, setup.Options{Cwd: dir, Nested: true, Found: found})
+	s, err = loader.Load(given, setup.Options{Cwd: dir, Nested: true})
 	return s, "", err
 }

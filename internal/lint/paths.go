@@ -34,7 +34,7 @@ func (l *linter) checkPaths() {
 		paths := isFileAction(action) || action == compare.Gate
 		switch {
 		case l.explained[p.Entry()] || l.file(p.Rule).HasPlaceholder(p.Pattern):
-		case startsAtHome(p.Resource) && !glob.IsLiteral(action) && twinned(p, compare.Gate):
+		case startsAtHome(p.Resource) && !glob.IsLiteral(action) && hasTwinFor(p, compare.Gate):
 		case startsAtHome(p.Resource) && (paths || !glob.IsLiteral(action)):
 			_, rest, _ := strings.Cut(p.Resource, "/")
 			n := note{
@@ -98,7 +98,7 @@ func (l *linter) folder(p placed) {
 	}
 	contents := l.sample(compare.Gate, glob.Region{In: l.set(dir + "/*")})
 	n := note{example: l.call(compare.Gate, contents)}
-	for r := range p.neighbours() {
+	for r := range p.blockRules() {
 		if r.Action == p.Action && r.Effect == p.Effect && strings.TrimRight(r.Resource, "*") == dir+"/" && r.Resource != dir+"/" {
 			n.message = "a bare folder matches nothing under external_directory, and the rule with /* does the job"
 			n.fix, n.repair = "delete it: "+cite(r)+" covers it", l.removal(p.Rule)
@@ -169,8 +169,9 @@ func (l *linter) planFolder() {
 	if c == nil || c.Agent("plan") == nil || l.session != nil {
 		return
 	}
-	plan, file := c.Agent("plan"), c.Place.Home+"/.opencode/plan/notes.md"
-	if c = l.launch(c); !l.inside(c.Place, file) {
+	plan, file := c.Agent("plan"), c.Place.Path(c.Release().Plans)+"/notes.md"
+	c = l.launch(c)
+	if !l.inside(c.Place, file) {
 		return
 	}
 	if by := decide(c, plan, "edit", file); by.Builtin() && by.Effect == permission.Deny {
@@ -184,7 +185,8 @@ func (l *linter) planFolder() {
 			fix += "; permshift recipe plan-dir does"
 		}
 		l.report(absolutePath, at, note{
-			message: "started here, plan cannot write its plans in OpenCode 2: the built-in rule for ~/.opencode/plan/* is absolute, and the file is checked by a relative path",
+			message: "started here, plan cannot write its plans in OpenCode 2: the built-in rule for " + model.UsualPath(c.Release().Plans) +
+				"/* is absolute, and the file is checked by a relative path",
 			example: l.call("edit", relative), fix: fix,
 		})
 	}

@@ -29,10 +29,10 @@ type subject struct {
 
 // start is what the versions make of a setup when started in one folder.
 type start struct {
+	// Start is nil for session rules.
+	*opencode.Start
 	// v1 is nil for a setup that is OpenCode 2's, and v2 for OpenCode 1's session rules.
 	v1, v2 *model.Config
-	// reading is nil for session rules.
-	reading *opencode.Reading
 }
 
 func (st *start) configs() []*model.Config {
@@ -58,7 +58,8 @@ func read(s *setup.Setup) *subject {
 			own = f.Path == s.Given.Path
 		}
 		if own && f.Kind != setup.Command {
-			b.files, b.own[f.Path] = append(b.files, f), true
+			b.files = append(b.files, f)
+			b.own[f.Path] = true
 		}
 	}
 	// A file past a limit is refused, so no work is spent on its rules.
@@ -66,38 +67,44 @@ func read(s *setup.Setup) *subject {
 		return !slices.ContainsFunc(v1.Hazards(f), func(p model.Problem) bool { return p.Code == "limit" })
 	}), nil)
 	if b.session != nil {
-		c := b.session.Config(s.Place)
-		if b.starts = []*start{{v2: c}}; c.Version == model.V1 {
-			b.starts = []*start{{v1: c}}
-		}
+		b.starts = []*start{sessionStart(b.session.Config(s.Place))}
 	} else {
-		for _, dir := range startFolders(s) {
-			st := &start{reading: opencode.ReadAt(s, s.At(dir)).Reading(), v2: v2.Load(s, s.At(dir))}
-			if !st.reading.Native {
-				st.v1 = st.reading.Meant()
-			}
-			b.starts = append(b.starts, st)
-		}
+		b.starts = readStarts(s)
 	}
 	b.gather()
 	return b
 }
 
-func startFolders(s *setup.Setup) []string {
-	dirs := []string{s.Place.Dir}
-	for _, dir := range slices.Concat([]string{s.Place.Root}, s.Starts) {
-		if !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
-		}
+func sessionStart(c *model.Config) *start {
+	if c.Version == model.V1 {
+		return &start{v1: c}
 	}
-	return dirs
+	return &start{v2: c}
+}
+
+// readStarts returns the start that was asked for, then the git root and each folder that holds config.
+func readStarts(s *setup.Setup) []*start {
+	var starts []*start
+	asked := []*opencode.Start{opencode.ReadAt(s, s.Place), opencode.ReadAt(s, s.At(s.Place.Root))}
+	for _, read := range append(asked, opencode.Read(s)...) {
+		if slices.ContainsFunc(starts, func(st *start) bool { return st.Place.Dir == read.Place.Dir }) {
+			continue
+		}
+		st := &start{Start: read, v2: read.Config(model.V2)}
+		if !read.Native {
+			st.v1 = read.Meant()
+		}
+		starts = append(starts, st)
+	}
+	return starts
 }
 
 func (b *subject) gather() {
 	seen := map[*tree.Entry]bool{}
 	add := func(list *[]placed, p placed) {
 		if !p.Builtin() && !seen[p.Entry()] && b.owns(p.Source) && p.Effect.Valid() {
-			seen[p.Entry()], *list = true, append(*list, p)
+			seen[p.Entry()] = true
+			*list = append(*list, p)
 		}
 	}
 	// A rule is first met at the highest folder that reads it, which is the one it was written for.
@@ -132,8 +139,8 @@ func (b *subject) root(f *setup.File) *tree.Node {
 	return f.Root
 }
 
-// neighbours returns the rules written in the same block as a rule, itself included.
-func (p placed) neighbours() func(func(*model.Rule) bool) {
+// blockRules returns the rules written in the same block as a rule, itself included.
+func (p placed) blockRules() func(func(*model.Rule) bool) {
 	return func(yield func(*model.Rule) bool) {
 		for _, r := range p.agent.Rules {
 			if sameBlock(r, p.Rule) && !yield(r) {

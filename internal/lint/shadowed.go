@@ -4,15 +4,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/permission"
 )
 
-// reportLoser speaks of a rule that never wins in one version or in either.
-// A fate is nil in a version that does not read the rule.
-func (l *linter) reportLoser(v1, v2 *fate) {
-	lost := func(f *fate) bool { return f != nil && !f.wins && len(f.contests) > 0 }
+// reportShadowed reports a rule that never wins in one version or in either.
+// A standing is nil in a version that does not read the rule.
+func (l *linter) reportShadowed(v1, v2 *standing) {
+	lost := func(f *standing) bool { return f != nil && !f.wins && len(f.losses) > 0 }
 	f, where := v1, ""
 	switch {
 	case lost(v1) && v2 != nil && v2.wins:
@@ -26,16 +29,16 @@ func (l *linter) reportLoser(v1, v2 *fate) {
 		f = v2
 	}
 	r := f.rule
-	wins, repeated := l.defeats(f)
+	wins, repeated := l.overriders(f)
 	if slices.ContainsFunc(wins, func(w win) bool { return l.explained[w.by.Entry()] }) {
 		return // it loses only to a rule that has a finding of its own
 	}
 	code := classify(r, wins, repeated)
-	if code == nil || l.prover.Spent() || l.spared(f, code, wins) || code == redundantRule && where != "" {
+	if code == nil || l.prover.Spent() || l.harmless(f, code, wins) || code == redundantRule && where != "" {
 		return
 	}
 	wins = slices.DeleteFunc(wins, func(w win) bool { return (w.by.Effect == r.Effect) != (code == redundantRule) })
-	// The rival to name first does the harm, and does it to the plainest call.
+	// Name a looser rule first, and among those the one with the most ordinary example.
 	rank := func(w win) (n int) {
 		if !looser(w.by.Effect, r.Effect) {
 			n += 2
@@ -52,10 +55,10 @@ func (l *linter) reportLoser(v1, v2 *fate) {
 	switch {
 	case code == redundantRule:
 		n.message, n.fix, n.repair = "this rule never wins, and a later one says the same", "delete it: "+cited+" covers it", l.removal(r)
-	case f.erased && fromTools(r) && fromTools(first.by) && r.Key != first.by.Key && first.action == "edit":
+	case f.replaced && fromTools(r) && fromTools(first.by) && r.Key != first.by.Key && first.action == "edit":
 		n.message = lead + "write, edit and patch are one switch, and the last of them sets it"
 		n.fix = "give it the same value as " + cited + ", or limit edit to some paths"
-	case f.erased:
+	case f.replaced:
 		n.message = lead + "a later value for the same key replaces it"
 		n.fix = "put it among the rules that replace it; its calls now go to " + cited
 	case f == v2 && where != "":
@@ -73,31 +76,31 @@ func (l *linter) reportLoser(v1, v2 *fate) {
 	l.report(code, r.Source, n)
 }
 
-// defeats returns who decides the calls that a rule loses, and whether in every
-// contest a single rival with its effect covers all of them.
-func (l *linter) defeats(f *fate) (wins []win, repeated bool) {
+// overriders returns who decides the calls that a rule loses, and whether for every
+// tool a single later rule with its effect covers all of them.
+func (l *linter) overriders(f *standing) (wins []win, repeated bool) {
 	repeated = true
 	region := glob.Region{In: l.set(f.rule.Resource)}
-	// Built-in and faulty rules, and an agent's against a top-level rule, are to
-	// blame only where the others leave some call.
-	bystanders := []func(*model.Rule) bool{
+	// Built-in and faulty rules, and an agent's against a top-level rule, are
+	// named only if the other later rules do not take every call already.
+	secondary := []func(*model.Rule) bool{
 		func(o *model.Rule) bool { return o.Builtin() || l.explained[o.Entry()] },
 		func(o *model.Rule) bool { return o.Agent != "" && f.rule.Agent == "" },
 	}
-	var done []contest
-	for _, c := range f.contests {
-		for _, bystander := range bystanders {
-			rest := slices.DeleteFunc(slices.Clone(c.rivals), bystander)
+	var done []loss
+	for _, c := range f.losses {
+		for _, isSecondary := range secondary {
+			rest := slices.DeleteFunc(slices.Clone(c.later), isSecondary)
 			if _, left := l.prover.Find(region.Without(l.sets(rest)...)); !left {
-				c.rivals = rest
+				c.later = rest
 			}
 		}
-		if slices.ContainsFunc(done, func(d contest) bool { return d.action == c.action && slices.Equal(d.rivals, c.rivals) }) {
+		if slices.ContainsFunc(done, func(d loss) bool { return d.action == c.action && slices.Equal(d.later, c.later) }) {
 			continue
 		}
 		done = append(done, c)
-		wins = append(wins, l.winners(c.action, c.rivals, region)...)
-		repeated = repeated && slices.ContainsFunc(c.rivals, func(o *model.Rule) bool {
+		wins = append(wins, l.winners(c.action, c.later, region)...)
+		repeated = repeated && slices.ContainsFunc(c.later, func(o *model.Rule) bool {
 			if o.Effect != f.rule.Effect {
 				return false
 			}
@@ -126,17 +129,17 @@ func classify(r *model.Rule, wins []win, repeated bool) *Code {
 	return redundantRule
 }
 
-// spared reports whether a rule that never wins is nothing for its owner to act on.
-func (l *linter) spared(f *fate, code *Code, wins []win) bool {
+// harmless reports whether a rule that never wins is nothing for its owner to act on.
+func (l *linter) harmless(f *standing, code *Code, wins []win) bool {
 	r := f.rule
 	all := func(test func(*model.Rule) bool) bool {
 		return !slices.ContainsFunc(wins, func(w win) bool { return !test(w.by) })
 	}
 	switch {
-	case l.added(r) || removed(r.Action) && (r.Version == model.V2 || r.Action == "list"):
+	case l.added(r) || l.removed(r.Action) && (r.Version == model.V2 || r.Action == "list"):
 		return true
 	case code == redundantRule:
-		return f.erased || fromTools(r) || !all(func(o *model.Rule) bool { return l.standsIn(o, r) })
+		return f.replaced || fromTools(r) || !all(func(o *model.Rule) bool { return l.coversEverywhere(o, r) })
 	case fromTools(r) && r.Effect == permission.Allow:
 		// People switch a tool on here, and then limit it under "permission".
 		return !all(func(o *model.Rule) bool { return o.Effect == permission.Deny })
@@ -144,17 +147,14 @@ func (l *linter) spared(f *fate, code *Code, wins []win) bool {
 	return false
 }
 
-// standsIn reports whether a rule that covers r here does so wherever the file
+// coversEverywhere reports whether a rule that covers r here does so wherever the file
 // is read. One in another block may not be read, one that only OpenCode 2 takes
 // for the same action may not apply, and ~ is another folder for a teammate.
-func (l *linter) standsIn(o, r *model.Rule) bool {
+func (l *linter) coversEverywhere(o, r *model.Rule) bool {
 	expanded := func(r *model.Rule) bool { return r.Pattern != r.Resource }
 	return sameBlock(o, r) && !l.added(o) && (o.Key == r.Key || o.Key == o.Action) &&
 		(expanded(o) == expanded(r) || strings.HasPrefix(o.Pattern, "*"))
 }
-
-// guardFolders end the patterns with which migrate keeps OpenCode's own folders open.
-var guardFolders = []string{"/opencode/tool-output/*", "/opencode/shell/*", "/opencode/skills/*", "/.opencode/plan/*", "/tmp/opencode/*"}
 
 // added reports whether a rule is of a kind that migrate adds to the user's own.
 // Those are written to hold wherever they stand, and may well be overridden.
@@ -163,9 +163,10 @@ func (l *linter) added(r *model.Rule) bool {
 		return false
 	}
 	switch r.Action {
-	case "external_directory":
-		return r.Effect == permission.Allow && slices.ContainsFunc(guardFolders, func(end string) bool { return strings.HasSuffix(r.Pattern, end) })
-	case "opencode_session_move", "opencode_read_mcp_resource", "opencode_list_mcp_resources":
+	case compare.Gate:
+		own := append(guard.OwnFolders(l.setup.Place.Release(model.V2)), guard.Spellings(release.Config+"/skills")...)
+		return r.Effect == permission.Allow && slices.Contains(own, r.Pattern)
+	case compare.SessionMove, compare.ReadMCP, compare.ListMCP:
 		return true
 	}
 	return isFileAction(r.Action) && r.Pattern == "/*"

@@ -13,29 +13,29 @@ import (
 	"github.com/permshift/permshift/internal/tree"
 )
 
-// fate is what becomes of one rule in one version, over all starts, agents and tools.
-type fate struct {
+// standing says whether one rule ever decides a call in one version, over all starts, agents and tools.
+type standing struct {
 	rule *model.Rule
 	wins bool
-	// contests are the lists in which it loses every call.
-	contests []contest
-	// erased is set if merging takes the rule out before any call is checked.
-	erased bool
+	// losses has an entry for each tool whose calls all go to later rules.
+	losses []loss
+	// replaced is set if merging takes the rule out before any call is checked.
+	replaced bool
 }
 
-// contest is the rules that a rule is up against for one tool.
-type contest struct {
+// loss is the later rules that take all of a rule's calls of one tool.
+type loss struct {
 	action string
-	rivals []*model.Rule
+	later  []*model.Rule
 }
 
-// fates holds the rules that one version reads, by the text they come from.
-type fates map[*tree.Entry]*fate
+// standings holds the rules that one version reads, by the text they come from.
+type standings map[*tree.Entry]*standing
 
-func (fs fates) of(r *model.Rule) *fate {
+func (fs standings) of(r *model.Rule) *standing {
 	f := fs[r.Entry()]
 	if f == nil {
-		f = &fate{rule: r}
+		f = &standing{rule: r}
 		fs[r.Entry()] = f
 	}
 	return f
@@ -44,56 +44,56 @@ func (fs fates) of(r *model.Rule) *fate {
 // checkShadows finds the rules that never win. The last rule for a tool always
 // does, so one that only keeps the tool from being hidden is never among them.
 func (l *linter) checkShadows() {
-	v1, v2 := fates{}, fates{}
+	v1, v2 := standings{}, standings{}
 	for _, st := range l.starts {
 		if st.v1 != nil {
-			l.contend(v1, st.v1)
+			l.rankRules(v1, st.v1)
 		}
 		if st.v2 != nil {
-			l.contend(v2, st.v2)
-			l.contendPolicies(v2, st.v2.Policies)
+			l.rankRules(v2, st.v2)
+			l.rankPolicies(v2, st.v2.Policies)
 		}
 	}
 	for _, st := range l.starts {
-		if st.reading != nil && st.v1 != nil {
-			l.erased(v1, st, st.v1)
-		} else if st.reading != nil {
-			l.erased(v2, st, st.v2)
+		if st.Start != nil && st.v1 != nil {
+			l.addReplaced(v1, st, st.v1)
+		} else if st.Start != nil {
+			l.addReplaced(v2, st, st.v2)
 		}
 	}
 	all := maps.Clone(v2)
 	maps.Copy(all, v1)
 	for e := range all {
 		if !l.explained[e] {
-			l.reportLoser(v1[e], v2[e])
+			l.reportShadowed(v1[e], v2[e])
 		}
 	}
 }
 
-func (l *linter) contend(fs fates, c *model.Config) {
+func (l *linter) rankRules(fs standings, c *model.Config) {
 	for _, a := range c.Agents {
 		open := func(r *model.Rule) bool { return !r.Builtin() && l.owns(r.Source) && !fs.of(r).wins }
 		if !slices.ContainsFunc(a.Rules, open) {
 			continue
 		}
 		for _, action := range l.toolNames(a.Rules) {
-			l.judge(fs, action, rulesFor(a.Rules, action), open)
+			l.rank(fs, action, rulesFor(a.Rules, action), open)
 		}
 	}
 }
 
-func (l *linter) contendPolicies(fs fates, policies []*model.Rule) {
+func (l *linter) rankPolicies(fs standings, policies []*model.Rule) {
 	byAction := map[string][]*model.Rule{}
 	for _, r := range policies {
 		byAction[r.Action] = append(byAction[r.Action], r)
 	}
 	for action, list := range byAction {
-		l.judge(fs, action, list, func(r *model.Rule) bool { return l.owns(r.Source) && !fs.of(r).wins })
+		l.rank(fs, action, list, func(r *model.Rule) bool { return l.owns(r.Source) && !fs.of(r).wins })
 	}
 }
 
-// judge settles, for each open rule of one tool's list, whether it decides some call.
-func (l *linter) judge(fs fates, action string, list []*model.Rule, open func(*model.Rule) bool) {
+// rank settles, for each open rule of one tool's list, whether it decides some call.
+func (l *linter) rank(fs standings, action string, list []*model.Rule, open func(*model.Rule) bool) {
 	heads := make([]string, len(list))
 	for i, r := range list {
 		heads[i] = head(r.Resource)
@@ -102,21 +102,22 @@ func (l *linter) judge(fs fates, action string, list []*model.Rule, open func(*m
 		if !open(r) {
 			continue
 		}
-		var rivals []*model.Rule
+		var later []*model.Rule
 		for j := i + 1; j < len(list); j++ {
 			if n := min(len(heads[i]), len(heads[j])); heads[i][:n] != heads[j][:n] {
 				continue
 			}
 			// The versions spell outside paths differently, so their patterns cannot be held against each other.
-			if o := list[j]; o.Version == r.Version || !isFileAction(action) || glob.IsCatchAll(o.Resource) {
-				rivals = append(rivals, o)
+			o := list[j]
+			if o.Version == r.Version || !isFileAction(action) || glob.IsCatchAll(o.Resource) {
+				later = append(later, o)
 			}
 		}
 		f := fs.of(r)
-		if _, found := l.prover.Find(glob.Region{In: l.set(r.Resource), Not: l.sets(rivals)}); found || l.prover.Spent() {
+		if _, found := l.prover.Find(glob.Region{In: l.set(r.Resource), Not: l.sets(later)}); found || l.prover.Spent() {
 			f.wins = true
 		} else {
-			f.contests = append(f.contests, contest{action, rivals})
+			f.losses = append(f.losses, loss{action, later})
 		}
 	}
 }
@@ -129,17 +130,16 @@ func head(pattern string) string {
 	return strings.ReplaceAll(pattern, `\`, "/")
 }
 
-// erased adds the rules in OpenCode 1's form that a later value for the same key replaces.
-func (l *linter) erased(fs fates, st *start, c *model.Config) {
-	for _, part := range slices.Concat(st.reading.Tops, st.reading.Parts) {
+// addReplaced adds the rules in OpenCode 1's form that a later value for the same key replaces.
+func (l *linter) addReplaced(fs standings, st *start, c *model.Config) {
+	for _, part := range slices.Concat(st.Reading().Tops, st.Reading().Parts) {
 		a := c.Agent(part.ID)
 		if part.ID == "" && len(c.Agents) > 0 {
 			a = c.Agents[0]
 		}
 		// An agent that OpenCode 2 drops has lost its rules for another reason.
-		if a == nil || !l.own[part.File.Path] || c.Version == model.V2 && !slices.ContainsFunc(a.Rules, func(r *model.Rule) bool {
-			return r.Source.Path == part.File.Path && r.Agent == part.ID && !listed(r)
-		}) {
+		fromPart := func(r *model.Rule) bool { return r.Source.Path == part.File.Path && r.Agent == part.ID && !listed(r) }
+		if a == nil || !l.own[part.File.Path] || c.Version == model.V2 && !slices.ContainsFunc(a.Rules, fromPart) {
 			continue
 		}
 		for _, r := range slices.Concat(part.Tools.Rules(), part.Permission.Rules()) {
@@ -150,8 +150,8 @@ func (l *linter) erased(fs fates, st *start, c *model.Config) {
 			if action == "*" {
 				action = compare.AnyTool
 			}
-			rivals := slices.DeleteFunc(rulesFor(a.Rules, action), func(o *model.Rule) bool { return part.ID == "" && o.Agent != "" })
-			*fs.of(r) = fate{rule: r, erased: true, contests: []contest{{action, rivals}}}
+			later := slices.DeleteFunc(rulesFor(a.Rules, action), func(o *model.Rule) bool { return part.ID == "" && o.Agent != "" })
+			*fs.of(r) = standing{rule: r, replaced: true, losses: []loss{{action, later}}}
 		}
 	}
 }
