@@ -42,3 +42,40 @@ func ExampleReport() {
 	}
 	// Output: build: shell "rm x" was deny and is allow
 }
+
+func ExampleStart_Decide() {
+	start, err := golden.Open("testdata/rules.json", golden.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	d, err := start.Decide(golden.Call{Agent: "build", Action: "shell", Resource: "git status && git push origin main"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s by %s (%s)\n", d.Effect, d.Rule.Text, d.Rule.Source)
+	// Output: deny by shell "git push *" deny (rules.json:5)
+}
+
+func ExampleStart_Run() {
+	suite, err := golden.ParseSuite("suite.yaml", []byte(`queries:
+  - { every: { shell: "git push *" }, expect: deny }
+  - { shell: git reset --hard, expect: [ask, deny] }
+`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	start, err := golden.Open("testdata/rules.json", golden.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	results, err := start.Run(suite)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, r := range results {
+		fmt.Printf("%q gets %s; passed: %t\n", r.Resource, r.Got.Effect, r.Passed)
+	}
+	// Output:
+	// "git push *" gets deny; passed: true
+	// "git reset --hard" gets allow; passed: false
+}

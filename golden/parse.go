@@ -47,7 +47,7 @@ func ParseSuite(name string, data []byte) (Suite, error) {
 
 func parseQuery(f *yamlfile.File, n *yaml.Node) Query {
 	members, complete := f.Map(n, "a query", slices.Concat(callKeys, []string{"every", "agent", "expect", "note"})...)
-	q := Query{Agent: "build", Line: n.Line, Note: f.Text(members["note"], "note")}
+	q := Query{Agent: DefaultAgent, Line: n.Line, Note: f.Text(members["note"], "note")}
 	if agent := members["agent"]; agent != nil {
 		q.Agent = f.Text(agent, "agent")
 	}

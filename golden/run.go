@@ -12,12 +12,10 @@ import (
 	"github.com/permshift/permshift/permission"
 )
 
-// Run holds a config to a suite, and returns a result for each query and each
-// agent that it asks. What cannot be settled fails, with a message. The error
-// is for a config that its program refuses, an empty suite and unknown agents.
+// Run is [Start.Run] for a config that permshift has made in memory.
 func Run(c *model.Config, s Suite) ([]Result, error) {
-	if len(c.Errors) > 0 {
-		return nil, fmt.Errorf("%s: %s", c.Errors[0].Source, c.Errors[0].Cause)
+	if err := refusal(c); err != nil {
+		return nil, err
 	}
 	var problems yamlfile.Problems
 	if len(s.Queries) == 0 {
@@ -30,7 +28,7 @@ func Run(c *model.Config, s Suite) ([]Result, error) {
 			problems = append(problems, yamlfile.Problem{File: s.Name, Line: q.Line, Column: 1, Cause: noAgent(c, q.Agent)})
 		}
 		for _, a := range agents {
-			r := Answer(c, a, q)
+			r := Ask(c, a, q)
 			r.File = s.Name
 			results = append(results, r)
 		}
@@ -63,8 +61,8 @@ func noAgent(c *model.Config, id string) string {
 	return cause + "; " + yamlfile.Suggest(id, ids)
 }
 
-// Answer puts one query to one agent.
-func Answer(c *model.Config, a *model.Agent, q Query) Result {
+// Ask puts one query to one agent.
+func Ask(c *model.Config, a *model.Agent, q Query) Result {
 	expected := append([]permission.Effect{q.Expect}, q.Or...)
 	words := make([]string, len(expected))
 	for i, e := range expected {

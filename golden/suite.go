@@ -1,5 +1,6 @@
-// Package golden holds golden query suites, and the Report in which every
-// command gives its results.
+// Package golden asks a setup what it decides: one call with [Start.Decide], or a
+// suite of golden queries with [Start.Run]. It also holds the built-in queries,
+// and the [Report] in which every command gives its results.
 package golden
 
 import "github.com/permshift/permshift/permission"

@@ -152,10 +152,10 @@ func (r *recorder) claim(action, pattern string) bool {
 		return true
 	}
 	q := golden.Query{Action: action, Resource: pattern, Every: true, Expect: permission.Deny}
-	result := golden.Answer(r.config, r.agent, q)
+	result := golden.Ask(r.config, r.agent, q)
 	if !result.Passed && result.Got.Effect != "" {
 		q.Expect = permission.Effect(result.Got.Effect)
-		result = golden.Answer(r.config, r.agent, q)
+		result = golden.Ask(r.config, r.agent, q)
 	}
 	if f.effect = q.Expect; result.Passed {
 		r.facts = append(r.facts, f)
@@ -168,7 +168,7 @@ func (r *recorder) example(action, resource string) {
 	if r.known(f) {
 		return
 	}
-	if f.effect = permission.Effect(golden.Answer(r.config, r.agent, golden.Query{Action: action, Resource: resource}).Got.Effect); f.effect != "" {
+	if f.effect = permission.Effect(golden.Ask(r.config, r.agent, golden.Query{Action: action, Resource: resource}).Got.Effect); f.effect != "" {
 		r.facts = append(r.facts, f)
 	}
 }

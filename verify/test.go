@@ -1,28 +1,16 @@
 package verify
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/opencode"
-	"github.com/permshift/permshift/internal/opencode/release"
-	v1 "github.com/permshift/permshift/internal/opencode/v1"
-	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
 
-// TestOptions say how [Test] and [Record] read a setup. The zero value is the command's default.
-type TestOptions struct {
-	// Cwd is the folder to start OpenCode in, relative to the path.
-	Cwd string
-	// OpenCode is the version, 1 or 2, that reads the setup. With 0 it is chosen as for [Options.Before].
-	OpenCode int
-	// Global also reads the global config, and all else that a project gets from this machine.
-	Global bool
-}
+// TestOptions say how [Test] and [Record] read a setup.
+type TestOptions = golden.Options
 
 // Test holds the setup at path to the golden suite in a file. The verdict says how
 // the decisions compare with what the suite expects, so it is [golden.Equivalent]
@@ -33,7 +21,8 @@ func Test(suiteFile, path string, o TestOptions) golden.Setup {
 	if config == nil {
 		return out.report
 	}
-	if out.fail("bad-suite", err); !out.failing() {
+	out.fail("bad-suite", err)
+	if !out.failing() {
 		out.hold(config, suite)
 	}
 	if out.failing() {
@@ -67,20 +56,16 @@ func verdictOn(results []golden.Result) golden.Verdict {
 
 // readOne reads a setup as one version does. The config is nil if there is no setup.
 func readOne(path string, o TestOptions) (outcome, *model.Config) {
-	s, err := (&setup.Loader{Isolated: !o.Global}).Load(path, setup.Options{Cwd: o.Cwd})
+	start, err := golden.Open(path, o)
 	if err == nil {
-		err = errors.Join(checkVersion(o.OpenCode), notPi(path, "a suite holds OpenCode's config, which permshift migrate --from pi writes"))
+		err = notPi(path, "a suite holds OpenCode's config, which permshift migrate --from pi writes")
 	}
 	if err != nil {
 		return outcome{report: failed(path, err)}, nil
 	}
+	s, config := start.Setup, start.Config
 	out := newOutcome(s)
-	var config *model.Config
-	if o.OpenCode == int(model.V1) || o.OpenCode == 0 && opencode.ReadAt(s, s.Place).Version() == model.V1 {
-		config, out.report.Scope = v1.Load(s, s.Place), "OpenCode "+release.V1.Number
-	} else {
-		config, out.report.Scope = opencode.ReadAt(s, s.Place).Checked(model.V2), "OpenCode "+release.V2.Number
-	}
+	out.report.Scope = start.Program().Name
 	if s.Place.Dir == s.Place.Root {
 		out.report.Scope += ", started at the git root"
 	} else {

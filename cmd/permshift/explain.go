@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/explain"
 	"github.com/permshift/permshift/internal/report"
@@ -21,7 +22,7 @@ func init() { commands = append(commands, newExplain) }
 type explainFlags struct {
 	in, cwd, format   string
 	isolated, verbose bool
-	call              explain.Call
+	call              golden.Call
 }
 
 func newExplain() *cobra.Command {

@@ -34,7 +34,8 @@ func (r *Run) Each(ctx context.Context, work func(*Unit) Result, emit func(Resul
 		if ctx.Err() != nil && (u.sharer == nil || !begun[u.sharer.group()]) {
 			return false
 		}
-		if u.done = make(chan struct{}); u.sharer != nil {
+		u.done = make(chan struct{})
+		if u.sharer != nil {
 			begun[u.sharer.group()] = true
 		}
 		return true
@@ -50,7 +51,7 @@ func (r *Run) Each(ctx context.Context, work func(*Unit) Result, emit func(Resul
 		if u.err != nil {
 			return Result{Report: u.Failed(u.err)}
 		}
-		if err := safely(func() { result = work(u) }); err != nil {
+		if err := recovering(func() { result = work(u) }); err != nil {
 			result = Result{Report: u.Failed(err)}
 			result.Report.Findings[0].Code = "bug"
 		}
@@ -65,7 +66,7 @@ func (r *Run) Each(ctx context.Context, work func(*Unit) Result, emit func(Resul
 	return err
 }
 
-func safely(do func()) (err error) {
+func recovering(do func()) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("permshift failed on this setup, which is a bug; please report it: %v", p)
@@ -97,7 +98,8 @@ func inOrder[T any](units []*Unit, jobs int, admit func(*Unit) bool, work func(*
 				continue
 			}
 			u, place := units[next], begun
-			if next++; !admit(u) {
+			next++
+			if !admit(u) {
 				continue
 			}
 			begun++

@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/prove"
@@ -68,7 +66,9 @@ func Find(ctx context.Context, roots []string, isolated bool, jobs int) (*Run, e
 func (r *Run) add(f walk.Found) {
 	u := &Unit{Dir: f.Dir, Nested: []string{}, partial: f.Repo != "" && f.Repo != f.Dir, err: f.Err}
 	// Neither of these is a project, so the folders below them are not their parts.
-	if len(f.Nested) > 0 && r.Loader.IsConfigFolder(f.Dir) || f.Dir == r.home && f.Err == nil {
+	configFolder := len(f.Nested) > 0 && r.Loader.IsConfigFolder(f.Dir)
+	home := f.Dir == r.home && f.Err == nil
+	if configFolder || home {
 		if f.Dir != r.home {
 			r.Units = append(r.Units, u)
 		}
@@ -91,17 +91,10 @@ func (r *Run) add(f walk.Found) {
 		}
 	}
 	// A dotfiles repository is no project for holding a config folder.
-	if len(copies) == 0 || len(u.Nested) > 0 || holdsConfig(f.Dir) {
+	if len(copies) == 0 || len(u.Nested) > 0 || len(walk.ConfigIn(f.Dir)) > 0 {
 		r.Units = append(r.Units, u)
 	}
 	r.Units = append(r.Units, copies...)
-}
-
-func holdsConfig(dir string) bool {
-	return slices.ContainsFunc(append([]string{".opencode"}, setup.JSONNames...), func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	})
 }
 
 // Load reads a unit's setup.

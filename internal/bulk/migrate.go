@@ -26,8 +26,8 @@ type Migration struct {
 	// global is the user's global folder if it is to be migrated, and globalEdits are its edits.
 	global      *Unit
 	globalEdits []convert.Edit
-	// globalStays is set once it is known that those will not be written.
-	globalStays atomic.Bool
+	// globalUnwritten is set once it is known that those will not be written.
+	globalUnwritten atomic.Bool
 	// shared holds each real path that several units read, or will.
 	shared map[string]*sharedFile
 }
@@ -43,15 +43,16 @@ func (r *Run) Migration(ctx context.Context, o convert.Options) *Migration {
 	m.Spared = len(r.Units) < met && !wanted
 
 	personal := slices.Concat(r.Loader.List(r.config, nil), r.Loader.List(r.home, nil))
-	if m.options.Global = wanted && len(r.Loader.List(r.config, nil)) > 0; m.options.Global {
+	m.options.Global = wanted && len(r.Loader.List(r.config, nil)) > 0
+	if m.options.Global {
 		m.global, personal = &Unit{Dir: r.config, Nested: []string{}}, r.Loader.List(r.home, nil)
 		for _, u := range r.Units {
 			u.outer = cmp.Or(u.outer, m.global)
 		}
 		r.Units = slices.Insert(r.Units, 0, m.global)
 	}
-	m.survey(ctx, personal)
-	m.rehearse(ctx)
+	m.findShared(ctx, personal)
+	m.preflight(ctx)
 	return m
 }
 
@@ -59,13 +60,13 @@ func (r *Run) Migration(ctx context.Context, o convert.Options) *Migration {
 // writes it unless it is blocked. It is safe for concurrent use.
 func (m *Migration) Migrate(u *Unit, apply func(*convert.Result) Result) Result {
 	if u == m.global {
-		m.globalStays.Store(true)
+		m.globalUnwritten.Store(true)
 	}
 	s, err := m.run.Load(u)
 	if err != nil {
 		return Result{Report: u.Failed(err)}
 	}
-	if u.sharer != nil && u.sharer.rehearsed {
+	if u.sharer != nil && u.sharer.planned {
 		s = s.Restored(func(f *setup.File) bool { return m.isShared(s, f) }, m.isExpected, u.sharer.originals)
 	}
 	r, err := m.plan(u, s)
@@ -76,19 +77,19 @@ func (m *Migration) Migrate(u *Unit, apply func(*convert.Result) Result) Result 
 		m.globalEdits = r.Proposed
 	}
 	if u.sharer != nil {
-		m.holdToRehearsal(u, s, r)
+		m.checkAgainstPreflight(u, s, r)
 	}
 	result := apply(r)
 	if u == m.global {
-		m.globalStays.Store(len(r.Proposed) > 0 && !goesAhead(result.Report))
+		m.globalUnwritten.Store(len(r.Proposed) > 0 && !willBeWritten(result.Report))
 	}
 	return result
 }
 
 // WroteGlobal reports whether the global folder had edits that went ahead. Call it after the run.
-func (m *Migration) WroteGlobal() bool { return len(m.globalEdits) > 0 && !m.globalStays.Load() }
+func (m *Migration) WroteGlobal() bool { return len(m.globalEdits) > 0 && !m.globalUnwritten.Load() }
 
-func goesAhead(s golden.Setup) bool { return !s.Blocked && s.Verdict != golden.Error }
+func willBeWritten(s golden.Setup) bool { return !s.Blocked && s.Verdict != golden.Error }
 
 // plan returns a unit's own edits: those to the global folder are the global unit's.
 func (m *Migration) plan(u *Unit, s *setup.Setup) (*convert.Result, error) {
@@ -105,17 +106,17 @@ func (m *Migration) plan(u *Unit, s *setup.Setup) (*convert.Result, error) {
 		r.Writable = m.run.Loader.Allowed
 	}
 	if m.global != nil && s.Form == setup.ProjectFolder && !m.run.Loader.Isolated {
-		m.leaveGlobal(s, r)
+		m.dropGlobalEdits(s, r)
 	}
 	if u.partial {
-		refuseEarly(r)
+		checkWritable(r)
 	}
 	return r, nil
 }
 
-// leaveGlobal takes the global folder's edits out of a project's result. The
+// dropGlobalEdits takes the global folder's edits out of a project's result. The
 // project's proof rests on them, so it is blocked unless they are what is written.
-func (m *Migration) leaveGlobal(s *setup.Setup, r *convert.Result) {
+func (m *Migration) dropGlobalEdits(s *setup.Setup, r *convert.Result) {
 	var theirs []convert.Edit
 	r.Proposed = slices.DeleteFunc(r.Proposed, func(e convert.Edit) bool {
 		if within(m.run.config, e.Path) {
@@ -132,10 +133,10 @@ func (m *Migration) leaveGlobal(s *setup.Setup, r *convert.Result) {
 		return a.Path == b.Path && a.From == b.From && bytes.Equal(a.After, b.After)
 	}
 	switch {
-	case m.globalStays.Load() && len(theirs) > 0:
+	case m.globalUnwritten.Load() && len(theirs) > 0:
 		block(r, golden.Finding{
 			Code: "global-blocked", Message: "this migration goes with that of your global config, which was not migrated",
-			Fix: "mend what the report says of the global config, or run without --global",
+			Fix: "fix what the report says of the global config, or run without --global",
 		})
 	case !slices.EqualFunc(theirs, m.globalEdits, same):
 		block(r, golden.Finding{
@@ -147,16 +148,16 @@ func (m *Migration) leaveGlobal(s *setup.Setup, r *convert.Result) {
 
 // block keeps a result from being written, if it has anything to write.
 func block(r *convert.Result, why golden.Finding) {
-	if len(r.Proposed) == 0 || !goesAhead(r.Report) {
+	if len(r.Proposed) == 0 || !willBeWritten(r.Report) {
 		return
 	}
 	why.Severity = golden.SeverityWarning
 	r.Block(why)
 }
 
-// refuseEarly makes an error of a result that could not be written, so that a dry run shows it too.
-func refuseEarly(r *convert.Result) {
-	if len(r.Proposed) == 0 || !goesAhead(r.Report) {
+// checkWritable makes an error of a result that could not be written, so that a dry run shows it too.
+func checkWritable(r *convert.Result) {
+	if len(r.Proposed) == 0 || !willBeWritten(r.Report) {
 		return
 	}
 	if err := write.Check(r.Root, r.Writable, r.Edits); errors.Is(err, write.ErrOutside) || errors.Is(err, write.ErrReadOnly) {

@@ -33,9 +33,10 @@ type sharer struct {
 	// folders are the real config folders that those ways start in, each with one of its files.
 	folders map[string]*sharedFile
 
-	rehearsal
+	firstPlan
 }
 
+// group returns the unit that stands for all those connected to this one by shared files.
 func (s *sharer) group() *Unit {
 	for s.joined != nil {
 		if s.joined.joined != nil {
@@ -46,14 +47,14 @@ func (s *sharer) group() *Unit {
 	return s.unit
 }
 
-// survey finds the files that units have in common. Only a symlink can make one,
+// findShared finds the files that units have in common. Only a symlink can make one,
 // so it lists every unit for links, and then those that the links lead into.
-func (m *Migration) survey(ctx context.Context, personal []*setup.File) {
+func (m *Migration) findShared(ctx context.Context, personal []*setup.File) {
 	r := m.run
 	running := func(u *Unit) bool { return u.err == nil && ctx.Err() == nil }
 	list := func(u *Unit) (files []*setup.File) {
 		// A unit that cannot be listed fails again when it is loaded, and is reported then.
-		_ = safely(func() { files = r.Loader.List(u.Dir, u.Nested) })
+		_ = recovering(func() { files = r.Loader.List(u.Dir, u.Nested) })
 		return files
 	}
 	targets := map[string]*sharedFile{}
@@ -110,7 +111,8 @@ func (m *Migration) share(u *Unit, t *sharedFile, f *setup.File) {
 		u.sharer = &sharer{unit: u, via: map[string]*sharedFile{}, folders: map[string]*sharedFile{}}
 	}
 	s := u.sharer
-	if m.shared[t.path] = t; !slices.Contains(s.files, t) {
+	m.shared[t.path] = t
+	if !slices.Contains(s.files, t) {
 		s.files = append(s.files, t)
 	}
 	if first, mine := t.readers[0].sharer.group(), s.group(); first != mine {

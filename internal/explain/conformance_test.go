@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/permshift/permshift/internal/explain"
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/live"
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/model"
@@ -47,12 +47,12 @@ type liveCall struct {
 	want string
 	// in is the start folder, from the project's parent.
 	in string
-	explain.Call
+	golden.Call
 }
 
 func liveCalls(root, page string) []liveCall {
 	call := func(want, agent, action, resource string) liveCall {
-		return liveCall{want, "project", explain.Call{Agent: agent, Action: action, Resource: resource}}
+		return liveCall{want, "project", golden.Call{Agent: agent, Action: action, Resource: resource}}
 	}
 	build := func(want, action, resource string) liveCall { return call(want, "build", action, resource) }
 	with := func(c liveCall, in, dir string, also, moveTo []string) liveCall {
@@ -144,7 +144,7 @@ func TestProgramsDoAsExplained(t *testing.T) {
 				if want := strings.Fields(c.want)[i]; string(d.Effect) != want {
 					t.Errorf("%+v: explain says %s, want %s", c, d.Effect, want)
 				}
-				if d.Effect == explain.Unknown {
+				if d.Effect == golden.Unknown {
 					continue
 				}
 				got, err := s.Try(t.Context(), dir, attempt(s, c.Call, d))
@@ -167,7 +167,7 @@ func TestProgramsDoAsExplained(t *testing.T) {
 	}
 }
 
-func attempt(s *live.Server, c explain.Call, d explain.Decision) live.Attempt {
+func attempt(s *live.Server, c golden.Call, d golden.Decision) live.Attempt {
 	a := live.Attempt{Agent: c.Agent, Approve: true, Call: model.Call{Action: c.Action, Resource: c.Resource, Dir: c.Dir, More: c.Also, MoveTo: c.MoveTo}}
 	if server, ok := strings.CutSuffix(c.Action, "_ping"); ok {
 		a.Tool = s.MCPTool(server, "ping", nil)
@@ -178,9 +178,9 @@ func attempt(s *live.Server, c explain.Call, d explain.Decision) live.Attempt {
 }
 
 // prompts returns the checks that ask.
-func prompts(d explain.Decision) []model.Check {
-	d.Checks = slices.DeleteFunc(slices.Clone(d.Checks), func(c explain.Check) bool {
-		return !slices.ContainsFunc(c.Resources, func(a explain.Answer) bool { return a.Effect == "ask" })
+func prompts(d golden.Decision) []model.Check {
+	d.Checks = slices.DeleteFunc(slices.Clone(d.Checks), func(c golden.Check) bool {
+		return !slices.ContainsFunc(c.Resources, func(a golden.Answer) bool { return a.Effect == "ask" })
 	})
 	return checks(d, func(resource string) string { return resource })
 }

@@ -13,9 +13,11 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/explain"
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
 )
 
 func open(t *testing.T, home, in, cwd string) *explain.Start {
@@ -56,7 +58,7 @@ func valid(t *testing.T, r *explain.Report, err error) *explain.Report {
 	return r
 }
 
-func ask(t *testing.T, start *explain.Start, call explain.Call) *explain.Report {
+func ask(t *testing.T, start *explain.Start, call golden.Call) *explain.Report {
 	t.Helper()
 	r, err := start.Explain(call)
 	return valid(t, r, err)
@@ -93,7 +95,7 @@ func TestSchemaHasEveryField(t *testing.T) {
 				name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 				if property := s.Properties[name]; property != nil {
 					walk(f.Type, property)
-				} else if !f.Anonymous {
+				} else if !f.Anonymous && f.IsExported() {
 					t.Errorf("%s lacks %q", s.Location, name)
 				}
 			}
@@ -119,8 +121,8 @@ func TestWhatCannotBeKnown(t *testing.T) {
 		{".opencode/agents/a.md", script, "build", "[allow allow]"},
 		{".opencode/agents/a.md", "---\npermission:\n  *: deny\n---\n", "a", "[allow absent]"},
 	} {
-		r := ask(t, project(t, map[string]string{c.file: c.text}), explain.Call{Agent: c.agent, Action: "shell", Resource: "rm x"})
-		var effects []explain.Effect
+		r := ask(t, project(t, map[string]string{c.file: c.text}), golden.Call{Agent: c.agent, Action: "shell", Resource: "rm x"})
+		var effects []permission.Effect
 		for _, d := range r.Decisions {
 			effects = append(effects, d.Effect)
 		}
@@ -172,7 +174,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	start := project(t, map[string]string{
 		"opencode.json": `{"agent": {"::error::\u001b[2J\u202e": {"permission": {"\u001b*": {"*": "ask", "\u009b*": "deny"}}}}}`,
 	})
-	for _, r := range []*explain.Report{tables(t, start, ""), ask(t, start, explain.Call{Agent: id, Action: "\x1b[1m", Resource: "a\n::b ##[c]"})} {
+	for _, r := range []*explain.Report{tables(t, start, ""), ask(t, start, golden.Call{Agent: id, Action: "\x1b[1m", Resource: "a\n::b ##[c]"})} {
 		var data strings.Builder
 		if err := r.WriteJSON(&data); err != nil {
 			t.Fatal(err)
@@ -199,7 +201,7 @@ func TestStartThroughSymlink(t *testing.T) {
 		if err := os.Symlink(c.target, link); err != nil {
 			t.Skip(err)
 		}
-		d := ask(t, open(t, files.Home, "", link), explain.Call{Agent: "build", Action: "shell", Resource: "ls"}).Decisions
+		d := ask(t, open(t, files.Home, "", link), golden.Call{Agent: "build", Action: "shell", Resource: "ls"}).Decisions
 		if d[0].Effect != "deny" || string(d[1].Effect) != c.want || (d[1].Notes == nil) != (c.want == "deny") {
 			t.Errorf("%s: got %+v, want deny and %s", c.link, d, c.want)
 		}

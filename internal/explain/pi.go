@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
-	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
 
-var piProgram = Program{Name: "pi-permission-system " + pi.Release}
+var piProgram = golden.Program{Name: "pi-permission-system " + pi.Release}
 
 // Open reads the setup of the folder or file in, for a start in the folder cwd
 // below it. Either may be empty; with cwd alone, that folder may be anywhere.
@@ -24,7 +25,7 @@ func Open(l *setup.Loader, in, cwd string) (*Start, error) {
 		if err == nil && start.setup.Form == setup.ProjectFolder {
 			// Pi reads only the folder that it starts in.
 			start.pi, err = pi.Find(l, start.place.Dir)
-			start.settlePi()
+			start.dropUnrelated()
 		}
 		return start, err
 	}
@@ -36,19 +37,20 @@ func Open(l *setup.Loader, in, cwd string) (*Start, error) {
 		return nil, err
 	}
 	place := s.OpenCode.Place
-	start := &Start{setup: s.OpenCode, place: place, pi: s, configs: []*model.Config{v2.Load(s.OpenCode, place)}}
-	start.settlePi()
+	start := &Start{setup: s.OpenCode, place: place, pi: s}
+	start.add(opencode.ReadAt(s.OpenCode, place).Config(model.V2))
+	start.dropUnrelated()
 	return start, nil
 }
 
-// settlePi leaves out the versions of OpenCode that have nothing to do with a Pi setup.
-func (s *Start) settlePi() {
+// dropUnrelated leaves out the versions of OpenCode that have nothing to do with a Pi setup.
+func (s *Start) dropUnrelated() {
 	if s.pi == nil {
 		return
 	}
-	s.unread = slices.DeleteFunc(s.unread, func(u Unread) bool { return u.OpenCode == model.V1 })
+	s.unread = slices.DeleteFunc(s.unread, func(u Unread) bool { return u.OpenCode == int(model.V1) })
 	if len(s.setup.Files) == 0 {
-		s.configs = nil
+		s.versions = nil
 	}
 }
 
@@ -62,21 +64,21 @@ func (s *Start) piAgents() []string {
 func (s *Start) piProblems(agent string) (unknown, rest []model.Problem) {
 	for _, f := range s.pi.Files {
 		if f.Unknown {
-			unknown = append(unknown, concerning(f.Problems, agent)...)
+			unknown = append(unknown, model.Concerning(f.Problems, agent)...)
 		} else {
-			rest = append(rest, concerning(f.Problems, agent)...)
+			rest = append(rest, model.Concerning(f.Problems, agent)...)
 		}
 	}
 	return unknown, rest
 }
 
 // piDecide answers for an agent of Pi's, or else for Pi itself.
-func (s *Start) piDecide(agent string, call model.Call) Decision {
+func (s *Start) piDecide(agent string, call model.Call) golden.Decision {
 	p := s.pi.Policy(agent).OnDisk()
 	got := p.Decide(call)
-	d := Decision{Program: piProgram, Effect: Effect(got.Effect()), Rule: new(piRule(got.Rule))}
+	d := golden.Decision{Program: piProgram, Effect: got.Effect(), Rule: new(piRule(got.Rule))}
 	for _, step := range got.Steps {
-		a := Answer{Resource: step.Value, Effect: Effect(step.Rule.Effect), Rule: piRule(step.Rule), Beat: []Rule{}}
+		a := golden.Answer{Resource: step.Value, Effect: step.Rule.Effect, Rule: piRule(step.Rule), Beat: []golden.Rule{}}
 		for _, r := range slices.Backward(p.List(step.Layer)) {
 			if r != step.Rule && !r.Builtin() && r.Matches(step.Value) {
 				a.Beat = append(a.Beat, piRule(r))
@@ -85,26 +87,26 @@ func (s *Start) piDecide(agent string, call model.Call) Decision {
 		if n := len(d.Checks) - 1; n >= 0 && d.Checks[n].Action == step.Layer {
 			d.Checks[n].Resources = append(d.Checks[n].Resources, a)
 		} else {
-			d.Checks = append(d.Checks, Check{Action: step.Layer, Resources: []Answer{a}})
+			d.Checks = append(d.Checks, golden.Check{Action: step.Layer, Resources: []golden.Answer{a}})
 		}
 	}
 	if r := got.Rule; r.Reason != "" {
-		d.Notes = append(d.Notes, Note{Source: r.Source.String(), Message: "the reason given: " + r.Reason})
+		d.Notes = append(d.Notes, golden.Note{Source: r.Source.String(), Message: "the reason given: " + r.Reason})
 	}
 	if at := s.pi.Yolo(); at != nil {
-		d.Notes = append(d.Notes, Note{Source: at.String(), Message: "yoloMode is on, so every ask counts as an allow"})
+		d.Notes = append(d.Notes, golden.Note{Source: at.String(), Message: "yoloMode is on, so every ask counts as an allow"})
 	}
 	if got.Unknown != "" {
-		d.Effect, d.Rule, d.Reason = Unknown, nil, got.Unknown
+		d.Effect, d.Rule, d.Reason = golden.Unknown, nil, got.Unknown
 	}
 	unknown, rest := s.piProblems(agent)
-	d.doubt(unknown)
-	d.Notes = append(d.Notes, notesOf(rest)...)
+	d.Doubt(unknown)
+	d.Notes = append(d.Notes, golden.NotesOf(rest)...)
 	return d
 }
 
-func piRule(r *pi.Rule) Rule {
-	return Rule{Action: r.Surface, Resource: r.Pattern, Effect: string(r.Effect), Text: r.String(), Source: r.Source.String()}
+func piRule(r *pi.Rule) golden.Rule {
+	return golden.Rule{Action: r.Surface, Resource: r.Pattern, Effect: string(r.Effect), Text: r.String(), Source: r.Source.String()}
 }
 
 // piSurfaces are the surfaces whose patterns can make exceptions to a cell.
@@ -115,7 +117,7 @@ var piSurfaces = map[string][]string{
 
 func (s *Start) piTable(only string) Table {
 	// The full name is wider than a table's first column.
-	t := Table{Program: Program{Name: "Pi"}, Agents: []Row{}}
+	t := Table{Program: golden.Program{Name: "Pi"}, Agents: []Row{}}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(s.piAgents()))) {
 		if only != "" && id != only {
 			continue
@@ -136,7 +138,7 @@ func (s *Start) piTable(only string) Table {
 			for _, surface := range piSurfaces[action] {
 				usual := p.Last(surface, call.Resource)
 				rules := p.List(surface)
-				cell.Exceptions = cell.Exceptions || (surface != pi.Path || cell.Effect != Effect(permission.Deny)) && slices.ContainsFunc(rules[slices.Index(rules, usual):], func(r *pi.Rule) bool { return r.Effect != usual.Effect })
+				cell.Exceptions = cell.Exceptions || (surface != pi.Path || cell.Effect != permission.Deny) && slices.ContainsFunc(rules[slices.Index(rules, usual):], func(r *pi.Rule) bool { return r.Effect != usual.Effect })
 			}
 			row.Actions = append(row.Actions, cell)
 		}
@@ -144,7 +146,7 @@ func (s *Start) piTable(only string) Table {
 	}
 	for _, f := range s.pi.Files {
 		if only == "" || f.Agent == "" || f.Agent == only {
-			t.Notes = append(t.Notes, notesOf(f.Problems)...)
+			t.Notes = append(t.Notes, golden.NotesOf(f.Problems)...)
 		}
 	}
 	return t

@@ -12,9 +12,10 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"github.com/permshift/permshift/internal/explain"
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/permission"
 )
 
 // recorded is one version's side of a line of calls.jsonl.
@@ -43,8 +44,8 @@ func (r *recorded) UnmarshalJSON(data []byte) error {
 }
 
 // call returns the call under the tool's own name, and false if it is about neither shell nor files.
-func (r recorded) call(there func(string) string) (explain.Call, bool) {
-	a, c := r.args, explain.Call{Agent: "build", Action: r.tool}
+func (r recorded) call(there func(string) string) (golden.Call, bool) {
+	a, c := r.args, golden.Call{Agent: "build", Action: r.tool}
 	switch r.tool {
 	case "bash", "shell":
 		c.Resource, c.Dir = there(a.Command), there(a.Workdir)
@@ -110,10 +111,10 @@ func TestRecordedCalls(t *testing.T) {
 			want, got := seen.checks, checks(d, back)
 			if slices.Contains(malformed, call.Resource) {
 				// OpenCode 1 runs what fragments it finds, and OpenCode 2 nothing.
-				if want = nil; d.Effect != []explain.Effect{explain.Unknown, "deny"}[i] || d.Reason == "" {
+				if want = nil; d.Effect != []permission.Effect{golden.Unknown, "deny"}[i] || d.Reason == "" {
 					t.Errorf("%s, %q: got %s, because %q", d.Name, call.Resource, d.Effect, d.Reason)
 				}
-			} else if d.Effect == explain.Unknown {
+			} else if d.Effect == golden.Unknown {
 				t.Errorf("%s, %q: %s", d.Name, call.Resource, d.Reason)
 			}
 			if diff := gocmp.Diff(want, got); diff != "" {
@@ -126,7 +127,7 @@ func TestRecordedCalls(t *testing.T) {
 	}
 }
 
-func checks(d explain.Decision, spell func(string) string) (out []model.Check) {
+func checks(d golden.Decision, spell func(string) string) (out []model.Check) {
 	for _, c := range d.Checks {
 		check := model.Check{Action: c.Action}
 		for _, a := range c.Resources {

@@ -4,27 +4,26 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/opencode/release"
-	v1 "github.com/permshift/permshift/internal/opencode/v1"
-	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/tree"
 )
 
 // Start is OpenCode started on a setup.
 type Start struct {
 	setup *setup.Setup
 	place model.Place
-	// configs are the versions that read the setup.
-	configs []*model.Config
-	unread  []Unread
+	// version is the one that the setup was written for.
+	version model.Version
+	// versions are those that read the setup, and unread those that refuse it.
+	versions []*golden.Start
+	unread   []Unread
 	// pi is the Pi setup in the same place, or nil.
 	pi *pi.Setup
 }
@@ -55,49 +54,47 @@ func openCode(l *setup.Loader, in, cwd string) (*Start, error) {
 			start.place.Root = typed
 		}
 	}
-	for _, c := range []*model.Config{v1.Load(s, found), loadV2(s, found, start.place.Dir)} {
-		if c.Place = start.place; len(c.Errors) > 0 {
-			start.unread = append(start.unread, Unread{program(c), notesOf(c.Errors)})
-		} else {
-			start.configs = append(start.configs, c)
-		}
+	read := opencode.ReadAt(s, found)
+	start.version = read.Version()
+	for _, v := range []model.Version{model.V1, model.V2} {
+		start.add(read.ConfigVia(v, start.place.Dir))
 	}
 	return start, nil
 }
 
-// loadV2 reads a setup as OpenCode 2 does when the way to its start folder is
-// typed. It climbs that way, and so misses the config above a symlink's target.
-func loadV2(s *setup.Setup, found model.Place, typed string) *model.Config {
-	if typed == found.Dir {
-		return v2.Load(s, found)
+// add records what one version makes of the setup.
+func (s *Start) add(c *model.Config) {
+	c.Place = s.place
+	v := &golden.Start{Setup: s.setup, Config: c}
+	if len(c.Errors) > 0 {
+		s.unread = append(s.unread, Unread{Program: v.Program(), Notes: golden.NotesOf(c.Errors), outgrown: c.Version < s.version})
+	} else {
+		s.versions = append(s.versions, v)
 	}
-	climbed, physical := setup.Chain("", typed), setup.Chain("", found.Dir)
-	var unread []model.Problem
-	for i, dir := range climbed {
-		climbed[i] = realpath.Slash(dir)
-		for _, name := range append([]string{".opencode"}, setup.JSONNames...) {
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil && !slices.Contains(physical, climbed[i]) {
-				unread = append(unread, model.Problem{
-					Source: model.Source{File: setup.Join(dir, name)}, Cause: "OpenCode 2 reads this too, as it lies above the symlink; permshift does not",
-				})
-			}
+}
+
+// Explain returns each version's decision on a call. The action may have either version's name.
+func (s *Start) Explain(call golden.Call) (*Report, error) {
+	call, err := call.Normalize()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkAgent(call.Agent); err != nil {
+		return nil, err
+	}
+	r := s.report()
+	r.Call = &call
+	if s.pi != nil {
+		r.Add(s.piDecide(call.Agent, call.Model()))
+	}
+	for _, v := range s.versions {
+		d, err := v.Decide(call)
+		if err != nil {
+			return nil, err
 		}
+		r.Add(d)
 	}
-	missed := slices.DeleteFunc(slices.Clone(s.Files), func(f *setup.File) bool {
-		dir := strings.TrimSuffix(f.Folder, "/.opencode")
-		named := f.Path == s.Env.Config || f.Folder == s.Env.ConfigDir || f.Scope == setup.Global
-		return named || !slices.Contains(physical, dir) || slices.Contains(climbed, dir)
-	})
-	c := v2.Load(s.With(missed, nil), found)
-	c.Opaque = append(c.Opaque, unread...)
-	for _, f := range missed {
-		if f.Kind != setup.Command {
-			c.Ignored = append(c.Ignored, model.Problem{
-				Source: f.At(tree.Pos{}), Agent: f.ID(), Cause: "OpenCode 2 does not read this file, as it does not lie above the symlink",
-			})
-		}
-	}
-	return c
+	return r, nil
 }
 
 // typedDir returns the start folder with the symlinks that the user typed. A
@@ -108,14 +105,6 @@ func typedDir(home, given, cwd string) string {
 		return ""
 	}
 	return setup.Resolve(home, setup.Resolve(home, realpath.Slash(working), given), cwd)
-}
-
-func program(c *model.Config) Program {
-	number := release.V2.Number
-	if c.Version == model.V1 {
-		number = release.V1.Number
-	}
-	return Program{c.Version, "OpenCode " + number}
 }
 
 func (s *Start) report() *Report {
@@ -134,14 +123,14 @@ func (s *Start) report() *Report {
 	if p.NoGit {
 		where += ", outside any git repository"
 	}
-	return &Report{Schema: SchemaVersion, Root: s.setup.Label(), Start: where, Decisions: []Decision{}, Unread: s.unread}
+	return &Report{Schema: SchemaVersion, Root: s.setup.Label(), Start: where, Decisions: []golden.Decision{}, Unread: s.unread}
 }
 
 // Agents returns the ids of the agents that some version has, but for OpenCode's internal ones.
 func (s *Start) Agents() []string {
 	ids := s.piAgents()
-	for _, c := range s.configs {
-		for _, a := range c.Agents {
+	for _, v := range s.versions {
+		for _, a := range v.Config.Agents {
 			if !a.Internal {
 				ids = append(ids, a.ID)
 			}
@@ -157,7 +146,7 @@ func (s *Start) Agent() string {
 	if f := s.setup.Given; f != nil && f.IsAgent() {
 		return f.ID()
 	}
-	return "build"
+	return golden.DefaultAgent
 }
 
 // checkAgent fails for an agent that no version has, and that no file was meant to define.
@@ -165,8 +154,9 @@ func (s *Start) checkAgent(id string) error {
 	if slices.Contains(s.piAgents(), id) {
 		return nil
 	}
-	for _, c := range s.configs {
-		if c.Agent(id) != nil || slices.ContainsFunc(slices.Concat(c.Opaque, c.Ignored), func(p model.Problem) bool { return p.Agent == id && id != "" }) {
+	aboutAgent := func(p model.Problem) bool { return p.Agent == id && id != "" }
+	for _, v := range s.versions {
+		if c := v.Config; c.Agent(id) != nil || slices.ContainsFunc(slices.Concat(c.Opaque, c.Ignored), aboutAgent) {
 			return nil
 		}
 	}

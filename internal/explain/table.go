@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
 )
@@ -28,16 +29,23 @@ func (s *Start) Tables(only string) (*Report, error) {
 	if s.pi != nil {
 		r.Tables = append(r.Tables, s.piTable(only))
 	}
-	for _, c := range s.configs {
+	for _, v := range s.versions {
+		c := v.Config
 		problems := slices.Concat(c.Opaque, c.Ignored)
 		if only != "" {
-			problems = concerning(problems, only)
+			problems = model.Concerning(problems, only)
 		}
-		t := Table{Program: program(c), Agents: []Row{}, Notes: notesOf(problems)}
+		t := Table{Program: v.Program(), Agents: []Row{}, Notes: golden.NotesOf(problems)}
 		for _, a := range c.Agents {
-			if a.ID == only || only == "" && !a.Internal {
-				t.Agents = append(t.Agents, s.row(c, a))
+			listed := only == "" && !a.Internal
+			if !listed && a.ID != only {
+				continue
 			}
+			row, err := s.row(v, a)
+			if err != nil {
+				return nil, err
+			}
+			t.Agents = append(t.Agents, row)
 		}
 		slices.SortFunc(t.Agents, func(a, b Row) int { return strings.Compare(a.ID, b.ID) })
 		r.Tables = append(r.Tables, t)
@@ -45,28 +53,32 @@ func (s *Start) Tables(only string) (*Report, error) {
 	return r, nil
 }
 
-func (s *Start) row(c *model.Config, a *model.Agent) Row {
+func (s *Start) row(v *golden.Start, a *model.Agent) (Row, error) {
 	// The prover knows a project by its real paths.
-	proved := *c
+	proved := *v.Config
 	proved.Place = s.setup.Started()
 	row := Row{ID: a.ID, Mode: a.Mode}
 	for _, action := range tableActions {
-		call, claim := model.Call{Action: action, Resource: nameless}, action
+		call, claim := golden.Call{Agent: a.ID, Action: action, Resource: nameless}, action
 		switch action {
 		case compare.Gate:
 			call.Resource = "/" + nameless
 		case mcp:
 			call.Action, claim = nameless, "*"
 		}
-		cell := Cell{Action: action, Effect: s.decide(c, a.ID, call).Effect}
+		d, err := v.Decide(call)
+		if err != nil {
+			return Row{}, err
+		}
+		cell := Cell{Action: action, Effect: d.Effect}
 		cases, decided := compare.Every(&proved, a, claim, "*")
 		if !decided {
-			cell.Effect = Unknown
+			cell.Effect = golden.Unknown
 		}
-		cell.Exceptions = cell.Effect != Unknown && slices.ContainsFunc(cases, func(k compare.Case) bool { return excepts(cell, k) })
+		cell.Exceptions = cell.Effect != golden.Unknown && slices.ContainsFunc(cases, func(k compare.Case) bool { return excepts(cell, k) })
 		row.Actions = append(row.Actions, cell)
 	}
-	return row
+	return row, nil
 }
 
 // excepts reports whether a case is an exception to a cell. What would mark
@@ -82,5 +94,5 @@ func excepts(cell Cell, k compare.Case) bool {
 	case (cell.Action == "read" || cell.Action == "edit") && k.Own != nil:
 		effect = k.Own.Effect
 	}
-	return Effect(effect) != cell.Effect
+	return effect != cell.Effect
 }

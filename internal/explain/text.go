@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/permission"
@@ -44,6 +45,9 @@ func (r *Report) WriteText(w io.Writer, o TextOptions) error {
 		lines = slices.Concat(p.headline(), p.decisions())
 	}
 	for _, u := range r.Unread {
+		if u.outgrown && !o.Verbose {
+			continue
+		}
 		lines = slices.Concat(lines, []string{"", u.Name + " does not start with this setup:"}, p.notes("  ", u.Notes))
 	}
 	var text strings.Builder
@@ -90,7 +94,7 @@ func (p page) headline() []string {
 	return []string{call, answer}
 }
 
-func direction(ds []Decision) string {
+func direction(ds []golden.Decision) string {
 	before, after := permission.Effect(ds[0].Effect), permission.Effect(ds[len(ds)-1].Effect)
 	switch {
 	case len(ds) != 2 || !before.Valid() || !after.Valid():
@@ -128,7 +132,7 @@ func (p page) decisions() []string {
 	return append(lines, notes...)
 }
 
-func (p page) block(d Decision) []string {
+func (p page) block(d golden.Decision) []string {
 	lines := []string{fmt.Sprintf("%s: %s", d.Name, d.Effect)}
 	if d.Reason != "" {
 		lines = append(lines, "  "+d.Reason)
@@ -153,7 +157,7 @@ func (p page) block(d Decision) []string {
 	return lines
 }
 
-func (p page) rule(r Rule) string {
+func (p page) rule(r golden.Rule) string {
 	if r.Policy {
 		r.Text = "policy " + r.Text
 	}
@@ -168,7 +172,7 @@ func (p page) source(source string) string {
 	return path.Join(p.Root, source)
 }
 
-func (p page) notes(indent string, notes []Note) []string {
+func (p page) notes(indent string, notes []golden.Note) []string {
 	var lines []string
 	for _, n := range notes {
 		if n.Source != "" {

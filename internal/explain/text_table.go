@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 )
 
@@ -89,7 +90,7 @@ func (t Table) cells(id string) []string {
 	cells := make([]string, 1+len(columns))
 	i := slices.IndexFunc(t.Agents, func(r Row) bool { return r.ID == id })
 	if i < 0 {
-		cells[0] = string(Absent)
+		cells[0] = string(golden.Absent)
 		return cells
 	}
 	cells[0] = t.Agents[i].Mode
@@ -98,7 +99,8 @@ func (t Table) cells(id string) []string {
 			if cell.Action != column.action {
 				continue
 			}
-			if cells[1+j] = strings.Replace(string(cell.Effect), string(Unknown), "?", 1); cell.Exceptions {
+			cells[1+j] = strings.Replace(string(cell.Effect), string(golden.Unknown), "?", 1)
+			if cell.Exceptions {
 				cells[1+j] += "*"
 			}
 		}

@@ -12,7 +12,16 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const configFolder = ".opencode"
+// ConfigFolder is the folder in which a project keeps its agents.
+const ConfigFolder = ".opencode"
+
+// ConfigIn returns the names of the config files and the config folder that dir holds.
+func ConfigIn(dir string) []string {
+	return slices.DeleteFunc([]string{ConfigFolder, "opencode.json", "opencode.jsonc"}, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err != nil
+	})
+}
 
 // listing is what matters about one folder's entries.
 type listing struct {
@@ -36,7 +45,7 @@ func list(dir string) (listing, error) {
 			continue
 		case "node_modules":
 			continue
-		case configFolder:
+		case ConfigFolder:
 			l.config = l.config || leadsToFolder(dir, e)
 			continue
 		case "opencode.json", "opencode.jsonc":
@@ -50,7 +59,7 @@ func list(dir string) (listing, error) {
 			l.folders = append(l.folders, e.Name())
 		}
 	}
-	if filepath.Base(dir) == configFolder {
+	if filepath.Base(dir) == ConfigFolder {
 		l.folders = nil
 	}
 	return l, nil

@@ -109,7 +109,7 @@ func (w *walker) walk(dir string, isRoot bool) error {
 		return w.visit(Found{Dir: dir, Err: err})
 	}
 	repo, rules := w.repoOf(dir, l, isRoot)
-	holds := l.config || filepath.Base(dir) == configFolder ||
+	holds := l.config || filepath.Base(dir) == ConfigFolder ||
 		(repo == "" && l.agents && filepath.Base(dir) == "opencode")
 	if repo == "" && !holds {
 		for _, name := range l.folders {

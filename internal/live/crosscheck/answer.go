@@ -11,8 +11,8 @@ import (
 
 	"github.com/permshift/permshift/internal/live"
 	"github.com/permshift/permshift/internal/model"
-	v1 "github.com/permshift/permshift/internal/opencode/v1"
-	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
@@ -53,10 +53,7 @@ func Ask(ctx context.Context, s *live.Server, dir string) (Answer, error) {
 
 // Model returns what a version's model makes of a setup.
 func Model(v model.Version, s *setup.Setup, p model.Place) *model.Config {
-	if v == model.V1 {
-		return v1.Load(s, p)
-	}
-	return v2.Load(s, p)
+	return opencode.ReadAt(s, p).Config(v)
 }
 
 // Config returns the answer in the model's terms, so that two real answers can
@@ -76,7 +73,7 @@ func (a Answer) Config(s *setup.Setup, p model.Place) *model.Config {
 		if known := like.Agent(listed.ID); known != nil {
 			agent = *known
 		}
-		agent.Mode, agent.Rules = listed.Mode, credit(a.rules(listed), ordered(agent.Rules))
+		agent.Mode, agent.Rules = listed.Mode, withSources(a.rules(listed), ordered(agent.Rules))
 		c.Agents = append(c.Agents, &agent)
 	}
 	return &c
@@ -93,8 +90,8 @@ func (a Answer) rules(agent live.Agent) []*model.Rule {
 	return ordered(rules)
 }
 
-// credit puts known's rules in the place of their equals at the start and end of rules.
-func credit(rules, known []*model.Rule) []*model.Rule {
+// withSources puts known's rules in the place of their equals at the start and end of rules.
+func withSources(rules, known []*model.Rule) []*model.Rule {
 	n, head := min(len(rules), len(known)), 0
 	for ; head < n && rules[head].Rule == known[head].Rule; head++ {
 		rules[head] = known[head]
@@ -109,10 +106,11 @@ func credit(rules, known []*model.Rule) []*model.Rule {
 // lists after its own two as it happens to find them. Their order decides nothing.
 func ordered(rules []*model.Rule) []*model.Rule {
 	opens := func(r *model.Rule) bool { return r.Action == "external_directory" && r.Effect == permission.Allow }
+	outputRule := model.Place{Data: "/opencode"}.Path(release.Current.V1.Output[0]) + "/*"
 	out := make([]*model.Rule, 0, len(rules))
 	for i := 0; i < len(rules); i++ {
 		out = append(out, rules[i])
-		if r := rules[i]; r.Version != model.V1 || !opens(r) || !strings.HasSuffix(r.Resource, "/opencode/tool-output/*") {
+		if r := rules[i]; r.Version != model.V1 || !opens(r) || !strings.HasSuffix(r.Resource, outputRule) {
 			continue
 		}
 		start := len(out)

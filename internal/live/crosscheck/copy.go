@@ -13,8 +13,8 @@ import (
 	"github.com/permshift/permshift/internal/live"
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
-	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/walk"
 )
 
 // stripped is a copy of a setup in which nothing can run. Each path is the
@@ -54,13 +54,13 @@ func strip(s *setup.Setup, root string) (*stripped, error) {
 			errs = append(errs, writeFile(c.path(f.Path), data))
 		}
 	}
-	for _, skill := range slices.Concat(v1.Load(s, p).Skills, v2.Load(s, p).Skills) {
+	for _, skill := range slices.Concat(Model(model.V1, s, p).Skills, Model(model.V2, s, p).Skills) {
 		name, _ := json.Marshal(skill.Name) // Marshalling a string cannot fail.
 		errs = append(errs, writeFile(c.path(skill.Dir+"/SKILL.md"), fmt.Appendf(nil, "---\nname: %s\ndescription: A skill\n---\n", name)))
 	}
 	if path.Base(p.Root) == "opencode" {
 		// Without it, the project would be taken for a copy of the global folder.
-		errs = append(errs, os.MkdirAll(c.path(p.Root+"/.opencode"), 0o700))
+		errs = append(errs, os.MkdirAll(c.path(setup.Join(p.Root, walk.ConfigFolder)), 0o700))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err

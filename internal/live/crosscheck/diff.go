@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
-	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -62,7 +62,7 @@ func Diff(s *setup.Setup, p model.Place, a Answer) Result {
 
 	var others []*model.Config
 	if c.Version == model.V1 {
-		others = chances(s, p)
+		others = otherReadings(s, p)
 	}
 	var ids []string
 	listed := map[string]*model.Agent{}
@@ -88,12 +88,8 @@ func Diff(s *setup.Setup, p model.Place, a Answer) Result {
 // Declined returns the parts of a setup for which a version's model gives no
 // answer: those that it cannot know, and those that permshift refuses.
 func Declined(v model.Version, s *setup.Setup, p model.Place) []model.Problem {
-	files := v2.Files(s, p)
-	if v == model.V1 {
-		files = v1.Files(s, p)
-	}
 	var problems []model.Problem
-	for _, f := range files {
+	for _, f := range opencode.ReadAt(s, p).Files(v) {
 		if f.Unknown() {
 			problems = append(problems, f.Problem("unreadable-file"))
 		}
@@ -137,13 +133,13 @@ func first(rules []*model.Rule) string {
 	return fmt.Sprintf("%s %q %s", rules[0].Action, rules[0].Resource, rules[0].Effect)
 }
 
-// chances returns the other ways in which OpenCode 1 may read a setup. Of files
+// otherReadings returns the other ways in which OpenCode 1 may read a setup. Of files
 // that claim one name it keeps any one, and of files with the same faulty front
-// matter it mends only the one that it reads first.
-func chances(s *setup.Setup, p model.Place) []*model.Config {
+// matter it repairs only the one that it reads first.
+func otherReadings(s *setup.Setup, p model.Place) []*model.Config {
 	var parts []*v1.Part
 	var configs []*model.Config
-	files := v1.Files(s, p)
+	files := opencode.ReadAt(s, p).Files(model.V1)
 	for _, f := range files {
 		if !f.IsAgent() {
 			continue
@@ -152,18 +148,18 @@ func chances(s *setup.Setup, p model.Place) []*model.Config {
 		twin := func(g *setup.File) bool { return g != f && bytes.Equal(g.Data, f.Data) }
 		if ReadOnce(f) && slices.ContainsFunc(files, twin) {
 			bare := s.Edit(f, "", []byte("no front matter")).Result()
-			configs = append(configs, v1.Load(s.With([]*setup.File{f}, []*setup.File{bare}), p))
+			configs = append(configs, Model(model.V1, s.With([]*setup.File{f}, []*setup.File{bare}), p))
 		}
 	}
 	_, unused := v1.Settle(parts)
-	for _, loser := range unused {
+	for _, shadowed := range unused {
 		var rivals []*setup.File
 		for _, part := range parts {
-			if f := part.File; part != loser && part.ID == loser.ID && f.Folder == loser.File.Folder && f.Kind == loser.File.Kind {
+			if f := part.File; part != shadowed && part.ID == shadowed.ID && f.Folder == shadowed.File.Folder && f.Kind == shadowed.File.Kind {
 				rivals = append(rivals, f)
 			}
 		}
-		configs = append(configs, v1.Load(s.With(rivals, nil), p))
+		configs = append(configs, Model(model.V1, s.With(rivals, nil), p))
 	}
 	return configs
 }

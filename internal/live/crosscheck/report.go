@@ -7,7 +7,6 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/internal/prove"
 )
 
@@ -33,7 +32,7 @@ func (o Outcome) Findings() []golden.Finding {
 			Message: "--live did not give this file to OpenCode: it cannot be read without running or resolving something",
 		})
 	}
-	modelled := map[model.Version]string{model.V1: release.V1.Number, model.V2: release.V2.Number}[o.Version]
+	modelled := model.Place{}.Release(o.Version).Number
 	undecided := func(file, message, fix string) {
 		out = append(out, golden.Finding{Code: prove.UndecidedCode, Severity: golden.SeverityWarning, File: file, Message: message, Fix: fix})
 	}

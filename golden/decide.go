@@ -1,6 +1,7 @@
-package explain
+package golden
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,44 +14,36 @@ import (
 	"github.com/permshift/permshift/permission"
 )
 
-// Explain returns each version's decision on a call. The action may have either version's name.
-func (s *Start) Explain(call Call) (*Report, error) {
-	call, err := call.normal()
+// Decide returns what the program does with one call, and why. The agent is
+// build unless the call names one; an agent that does not exist gives [Absent].
+// The error is for a malformed call, and for a setup that the program refuses.
+func (s *Start) Decide(call Call) (Decision, error) {
+	call, err := call.Normalize()
 	if err != nil {
-		return nil, err
+		return Decision{}, err
 	}
-	if err := s.checkAgent(call.Agent); err != nil {
-		return nil, err
+	c, id := s.Config, cmp.Or(call.Agent, DefaultAgent)
+	if err := refusal(c); err != nil {
+		return Decision{}, err
 	}
-	r := s.report()
-	r.Call = &call
-	if s.pi != nil {
-		r.Add(s.piDecide(call.Agent, call.model()))
-	}
-	for _, c := range s.configs {
-		r.Add(s.decide(c, call.Agent, call.model()))
-	}
-	return r, nil
-}
-
-func (s *Start) decide(c *model.Config, id string, call model.Call) Decision {
-	d := Decision{Program: program(c)}
+	d := Decision{Program: s.Program(), Checks: []Check{}}
 	if a := c.Agent(id); a == nil {
 		d.Effect, d.Reason = Absent, fmt.Sprintf("it has no agent %q", id)
-		d.doubt(concerning(c.Opaque, id))
+		d.Doubt(model.Concerning(c.Opaque, id))
 	} else {
-		got := compare.Decide(c, a, call)
-		d.settle(c, a, call, got)
+		got := compare.Decide(c, a, call.Model())
+		d.fill(c, a, call.Model(), got)
 		if got.Raised.Refused == "" {
-			d.doubt(s.doubts(c, a, got))
+			d.Doubt(s.doubts(a, got))
 		}
-		d.Notes = append(d.Notes, advice(c, a, call)...)
+		d.Notes = append(d.Notes, advice(c, a, call.Model())...)
 	}
-	d.Notes = append(d.Notes, notesOf(concerning(c.Ignored, id))...)
-	return d
+	d.Notes = append(d.Notes, NotesOf(model.Concerning(c.Ignored, id))...)
+	return d, nil
 }
 
-func (d *Decision) settle(c *model.Config, a *model.Agent, call model.Call, got compare.Decision) {
+// fill sets the checks, the effect and its reason.
+func (d *Decision) fill(c *model.Config, a *model.Agent, call model.Call, got compare.Decision) {
 	steps := got.Steps
 	for _, check := range got.Raised.Checks {
 		answers := make([]Answer, len(check.Resources))
@@ -59,8 +52,10 @@ func (d *Decision) settle(c *model.Config, a *model.Agent, call model.Call, got 
 		}
 		d.Checks = append(d.Checks, Check{Action: check.Action, Resources: answers})
 	}
-	d.Effect, d.Hidden = Effect(got.Effect), got.Hidden
-	switch target := c.Agent(call.Resource); {
+	d.Effect, d.Hidden = got.Effect, got.Hidden
+	target := c.Agent(call.Resource)
+	startsPrimary := call.Action == "subagent" && target != nil && target.Mode == model.Primary
+	switch {
 	case got.Raised.Refused != "":
 		d.Reason = got.Raised.Refused
 	case got.Hidden:
@@ -69,8 +64,8 @@ func (d *Decision) settle(c *model.Config, a *model.Agent, call model.Call, got 
 		d.Effect, d.Reason = Unknown, got.Raised.Unknown
 	case len(got.Steps) == 0:
 		d.Reason = "the call raises no check, so only hiding the tool would stop it"
-	case call.Action == "subagent" && c.Version == model.V2 && target != nil && target.Mode == model.Primary && got.Effect != permission.Deny:
-		d.Effect, d.Reason = Effect(permission.Deny), fmt.Sprintf("%q is a primary agent, which OpenCode 2 does not start as a subagent", target.ID)
+	case startsPrimary && c.Version == model.V2 && got.Effect != permission.Deny:
+		d.Effect, d.Reason = permission.Deny, fmt.Sprintf("%q is a primary agent, which OpenCode 2 does not start as a subagent", target.ID)
 	default:
 		d.Rule = new(ruleOf(got.Rule, slices.Contains(c.Policies, got.Rule)))
 	}
@@ -78,7 +73,7 @@ func (d *Decision) settle(c *model.Config, a *model.Agent, call model.Call, got 
 
 func answer(a *model.Agent, step compare.Step) Answer {
 	winner := step.Decider()
-	out := Answer{Resource: step.Resource, Effect: Effect(winner.Effect), Rule: ruleOf(winner, step.Policy != nil), Beat: []Rule{}}
+	out := Answer{Resource: step.Resource, Effect: winner.Effect, Rule: ruleOf(winner, step.Policy != nil), Beat: []Rule{}}
 	if !winner.Effect.Valid() {
 		out.Effect = Unknown
 	}
@@ -96,24 +91,12 @@ func ruleOf(r *model.Rule, policy bool) Rule {
 	return Rule{Action: r.Action, Resource: r.Resource, Effect: string(r.Effect), Policy: policy, Text: r.String(), Source: r.Source.String()}
 }
 
-// concerning returns the problems that are not another agent's.
-func concerning(problems []model.Problem, id string) []model.Problem {
-	return slices.DeleteFunc(slices.Clone(problems), func(p model.Problem) bool { return p.Agent != "" && p.Agent != id })
-}
-
-// doubt takes back a decision that depends on what cannot be known.
-func (d *Decision) doubt(problems []model.Problem) {
-	if len(problems) > 0 {
-		d.Effect, d.Hidden, d.Rule, d.Reason = Unknown, false, nil, "it depends on a part of the config that permshift cannot know"
-		d.Notes = append(d.Notes, notesOf(problems)...)
-	}
-}
-
 // doubts returns the unknowable parts of the config that may alter a decision.
-func (s *Start) doubts(c *model.Config, a *model.Agent, got compare.Decision) []model.Problem {
+func (s *Start) doubts(a *model.Agent, got compare.Decision) []model.Problem {
+	c := s.Config
 	// A rule that lacks only its effect matters only where it wins. A
 	// placeholder with no quotes around it may stand for any number of rules.
-	idle := func(p model.Problem) bool {
+	irrelevant := func(p model.Problem) bool {
 		for _, agent := range c.Agents {
 			for _, r := range agent.Rules {
 				if r.Source == p.Source && !r.Builtin() && !s.placeholder(r, r.Key) && !r.Entry().Value.Is(tree.Placeholder) {
@@ -123,12 +106,13 @@ func (s *Start) doubts(c *model.Config, a *model.Agent, got compare.Decision) []
 		}
 		return false
 	}
-	problems := slices.DeleteFunc(concerning(c.Opaque, a.ID), idle)
+	problems := slices.DeleteFunc(model.Concerning(c.Opaque, a.ID), irrelevant)
 	for _, step := range got.Steps {
 		later := a.Rules[slices.Index(a.Rules, step.Rule):]
 		for _, r := range slices.Concat(later, c.Policies) {
 			p := model.Problem{Source: r.Source, Cause: "this pattern holds a placeholder, so it may match the call"}
-			if s.placeholder(r, r.Pattern) && (glob.Match(r.Action, step.Action) || slices.Contains(c.Policies, r)) && !slices.Contains(problems, p) {
+			applies := glob.Match(r.Action, step.Action) || slices.Contains(c.Policies, r)
+			if applies && s.placeholder(r, r.Pattern) && !slices.Contains(problems, p) {
 				problems = append(problems, p)
 			}
 		}
@@ -137,7 +121,7 @@ func (s *Start) doubts(c *model.Config, a *model.Agent, got compare.Decision) []
 }
 
 func (s *Start) placeholder(r *model.Rule, text string) bool {
-	f := s.setup.File(r.Source.Path)
+	f := s.Setup.File(r.Source.Path)
 	return f != nil && f.HasPlaceholder(text)
 }
 

@@ -18,15 +18,15 @@ import (
 // original bytes. Between the two only a digest of each plan is kept, so that
 // one file may be shared by every repository of a run.
 
-// rehearsal is what is kept of a sharer's first plan.
-type rehearsal struct {
-	rehearsed bool
+// firstPlan is what is kept of a sharer's first plan.
+type firstPlan struct {
+	planned bool
 	// originals are its shared files before the run, unparsed.
 	originals []setup.File
 	claims    claims
-	// stays is set if it will not be written, and keptBy if that is for a shared file's sake.
-	stays  bool
-	keptBy *sharedFile
+	// stays is set if it will not be written, and blockedBy if that is for a shared file's sake.
+	stays     bool
+	blockedBy *sharedFile
 }
 
 // claims are what a plan does to the paths that other units read too.
@@ -63,17 +63,18 @@ func (m *Migration) claims(u *Unit, s *setup.Setup, r *convert.Result) claims {
 // made, if there is one. Others may read that whole folder.
 func (s *sharer) beside(created string) *sharedFile { return s.folders[filepath.Dir(created)] }
 
-func (m *Migration) rehearse(ctx context.Context) {
+// preflight plans every unit that shares a file, and decides which of them can be written.
+func (m *Migration) preflight(ctx context.Context) {
 	// The run's own loader must not read a folder above a repository before that is migrated.
 	loader := &setup.Loader{Isolated: m.run.Loader.Isolated, Allowed: m.run.Loader.Allowed}
 	var sharers []*sharer
-	first := func(u *Unit) (h rehearsal) {
+	first := func(u *Unit) (h firstPlan) {
 		h.stays = true
 		// What fails here fails again in the unit's turn, and is reported then.
-		_ = safely(func() { m.planFirst(loader, u, &h) })
+		_ = recovering(func() { m.planFirst(loader, u, &h) })
 		return h
 	}
-	keep := func(u *Unit, h rehearsal) {
+	keep := func(u *Unit, h firstPlan) {
 		for i, f := range h.originals {
 			if t := m.shared[f.Real]; t.data == nil {
 				t.data = f.Data
@@ -82,19 +83,19 @@ func (m *Migration) rehearse(ctx context.Context) {
 			}
 		}
 		if u.sharer != nil {
-			u.sharer.rehearsal, sharers = h, append(sharers, u.sharer)
+			u.sharer.firstPlan, sharers = h, append(sharers, u.sharer)
 		}
 	}
 	if m.global != nil && len(m.shared) > 0 {
 		h := first(m.global)
-		m.globalStays.Store(h.stays)
+		m.globalUnwritten.Store(h.stays)
 		keep(m.global, h)
 	}
 	inOrder(m.run.Units, m.run.jobs, func(u *Unit) bool { return u.sharer != nil && u != m.global && ctx.Err() == nil }, first, keep)
-	m.settle(sharers)
+	m.resolveConflicts(sharers)
 }
 
-func (m *Migration) planFirst(loader *setup.Loader, u *Unit, h *rehearsal) {
+func (m *Migration) planFirst(loader *setup.Loader, u *Unit, h *firstPlan) {
 	s, err := load(loader, u)
 	if err != nil {
 		return
@@ -103,10 +104,12 @@ func (m *Migration) planFirst(loader *setup.Loader, u *Unit, h *rehearsal) {
 	if err != nil {
 		return
 	}
-	if refuseEarly(r); u == m.global {
+	checkWritable(r)
+	if u == m.global {
 		m.globalEdits = r.Proposed
 	}
-	if h.stays = !goesAhead(r.Report); u.sharer == nil || h.stays {
+	h.stays = !willBeWritten(r.Report)
+	if u.sharer == nil || h.stays {
 		return
 	}
 	for _, f := range s.Files {
@@ -116,11 +119,11 @@ func (m *Migration) planFirst(loader *setup.Loader, u *Unit, h *rehearsal) {
 			})
 		}
 	}
-	h.rehearsed, h.claims = true, m.claims(u, s, r)
+	h.planned, h.claims = true, m.claims(u, s, r)
 }
 
-// settle works out which shared files stay as they are, and which units with them.
-func (m *Migration) settle(sharers []*sharer) {
+// resolveConflicts works out which shared files stay as they are, and which units with them.
+func (m *Migration) resolveConflicts(sharers []*sharer) {
 	for _, s := range sharers {
 		for _, t := range s.files {
 			if first := t.readers[0].sharer; !first.stays && !s.stays && first.claims.texts[t.path] != s.claims.texts[t.path] {
@@ -135,8 +138,9 @@ func (m *Migration) settle(sharers []*sharer) {
 		more = false
 		for _, s := range sharers {
 			if !s.stays {
-				s.keptBy = m.keeper(s)
-				s.stays = s.keptBy != nil || m.global != nil && m.global.sharer != nil && m.global.sharer.stays
+				s.blockedBy = m.blockingFile(s)
+				globalStays := m.global != nil && m.global.sharer != nil && m.global.sharer.stays
+				s.stays = s.blockedBy != nil || globalStays
 			}
 			for _, t := range s.files {
 				if s.stays && t.kept == "" {
@@ -196,8 +200,8 @@ func (m *Migration) compareMoves(sharers []*sharer) {
 	}
 }
 
-// keeper returns a file that the unit would change and that must stay as it is, or nil.
-func (m *Migration) keeper(s *sharer) *sharedFile {
+// blockingFile returns a file that the unit would change and that must stay as it is, or nil.
+func (m *Migration) blockingFile(s *sharer) *sharedFile {
 	var touched []*sharedFile
 	for path := range s.claims.texts {
 		if t := m.shared[path]; t != nil {
@@ -216,20 +220,20 @@ func (m *Migration) keeper(s *sharer) *sharedFile {
 	return s.files[i]
 }
 
-// holdToRehearsal blocks a sharer's second plan unless the first was agreed on, and is the same.
-func (m *Migration) holdToRehearsal(u *Unit, s *setup.Setup, r *convert.Result) {
+// checkAgainstPreflight blocks a sharer's second plan unless the first was agreed on, and is the same.
+func (m *Migration) checkAgainstPreflight(u *Unit, s *setup.Setup, r *convert.Result) {
 	h := u.sharer
 	why := golden.Finding{Code: "shared-file", Fix: "migrate all that share it in one run, or replace the symlink with a copy"}
 	if h.stays {
-		refuseEarly(r)
+		checkWritable(r)
 	}
 	switch now := m.claims(u, s, r); {
-	case h.keptBy != nil:
-		why.Message = "this file is shared through a symlink, and stays as it is: " + h.keptBy.kept
-		if i := slices.IndexFunc(s.Files, func(f *setup.File) bool { return f.Real == h.keptBy.path }); i >= 0 {
+	case h.blockedBy != nil:
+		why.Message = "this file is shared through a symlink, and stays as it is: " + h.blockedBy.kept
+		if i := slices.IndexFunc(s.Files, func(f *setup.File) bool { return f.Real == h.blockedBy.path }); i >= 0 {
 			why.File = s.Files[i].Name
 		}
-		if h.keptBy.personal {
+		if h.blockedBy.personal {
 			why.Fix = "run with --global, or replace the symlink with a copy"
 		}
 	case h.stays || !maps.Equal(now.texts, h.claims.texts) || !maps.Equal(now.moves, h.claims.moves):

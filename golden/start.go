@@ -1,0 +1,69 @@
+package golden
+
+import (
+	"fmt"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// DefaultAgent makes the calls that name no agent.
+const DefaultAgent = "build"
+
+// Options say how [Open] reads a setup. The zero value is what permshift test does.
+type Options struct {
+	// Cwd is the folder to start OpenCode in, relative to the path.
+	Cwd string
+	// OpenCode is the version, 1 or 2, that reads the setup. With 0 it is the one that the setup was written for.
+	OpenCode int
+	// Global also reads the global config, and all else that a project gets from this machine.
+	Global bool
+}
+
+// Start is one version of OpenCode, started in one folder of a setup.
+type Start struct {
+	// Setup holds the files, and Config what the version makes of them. Both are for permshift's own packages.
+	Setup  *setup.Setup
+	Config *model.Config
+}
+
+// Open reads the setup at path: a project's folder, a config folder, a config
+// file or an agent file. Nothing in it is run, and no placeholder is resolved.
+func Open(path string, o Options) (*Start, error) {
+	s, err := (&setup.Loader{Isolated: !o.Global}).Load(path, setup.Options{Cwd: o.Cwd})
+	if err != nil {
+		return nil, err
+	}
+	return NewStart(s, o.OpenCode)
+}
+
+// NewStart is Open for a setup that is loaded already. The version is as in [Options].
+func NewStart(s *setup.Setup, version int) (*Start, error) {
+	start := opencode.ReadAt(s, s.Place)
+	switch v := model.Version(version); v {
+	case 0:
+		return &Start{Setup: s, Config: start.Checked(start.Version())}, nil
+	case model.V1, model.V2:
+		return &Start{Setup: s, Config: start.Checked(v)}, nil
+	}
+	return nil, fmt.Errorf("there is no model of OpenCode %d; choose 1 or 2", version)
+}
+
+// Program returns the release of OpenCode whose decisions the start gives.
+func (s *Start) Program() Program {
+	return Program{OpenCode: int(s.Config.Version), Name: "OpenCode " + s.Config.Release().Number}
+}
+
+// Run holds the start to a suite, and returns a result for each query and each
+// agent that it asks. What cannot be settled fails, with a message. The error is
+// for a setup that the program refuses, an empty suite and unknown agents.
+func (s *Start) Run(suite Suite) ([]Result, error) { return Run(s.Config, suite) }
+
+// refusal returns the first reason why the program does not start with a config, or nil.
+func refusal(c *model.Config) error {
+	if len(c.Errors) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %s", c.Errors[0].Source, c.Errors[0].Cause)
+}
