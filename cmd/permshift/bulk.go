@@ -14,6 +14,7 @@ import (
 	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/write"
 )
 
 // bulkFlags are the flags of a command that can run over many setups.
@@ -106,6 +107,8 @@ func bulkReport(cmd *cobra.Command, run *bulk.Run, o report.Options, work func(*
 		err = out.Close()
 	}
 	switch {
+	case err != nil && done < len(run.Units):
+		return fmt.Errorf("%w\n%w before all %d setups were done", err, errBulkInterrupted, len(run.Units))
 	case err != nil:
 		return err
 	case done < len(run.Units):
@@ -126,6 +129,7 @@ func (b *bulkFlags) judge(cmd *cobra.Command, paths []string, isolated bool, o r
 	}
 	return bulkReport(cmd, run, o, func(u *bulk.Unit) bulk.Result {
 		s := one(run, u)
+		write.NoteHalfWritten(&s)
 		return bulk.Result{Report: s, Code: report.ExitCode(s, o)}
 	})
 }

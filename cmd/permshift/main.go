@@ -9,12 +9,16 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/permshift/permshift/internal/console"
 	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/write"
 )
 
 // The exit codes are a contract.
@@ -51,24 +55,53 @@ func version() string {
 
 func main() { os.Exit(run()) }
 
+// interruptGrace is how long a command has to wind up by itself after Ctrl-C.
+const interruptGrace = time.Second
+
 func run() int {
-	// The first interrupt lets the write in hand finish, and the second ends the process.
+	// A closed pipe is to be a failed write like any other, and not a silent death.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop)
 
-	err := newRoot().ExecuteContext(ctx)
-	if status := exitStatus(0); errors.As(err, &status) {
-		return int(status)
-	} else if err == nil {
-		return exitOK
+	streams := console.New(os.Stdout, os.Stderr)
+	root := newRoot()
+	root.SetOut(streams.Stdout)
+	root.SetErr(streams.Stderr)
+	if mayWaitForTyping := slices.Contains(os.Args, "-"); !mayWaitForTyping {
+		defer streams.ShowActivity()()
 	}
-	for i, line := range strings.Split(strings.TrimSpace(err.Error()), "\n") {
-		prefix := "permshift: "
-		if i > 0 {
-			prefix = "  "
+	done := make(chan error, 1)
+	go func() { done <- root.ExecuteContext(ctx) }()
+
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		stop() // a second interrupt ends the process at once
+		select {
+		case err = <-done:
+		case <-time.After(interruptGrace):
+			write.Stop()
+			err = errors.New("interrupted; no setup is left half written")
 		}
-		fmt.Fprintln(os.Stderr, prefix+report.Clean(strings.TrimSpace(line)))
+	}
+	return exitCodeOf(err, streams)
+}
+
+// exitCodeOf prints a command's error, unless the command has. A failed write outweighs any result.
+func exitCodeOf(err error, streams *console.Console) int {
+	status, explained := errors.AsType[exitStatus](err)
+	if err == nil || explained {
+		err = streams.Err()
+	}
+	if err == nil {
+		return int(status)
+	}
+	prefix := "permshift: "
+	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+		fmt.Fprintln(streams.Stderr, prefix+report.Clean(strings.TrimSpace(line)))
+		prefix = "  "
 	}
 	return exitBadInput
 }

@@ -128,6 +128,9 @@ func (f *migrateFlags) run(cmd *cobra.Command, args []string) error {
 		o := f.Options
 		o.Only, o.Linked = job.Only, job.Linked
 		r, err := from.path(job.Path, o)
+		if cmd.Context().Err() != nil {
+			break
+		}
 		if err != nil && len(jobs) == 1 {
 			return errors.Join(err, m.close())
 		}

@@ -38,7 +38,7 @@ func (f *migrateFlags) runBulk(cmd *cobra.Command, paths []string) error {
 			s := m.apply(r)
 			result := bulk.Result{Report: s, Code: m.exitCode(s, len(r.Proposed))}
 			if showDiffs && s.Verdict != golden.Error {
-				result.Text = diffs(r, color)
+				result.Text = m.options.Diffs(r.Report.Root, r.Proposed, color)
 			}
 			return result
 		})

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,24 +39,22 @@ func newMigration(cmd *cobra.Command, f *migrateFlags, paths []string) (*migrati
 	if m.options, err = f.options(cmd, m.to); err != nil || paths[0] == "-" {
 		return m, err
 	}
-	readOnly := f.dryRun || f.check
+	if f.dryRun || f.check {
+		for _, path := range paths {
+			for _, root := range write.HalfWritten(path) {
+				fmt.Fprintln(cmd.ErrOrStderr(), report.Clean("permshift: "+root+" was left half written by a run that died; permshift undo puts it back"))
+			}
+		}
+		return m, nil
+	}
 	state, err := write.StateDir()
 	if err != nil {
-		if readOnly {
-			return m, nil
-		}
 		return nil, err
 	}
-	if !readOnly {
-		m.journal = write.Begin(state)
-	}
-	recovered, err := write.Recover(state, paths, readOnly)
+	m.journal = write.Begin(state)
+	recovered, err := write.Recover(state, paths, false)
 	for _, s := range recovered {
-		what := "was half-written by a run that died, and has been put back"
-		if readOnly {
-			what = "was half-written by a run that died; permshift undo puts it back"
-		}
-		fmt.Fprintln(cmd.ErrOrStderr(), report.Clean("permshift: "+s.Root+" "+what))
+		fmt.Fprintln(cmd.ErrOrStderr(), report.Clean("permshift: "+s.Root+" was left half written by a run that died, and has been put back"))
 		for _, edited := range s.Edited {
 			fmt.Fprintln(cmd.ErrOrStderr(), report.Clean("  "+edited+" has been edited since, and stays; its original is in "+s.Journal))
 		}
@@ -104,31 +100,13 @@ func (m *migration) finish(given string, r *convert.Result, err error) {
 	switch {
 	case m.flags.check || s.Verdict == golden.Error:
 	case m.flags.dryRun && (m.options.Format == report.Text || given == "-"):
-		fmt.Fprint(stdout, diffs(r, colored(stdout)))
+		fmt.Fprint(stdout, m.options.Diffs(r.Report.Root, r.Proposed, colored(stdout)))
 	case m.flags.dryRun || s.Blocked:
 	case len(r.Proposed) > 0 && r.Proposed[0].Path == "":
 		fmt.Fprintf(stdout, "%s", r.Proposed[0].After)
 	default:
 		fmt.Fprintf(stdout, "%s", m.unchanged)
 	}
-}
-
-// diffs shows a setup's edits, with paths from the working folder.
-func diffs(r *convert.Result, color bool) string {
-	name := func(name string) string {
-		if name == "" || r.Report.Root == "-" || strings.HasPrefix(name, "~/") || path.IsAbs(name) {
-			return name
-		}
-		return path.Join(r.Report.Root, name)
-	}
-	var b strings.Builder
-	for _, e := range r.Proposed {
-		b.WriteString(report.Diff(name(e.Name), name(e.FromName), e.Before, e.After, color))
-	}
-	if b.Len() > 0 {
-		b.WriteString("\n")
-	}
-	return b.String()
 }
 
 // closeJournal ends the run's writing. The setups are written whatever happens here.

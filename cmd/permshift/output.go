@@ -3,24 +3,27 @@ package main
 import (
 	"io"
 	"os"
-	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
+	"github.com/spf13/pflag"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/console"
 	"github.com/permshift/permshift/internal/report"
 )
 
 // output is the flags of a command that prints a report.
 type output struct {
 	format  string
+	outputs []string
 	verbose bool
 }
 
 func (o *output) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.format, "format", "text", "report as text, json, markdown, sarif, junit or github")
-	cmd.Flags().BoolVarP(&o.verbose, "verbose", "v", false, "list everything, where the report would stop at a few")
+	cmd.Flags().StringArrayVar(&o.outputs, "output", nil, "also write the report to a file, as `FORMAT=FILE`; may be repeated")
+	cmd.Flags().BoolVarP(&o.verbose, "verbose", "v", false, "list everything, with codes, rules and OpenCode's own changes")
 	completeWith(cmd, "format", "text", "json", "markdown", "sarif", "junit", "github")
 }
 
@@ -30,7 +33,7 @@ func completeWith(cmd *cobra.Command, flag string, values ...string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-// options returns how to render the command's report to w.
+// options returns how to render the command's report to w, and creates the files of --output.
 func (o *output) options(cmd *cobra.Command, w io.Writer) (report.Options, error) {
 	format, err := report.ParseFormat(o.format)
 	if err != nil {
@@ -40,26 +43,18 @@ func (o *output) options(cmd *cobra.Command, w io.Writer) (report.Options, error
 	if err != nil {
 		return report.Options{}, err
 	}
-	base := dir
-	for d := dir; filepath.Dir(d) != d; d = filepath.Dir(d) {
-		if _, err := os.Lstat(filepath.Join(d, ".git")); err == nil {
-			base = d
-			break
-		}
-	}
+	inputs := slices.Clone(cmd.Flags().Args())
+	cmd.Flags().Visit(func(flag *pflag.Flag) { inputs = append(inputs, flag.Value.String()) })
+	outputs, err := report.OpenOutputs(o.outputs, inputs)
 	return report.Options{
-		Format: format, Command: cmd.Name(), Color: colored(w), Verbose: o.verbose, Version: version(), Dir: dir, Base: base,
-	}, nil
+		Format: format, Command: cmd.Name(), Color: colored(w), Verbose: o.verbose, Version: version(),
+		Dir: dir, Base: report.GitRoot(dir), Outputs: outputs,
+	}, err
 }
 
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
-}
+func isTerminal(w io.Writer) bool { return console.IsTerminal(w) }
 
-func colored(w io.Writer) bool {
-	return isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-}
+func colored(w io.Writer) bool { return console.Colored(w) }
 
 // printSetups prints the report of a run that is not in bulk. As text, a setup
 // that could not be used is an error, and goes to stderr.

@@ -1,15 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/report"
 )
 
@@ -51,68 +46,10 @@ func (f *reportFlags) run(cmd *cobra.Command, files []string) error {
 	if err != nil {
 		return err
 	}
-	o.FailOn, o.Command = string(f.failOn), ""
-	m := reportMerger{out: cmd.OutOrStdout(), options: o}
-	for _, name := range files {
-		if err := m.read(name, cmd.InOrStdin()); err != nil {
-			return err
-		}
-	}
-	if err := errors.Join(m.flush(), m.writer.Close()); err != nil {
+	o.FailOn = string(f.failOn)
+	code, err := report.Merge(cmd.OutOrStdout(), o, files, cmd.InOrStdin())
+	if err != nil {
 		return err
 	}
-	return exit(m.status)
-}
-
-// reportMerger streams setups to one report. It holds the first back until it knows whether there are more.
-type reportMerger struct {
-	out     io.Writer
-	options report.Options
-	writer  *report.Writer
-	held    []golden.Setup
-	status  int
-}
-
-func (m *reportMerger) read(name string, in io.Reader) error {
-	if name == "-" {
-		name = "stdin"
-	} else {
-		file, err := os.Open(name)
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, errors.Unwrap(err))
-		}
-		defer func() { _ = file.Close() }() // nothing was written
-		in = file
-	}
-	if err := report.Read(in, m.add); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}
-
-func (m *reportMerger) add(command string, s golden.Setup) error {
-	command = cmp.Or(command, "verify")
-	first := m.options.Command == ""
-	if !first && command != m.options.Command {
-		return fmt.Errorf("a report of %s cannot be merged with those of %s; merge each kind on its own", command, m.options.Command)
-	}
-	m.options.Command, m.options.Bulk = command, !first
-	m.status = max(m.status, report.ExitCode(s, m.options))
-	if m.held = append(m.held, s); first {
-		return nil
-	}
-	return m.flush()
-}
-
-func (m *reportMerger) flush() error {
-	if m.writer == nil {
-		m.writer = report.New(m.out, m.options)
-	}
-	for _, s := range m.held {
-		if err := m.writer.Add(s); err != nil {
-			return err
-		}
-	}
-	m.held = m.held[:0]
-	return nil
+	return exit(code)
 }

@@ -6,15 +6,22 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/permshift/permshift/internal/secret"
 )
 
 // Clean makes a user's text safe to print as part of one line, on a terminal or
-// in a CI log. Control characters (line ends and tabs too), bidirectional and
-// invisible characters and invalid UTF-8 become Go escapes, and so does one
-// character of anything that a CI runner would take for a command.
-func Clean(s string) string {
+// in a CI log. Secrets are masked. Control characters (line ends and tabs too),
+// bidirectional and invisible characters and invalid UTF-8 become Go escapes, and
+// so does one character of anything that a CI runner would take for a command.
+func Clean(s string) string { return escape(secret.Mask(s)) }
+
+// escape is Clean for a path, which must stay whole.
+func escape(s string) string { return defuse(escapeUnless(s, strconv.IsPrint)) }
+
+func escapeUnless(s string, keep func(rune) bool) string {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return defuse(s)
+		return s
 	}
 	var b strings.Builder
 	for len(s) > 0 {
@@ -22,14 +29,14 @@ func Clean(s string) string {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&b, `\x%02x`, s[0])
-		case strconv.IsPrint(r):
+		case keep(r):
 			b.WriteString(s[:size])
 		default:
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 		s = s[size:]
 	}
-	return defuse(b.String())
+	return b.String()
 }
 
 // logCommand opens a command anywhere in a line of a GitHub or Azure job's log.

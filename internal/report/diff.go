@@ -2,50 +2,119 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/permshift/permshift/internal/secret"
+	"github.com/permshift/permshift/internal/setup"
 )
 
-// Diff returns a unified diff that is safe to show: values that may be secrets
-// are hidden, and control characters escaped. from is the old name of a file
-// that moves, and before is nil for a new file.
+// Diff returns a unified diff that is safe to show: secrets are masked, and
+// control characters escaped. A diff that needs neither applies with git apply,
+// and any other says that it does not. from is the old name of a file that moves,
+// and before is nil for a new file.
 func Diff(name, from string, before, after []byte, color bool) string {
-	label := func(side, name string) string {
-		if strings.HasPrefix(name, "/") || strings.HasPrefix(name, "~/") {
-			return Clean(name)
-		}
-		return side + Clean(name)
-	}
-	old, now := label("a/", cmp.Or(from, name)), label("b/", name)
-	if before == nil {
-		old = "/dev/null"
-	}
-	diff := udiff.Unified(old, now, hideSecrets(string(before)), hideSecrets(string(after)))
-	if diff == "" && from != "" {
-		return "rename from " + Clean(from) + "\nrename to " + Clean(name) + "\n"
-	}
+	return fileDiff(setup.Edit{Name: name, FromName: from, Before: before, After: after}, from != "", color)
+}
 
+// Diffs is [Diff] for all the edits of the setup at root, and ends with an empty line.
+// Paths are relative to o.Dir. Only git's own form can move a file, and git apply
+// reads that from the git root, so with a move they are relative to o.Base.
+func (o Options) Diffs(root string, edits []setup.Edit, color bool) string {
+	gitForm := slices.ContainsFunc(edits, func(e setup.Edit) bool { return e.FromName != "" })
 	var b strings.Builder
-	for line := range strings.Lines(diff) {
-		text := strings.TrimRight(line, "\r\n")
-		end := line[len(text):]
-		// Tabs and a byte order mark are harmless, and a patch needs them as they are.
-		cells := strings.Split(text, "\t")
-		for i, cell := range cells {
-			if rest, marked := strings.CutPrefix(cell[min(1, len(cell)):], "\uFEFF"); marked && i == 0 {
-				cells[i] = cell[:1] + "\uFEFF" + Clean(rest)
-			} else {
-				cells[i] = Clean(cell)
-			}
+	for _, e := range edits {
+		e.Name, e.FromName = under(root, e.Name), under(root, e.FromName)
+		if gitForm && root != "-" {
+			e.Name, e.FromName = o.resolve(e.Name), o.resolve(e.FromName)
 		}
-		text = strings.Join(cells, "\t")
-		if code, ok := diffColors[line[0]]; ok && color {
-			text = "\x1b[" + code + "m" + text + "\x1b[0m"
-		}
-		b.WriteString(text + end)
+		b.WriteString(fileDiff(e, gitForm, color))
+	}
+	if b.Len() > 0 {
+		b.WriteString("\n")
 	}
 	return b.String()
 }
 
-var diffColors = map[byte]string{'+': "32", '-': "31", '@': "36"}
+func fileDiff(e setup.Edit, gitForm, color bool) string {
+	oldLabel, newLabel := diffLabel("a/", cmp.Or(e.FromName, e.Name)), diffLabel("b/", e.Name)
+	header := ""
+	if gitForm {
+		header = "diff --git " + oldLabel + " " + newLabel + "\n"
+		if e.FromName != "" {
+			header += "rename from " + escape(e.FromName) + "\nrename to " + escape(e.Name) + "\n"
+		} else if e.Before == nil {
+			header += "new file mode 100644\n"
+		}
+	}
+	if e.Before == nil {
+		oldLabel = "/dev/null"
+	}
+
+	old := secret.MaskFile(string(e.Before))
+	edits := udiff.Lines(old, secret.MaskFile(string(e.After)))
+	diff, exact := "", false
+	// Less context may leave out the line with the secret. git apply needs one line of it.
+	for context := udiff.DefaultContextLines; context > 0 && !exact; context-- {
+		// It fails only for edits that were not made from old.
+		raw, _ := udiff.ToUnified(endLabel(oldLabel), endLabel(newLabel), old, edits, context)
+		diff = escapeDiff(raw)
+		exact = diff == raw && !strings.Contains(raw, secret.Hidden)
+	}
+	diff = header + diff
+	if !exact {
+		diff += "# Some text is hidden or escaped above, so this diff does not apply as a patch.\n"
+	}
+	if color {
+		return colorDiff(diff)
+	}
+	return diff
+}
+
+func diffLabel(side, name string) string {
+	if isAbs(name) || strings.HasPrefix(name, "~/") {
+		return escape(name)
+	}
+	return side + escape(name)
+}
+
+// endLabel marks the end of a name with spaces, as patch requires.
+func endLabel(label string) string {
+	if strings.Contains(label, " ") {
+		return label + "\t"
+	}
+	return label
+}
+
+func escapeDiff(diff string) string {
+	var b strings.Builder
+	for line := range strings.Lines(diff) {
+		text := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		b.WriteString(defuse(escapeUnless(text, neededInPatch)) + line[len(text):])
+	}
+	return b.String()
+}
+
+// neededInPatch reports whether a character is harmless on a terminal and usual in
+// people's files: tabs, odd spaces, a byte order mark, and the joiners of emoji and some scripts.
+func neededInPatch(r rune) bool {
+	return unicode.IsGraphic(r) || strings.ContainsRune("\t\uFEFF\u200C\u200D", r)
+}
+
+func colorDiff(diff string) string {
+	var b strings.Builder
+	for line := range strings.Lines(diff) {
+		text := strings.TrimRight(line, "\r\n")
+		code := diffColors[line[0]]
+		if strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ") {
+			code = colors[strong]
+		}
+		b.WriteString(paint(text, code) + line[len(text):])
+	}
+	return b.String()
+}
+
+var diffColors = map[byte]string{'+': "32", '-': "31", '@': "36", '#': colors[dim], 'd': colors[strong], 'n': colors[strong], 'r': colors[strong]}

@@ -1,50 +1,56 @@
 package report
 
 import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
 
-func TestDiffHidesSecrets(t *testing.T) {
-	for _, line := range []string{
-		`"apiKey": "S3CRET"`,
-		`// "api_key": "S3CRET",`,
-		`"oauth": { "clientSecret": "S3CRET" }`,
-		`"headers": { "X-Team": "S3CRET", "Authorization": "Bearer S3CRET" }`,
-		"\"environment\": {\n  // the \"real\" one\n  \"DB\": \"postgres://u:S3CRET@db\"\n}",
-		`"environment": { "A": {env:A}, "B": "S3CRET" }`,
-		`"command": ["server", "--token", "S3CRET"]`,
-		`"url": "https://u:S3CRET@example.com/mcp"`,
-		`"url": "https://example.com/mcp?key=S3CRET"`,
-		`"baseURL": "https://example.com/S3CRET0123456789abcdefghijkl/v1"`,
-		`    apiKey: S3CRET`,
-		"\"apiKey\":\n  \"S3CRET\"",
-		`"curl -H 'Authorization: Bearer S3CRET0123456789' *": "allow"`,
-		`// was sk-S3CRET0123456789`,
-		`// was ghp_S3CRET0123456789, then glpat-S3CRET0123456789 and xoxb-S3CRET0123456789`,
-		`"dbPasswd": "S3CRET"`,
+func TestDiffAppliesWithGit(t *testing.T) {
+	for _, tt := range []struct{ why, name, from, before, after string }{
+		{"a package name", "f", "", "\"command\": [\"npx\", \"-y\", \"@playwright/mcp\"],\na\n", "\"command\": [\"npx\", \"-y\", \"@playwright/mcp\"],\nb\n"},
+		{"a secret two lines away", "f", "", "\"apiKey\": \"S3CRET\",\n1\na\n2\n", "\"apiKey\": \"S3CRET\",\n1\nb\n2\n"},
+		{"a move", "b.md", "a.md", "---\nname: b\n---\nx\n", "---\n---\nx\n"},
+		{"only a move", "b.md", "a.md", "x\n", "x\n"},
+		{"spaces in names", "new name.md", "old name.md", "a\n", "b\n"},
+		{"a new file", "f", "", "", "a\n"},
+		{"odd characters", "f", "", "\uFEFF{\r\n\t👩\u200d💻\u00a0\r\na", "\uFEFF{\r\n\t👩\u200d💻\u00a0\r\nb"},
 	} {
-		if got := Diff("f", "", []byte(line+"\n"), []byte("x\n"), false); strings.Contains(got, "S3CRET") || !strings.Contains(got, hidden) {
-			t.Errorf("%s gives\n%s", line, got)
-		}
-	}
-}
-
-func TestDiffHidesATokenAfterEitherSeparator(t *testing.T) {
-	for _, start := range strings.Fields("sk ghp gho ghs github_pat glpat xoxb xoxp") {
-		for _, separator := range []string{"-", "_"} {
-			line := "// was " + start + separator + "S3CRET0123456789\n"
-			if got := Diff("f", "", []byte(line), []byte("x\n"), false); strings.Contains(got, "S3CRET") {
-				t.Errorf("%sgives\n%s", line, got)
+		dir := t.TempDir()
+		var before []byte
+		if tt.before != "" {
+			before = []byte(tt.before)
+			if err := os.WriteFile(filepath.Join(dir, cmp.Or(tt.from, tt.name)), before, 0o644); err != nil {
+				t.Fatal(err)
 			}
 		}
+		diff := Diff(tt.name, tt.from, before, []byte(tt.after), false)
+		git := exec.Command("git", "-c", "core.autocrlf=false", "apply")
+		git.Dir, git.Stdin = dir, strings.NewReader(diff)
+		if out, err := git.CombinedOutput(); err != nil {
+			t.Errorf("%s: %v: %s\n%s", tt.why, err, out, diff)
+			continue
+		}
+		files, _ := os.ReadDir(dir)
+		if got := readFile(t, filepath.Join(dir, tt.name)); got != tt.after || len(files) != 1 || strings.Contains(diff, "S3CRET") {
+			t.Errorf("%s: %d files, and %q from\n%s", tt.why, len(files), got, diff)
+		}
 	}
 }
 
-func TestDiffKeepsRulesAndLayout(t *testing.T) {
-	before := "\uFEFF{\r\n\t\"*.key\": \"deny\",\r\n\t\"apiKey\": \"{env:KEY}\"\r\n"
-	want := "--- a/old\n+++ b/new\n@@ -1,3 +1,4 @@\n \uFEFF{\r\n \t\"*.key\": \"deny\",\r\n \t\"apiKey\": \"{env:KEY}\"\r\n+}\r\n"
-	if got := Diff("new", "old", []byte(before), []byte(before+"}\r\n"), false); got != want {
+func TestDiffSaysThatItHides(t *testing.T) {
+	got := Diff("f", "", []byte("apiKey: S3CRET\n"), []byte("x\n"), false)
+	if strings.Contains(got, "S3CRET") || !strings.Contains(got, "-apiKey: <hidden>\n") || !strings.Contains(got, "does not apply") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestDiffColors(t *testing.T) {
+	want := "\x1b[1m--- a/f\x1b[0m\n\x1b[1m+++ b/f\x1b[0m\n\x1b[36m@@ -1,2 +1,2 @@\x1b[0m\n x\n\x1b[31m-a\x1b[0m\n\x1b[32m+b\x1b[0m\n"
+	if got := Diff("f", "", []byte("x\na\n"), []byte("x\nb\n"), true); got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 }

@@ -34,7 +34,7 @@ func (g *githubReport) add(s *golden.Setup) error {
 
 func (g *githubReport) annotate(n notice) {
 	var props []string
-	set := func(key, value string) { props = append(props, key+"="+githubProperty.Replace(Clean(value))) }
+	set := func(key, value string) { props = append(props, key+"="+githubProperty.Replace(escape(value))) }
 	if p := n.place; p.inside() {
 		set("file", p.path)
 		if p.line > 0 {

@@ -2,11 +2,7 @@ package report
 
 import (
 	"bufio"
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"strconv"
-	"unicode/utf16"
 
 	"github.com/permshift/permshift/golden"
 )
@@ -87,35 +83,4 @@ func (a *jsonArray) end() {
 		return
 	}
 	fmt.Fprintf(a.out, "\n%s]", a.indent[2:])
-}
-
-// marshal encodes v so that it is safe on a terminal and in a CI log, and still
-// decodes to the same strings. All that it rewrites can only occur inside a string.
-func marshal(v any, prefix string) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent(prefix, "  ")
-	if err := enc.Encode(v); err != nil {
-		return nil, err
-	}
-	data := bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
-	if bytes.Contains(data, []byte("##")) {
-		data = logCommand.ReplaceAll(data, []byte(`${1}\u005b`))
-	}
-	hidden := func(r rune) bool { return r > '~' && !strconv.IsPrint(r) }
-	if !bytes.ContainsFunc(data, hidden) {
-		return data, nil
-	}
-	var safe bytes.Buffer
-	for _, r := range string(data) {
-		if !hidden(r) {
-			safe.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&safe, `\u%04x`, unit)
-		}
-	}
-	return safe.Bytes(), nil
 }

@@ -59,7 +59,7 @@ func (m *markdownPrinter) end() {
 func (m *markdownPrinter) line(l line, limit int) string {
 	var b strings.Builder
 	for _, s := range l.spans {
-		text := Clean(clip(s.text, limit))
+		text := clip(Clean(s.text), limit)
 		switch {
 		case text == "":
 		case s.style == literal:

@@ -1,4 +1,102 @@
 package report
 
-// Marshal encodes v as indented JSON that is safe on a terminal and in a CI log.
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"unicode/utf16"
+
+	"github.com/permshift/permshift/internal/secret"
+)
+
+// Marshal encodes v as indented JSON that is safe on a terminal and in a CI log, with its secrets masked.
 func Marshal(v any) ([]byte, error) { return marshal(v, "") }
+
+// marshal is Marshal with a prefix for each line. Its escapes are JSON's own, so
+// that a string without a secret decodes to what it was.
+func marshal(v any, prefix string) ([]byte, error) {
+	data, err := encode(v, prefix)
+	if err != nil {
+		return nil, err
+	}
+	return escapeJSON(maskJSON(data)), nil
+}
+
+func encode(v any, prefix string) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent(prefix, "  ")
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+}
+
+// pathKeys name the members that scripts open as files, and that are never masked.
+var pathKeys = []string{`"root"`, `"path"`, `"from"`, `"file"`, `"cwd"`}
+
+// maskJSON masks every string value of encoded JSON, so that no field, present or future, can be forgotten.
+func maskJSON(data []byte) []byte {
+	out := make([]byte, 0, len(data))
+	isPath := false
+	for {
+		start := bytes.IndexByte(data, '"')
+		if start < 0 {
+			return append(out, data...)
+		}
+		end := start + stringLength(data[start:])
+		literal := data[start:end]
+		if isKey := bytes.HasPrefix(data[end:], []byte(":")); isKey {
+			isPath = slices.Contains(pathKeys, string(literal))
+		} else if !isPath {
+			literal = maskString(literal)
+		}
+		out = append(append(out, data[:start]...), literal...)
+		data = data[end:]
+	}
+}
+
+// stringLength is the length of the JSON string with which data begins.
+func stringLength(data []byte) int {
+	i := 1
+	for ; data[i] != '"'; i++ {
+		if data[i] == '\\' {
+			i++
+		}
+	}
+	return i + 1
+}
+
+func maskString(literal []byte) []byte {
+	text := string(literal[1 : len(literal)-1])
+	if bytes.IndexByte(literal, '\\') >= 0 {
+		_ = json.Unmarshal(literal, &text) // cannot fail: the encoder wrote it
+	}
+	if masked := secret.Mask(text); masked != text {
+		literal, _ = encode(masked, "") // cannot fail for a string
+	}
+	return literal
+}
+
+// escapeJSON escapes invisible characters and CI commands, which can only occur inside a string.
+func escapeJSON(data []byte) []byte {
+	if bytes.Contains(data, []byte("##")) {
+		data = logCommand.ReplaceAll(data, []byte(`${1}\u005b`))
+	}
+	invisible := func(r rune) bool { return r > '~' && !strconv.IsPrint(r) }
+	if !bytes.ContainsFunc(data, invisible) {
+		return data
+	}
+	var safe bytes.Buffer
+	for _, r := range string(data) {
+		if !invisible(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	return safe.Bytes()
+}

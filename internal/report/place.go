@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -80,4 +81,14 @@ func (o Options) locate(s *golden.Setup, d golden.Difference) place {
 		}
 	}
 	return cmp.Or(places...)
+}
+
+// GitRoot returns the nearest folder at or above dir that holds .git, or else dir.
+func GitRoot(dir string) string {
+	for d := dir; filepath.Dir(d) != d; d = filepath.Dir(d) {
+		if _, err := os.Lstat(filepath.Join(d, ".git")); err == nil {
+			return d
+		}
+	}
+	return dir
 }

@@ -64,6 +64,8 @@ type Options struct {
 	Base string
 	// Dir is the working folder, to which each Setup.Root is relative.
 	Dir string
+	// Outputs get the report too.
+	Outputs []Output
 }
 
 // A renderer writes to a bufio.Writer, which keeps the first write error.
@@ -74,33 +76,49 @@ type renderer interface {
 
 // Writer renders one report, setup by setup. It is not safe for concurrent use.
 type Writer struct {
-	out    *bufio.Writer
-	r      renderer
-	err    error
-	closed bool
+	sinks   []sink
+	outputs []Output
+	err     error
+	closed  bool
 }
 
-// New returns a Writer that writes nothing until Add or Close is called.
+// A sink is one destination of a report.
+type sink struct {
+	renderer
+	out *bufio.Writer
+}
+
+// New returns a Writer to w and to o.Outputs. It writes nothing until Add or Close is called.
 func New(w io.Writer, o Options) *Writer {
-	out := bufio.NewWriter(w)
-	wr := &Writer{out: out}
-	switch o.Format {
-	case Text, "":
-		wr.r = newPages(o, &textPrinter{out: out, color: o.Color})
-	case JSON:
-		wr.r = &jsonReport{array: jsonArray{out: out, indent: "    "}, command: o.Command}
-	case Markdown:
-		wr.r = newPages(o, &markdownPrinter{out: out})
-	case SARIF:
-		wr.r = &sarifReport{array: jsonArray{out: out, indent: "        "}, o: o, rules: map[string]string{}}
-	case JUnit:
-		wr.r = &junitReport{out: out, o: o}
-	case GitHub:
-		wr.r = &githubReport{out: out, o: o}
-	default:
-		_, wr.err = ParseFormat(string(o.Format))
+	wr := &Writer{outputs: o.Outputs}
+	wr.addSink(w, o)
+	for _, output := range o.Outputs {
+		o.Format, o.Color = output.Format, false
+		wr.addSink(output.To, o)
 	}
 	return wr
+}
+
+func (w *Writer) addSink(to io.Writer, o Options) {
+	out := bufio.NewWriter(to)
+	var r renderer
+	switch o.Format {
+	case Text, "":
+		r = newPages(o, &textPrinter{out: out, color: o.Color})
+	case JSON:
+		r = &jsonReport{array: jsonArray{out: out, indent: "    "}, command: o.Command}
+	case Markdown:
+		r = newPages(o, &markdownPrinter{out: out})
+	case SARIF:
+		r = &sarifReport{array: jsonArray{out: out, indent: "        "}, o: o, rules: map[string]string{}}
+	case JUnit:
+		r = &junitReport{out: out, o: o}
+	case GitHub:
+		r = &githubReport{out: out, o: o}
+	default:
+		_, w.err = ParseFormat(string(o.Format))
+	}
+	w.sinks = append(w.sinks, sink{r, out})
 }
 
 // Add renders one setup, or counts it towards the summary. It does not change s.
@@ -108,19 +126,30 @@ func (w *Writer) Add(s golden.Setup) error {
 	if w.closed {
 		return errors.New("report: Add after Close")
 	}
-	if w.err == nil {
-		w.err = errors.Join(w.r.add(&s), w.out.Flush())
+	return w.toEach(func(r renderer) error { return r.add(&s) })
+}
+
+// Close ends the report, and closes the outputs but not the writer given to New.
+// A second call only repeats the result of the first.
+func (w *Writer) Close() error {
+	if !w.closed {
+		w.closed = true
+		w.err = w.toEach(renderer.finish)
+		for _, output := range w.outputs {
+			w.err = errors.Join(w.err, output.To.Close())
+		}
 	}
 	return w.err
 }
 
-// Close ends the report, and leaves the underlying writer open.
-// A second call only repeats the result of the first.
-func (w *Writer) Close() error {
-	if w.err == nil && !w.closed {
-		w.err = errors.Join(w.r.finish(), w.out.Flush())
+// toEach takes one step in every sink, unless an earlier step failed.
+func (w *Writer) toEach(step func(renderer) error) error {
+	if w.err != nil {
+		return w.err
 	}
-	w.closed = true
+	for _, s := range w.sinks {
+		w.err = errors.Join(w.err, step(s.renderer), s.out.Flush())
+	}
 	return w.err
 }
 

@@ -93,7 +93,7 @@ func (r *sarifReport) add(s *golden.Setup) error {
 			RuleID:       id,
 			Level:        sarifLevels[n.level],
 			Message:      sarifText(cmp.Or(n.text(), id)),
-			Fingerprints: map[string]string{"permshift/v1": fmt.Sprintf("%s:%d", hash, seen[hash])},
+			Fingerprints: map[string]string{"permshift/v1": fmt.Sprintf("%s:%d", hash[:16], seen[hash])},
 		}
 		if n.place.path != "" {
 			result.Locations = []sarifLocation{sarifPlace(n.place)}

@@ -37,7 +37,7 @@ func (t *textPrinter) print(p *page, _ bool) {
 			b.WriteString(t.paint(fmt.Sprintf("%-9s", l.label), dim))
 		}
 		for _, s := range l.spans {
-			b.WriteString(t.paint(Clean(clip(s.text, p.limit(maxSpan))), s.style))
+			b.WriteString(t.paint(clip(Clean(s.text), p.limit(maxSpan)), s.style))
 		}
 		fmt.Fprintln(t.out, defuse(b.String()))
 	}
@@ -46,10 +46,18 @@ func (t *textPrinter) print(p *page, _ bool) {
 func (t *textPrinter) end() {}
 
 func (t *textPrinter) paint(text string, st style) string {
-	if !t.color || text == "" || colors[st] == "" {
+	if !t.color {
 		return text
 	}
-	return "\x1b[" + colors[st] + "m" + text + "\x1b[0m"
+	return paint(text, colors[st])
+}
+
+// paint wraps text in a terminal's colour code.
+func paint(text, code string) string {
+	if text == "" || code == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
 }
 
 // plain joins spans without their styles. The result is not cleaned.

@@ -52,9 +52,11 @@ var publicVariable = compile(`^(?:CI|TZ|TERM|LANG|LC_\w+|HOME|SHELL|USER|PORT|DE
 // isPrivateVariable takes any variable for a secret unless it is known not to be: names such as DB or GH say nothing.
 func isPrivateVariable(intro, _ string) bool { return !publicVariable().MatchString(intro) }
 
-func isSecretParameter(intro, value string) bool {
-	name := strings.ToLower(nameIn(intro))
-	return containsAny(name, nameHints) || name == "sig" || name == "signature" || name == "code" || looksRandom(value)
+// publicParameters choose what a URL shows. Any other parameter may be a key, however short its name.
+var publicParameters = strings.Fields("api-version format lang limit page per_page q query ref sort state tab type v version")
+
+func isSecretParameter(intro, _ string) bool {
+	return !slices.Contains(publicParameters, strings.ToLower(nameIn(intro)))
 }
 
 var portAndPath = compile(`^(?:\d+|\*)/`)

@@ -98,12 +98,16 @@ func (j journal) takeBack(r ref, dryRun bool) (Setup, bool) {
 	if err != nil {
 		return s, !absent(err)
 	}
+	// A dry run locks only to wait for a live run, and must work where the state folder is read-only.
 	unlock, err := j.lock(r.key, e.paths())
-	if err != nil {
+	if err == nil {
+		defer unlock()
+	} else if !dryRun {
 		s.Err = err
 		return s, true
 	}
-	defer unlock()
+	writing.RLock()
+	defer writing.RUnlock()
 	if !exists(j.path(r)) {
 		return Setup{}, false
 	}

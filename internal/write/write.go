@@ -64,6 +64,8 @@ func (r *Run) Apply(root string, allowed []string, changes []setup.Edit) error {
 		return err
 	}
 	defer unlock()
+	writing.RLock()
+	defer writing.RUnlock()
 
 	if err := r.checkPending(p); err != nil {
 		return err
