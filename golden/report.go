@@ -31,6 +31,12 @@ type Setup struct {
 	Silenced int `json:"silenced,omitempty"`
 	// Added lists the rules that a migration adds so that nothing gets looser.
 	Added []Addition `json:"added,omitempty"`
+	// NewAccepts are the entries that the change itself adds to the file of accepted differences.
+	NewAccepts []AcceptEntry `json:"new_accepts,omitempty"`
+	// Proposed are entries that would accept the remaining differences, but for their empty reasons.
+	Proposed []AcceptEntry `json:"proposed,omitempty"`
+	// AcceptFile is the file of accepted differences, as the user named it.
+	AcceptFile string `json:"accept_file,omitempty"`
 	// Results has one entry for each query of the user's suite and each agent asked.
 	Results []Result `json:"results,omitempty"`
 	// Checked says how much was compared.
@@ -108,11 +114,14 @@ type Difference struct {
 // Kind is what a Difference is about.
 type Kind string
 
-// The kinds of difference: a call's decision, an agent's existence, its mode.
+// The kinds of difference: a call's decision, an agent's existence, its mode,
+// and a setting or file that gives access without passing a rule. For the last,
+// Agent is "*", Action is the kind of setting, such as mcp, and Resource its name.
 const (
-	KindCall  Kind = "call"
-	KindAgent Kind = "agent"
-	KindMode  Kind = "mode"
+	KindCall    Kind = "call"
+	KindAgent   Kind = "agent"
+	KindMode    Kind = "mode"
+	KindSetting Kind = "setting"
 )
 
 // Outcome is one side of a Difference, or the decision on a query.
@@ -121,6 +130,8 @@ type Outcome struct {
 	Effect string `json:"effect,omitempty"`
 	// Mode is primary, subagent or all, or absent where there is no such agent.
 	Mode string `json:"mode,omitempty"`
+	// Value is the state of a setting: absent, a hash of its content, or a short value.
+	Value string `json:"value,omitempty"`
 	// Source is file:line, or "built-in".
 	Source string `json:"source,omitempty"`
 	// Rule is the deciding rule, such as: shell "git push *" deny.

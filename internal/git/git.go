@@ -172,3 +172,8 @@ func (c *Commit) read(ctx context.Context, entries []entry, each func(entry, []b
 	}
 	return nil
 }
+
+// Tracked returns the paths in the index of the repository at root, each ended by a NUL.
+func Tracked(ctx context.Context, root string) (string, error) {
+	return (&Commit{Root: root}).git(ctx, "ls-files", "-z")
+}

@@ -47,6 +47,10 @@ type Options struct {
 	As *Setup
 	// Apart takes a project's folder for a git root, even inside a repository.
 	Apart bool
+	// StartInCopies also takes the folders in [Setup.Copies] for start folders.
+	StartInCopies bool
+	// AsConfigFolder reads a folder as a copy of the global one, whatever it looks like.
+	AsConfigFolder bool
 }
 
 // Load reads the setup of a folder, a config file or an agent file.
@@ -76,7 +80,7 @@ func (l *Loader) Load(given string, o Options) (*Setup, error) {
 	}
 
 	var s *Setup
-	if l.IsConfigFolder(dir) {
+	if o.AsConfigFolder || l.IsConfigFolder(dir) {
 		s = l.configFolder(dir, o)
 	} else if s, dir, err = l.project(dir, o); err != nil {
 		return nil, err
@@ -172,9 +176,11 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 			found, _ = walk.Nested(topmostConfig(s.Disk, dir))
 		}
 		for _, disk := range found {
-			if l.IsConfigFolder(disk) {
+			isCopy := l.IsConfigFolder(disk)
+			if isCopy {
 				s.Copies = append(s.Copies, logical(disk))
-			} else {
+			}
+			if !isCopy || o.StartInCopies {
 				folders = append(folders, logical(disk))
 			}
 		}

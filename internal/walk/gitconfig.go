@@ -47,28 +47,36 @@ func loadUserConfig() userConfig {
 }
 
 func loadRepoConfig(repo string, user userConfig) repoConfig {
-	gitDir := commonDir(repo)
+	common := commonDir(repo)
 	s, excludes := user.settings, user.excludes
 	// Includes are not followed here: a repository could make them branch without end.
-	s.read(join(gitDir, "config"), 0)
+	s.read(join(common, "config"), 0)
 	if s.excludesFile != user.excludesFile || !filepath.IsAbs(s.excludesFile) {
 		excludes = parseRules(readSmall(from(repo, s.excludesFile), os.Stat))
 	}
-	if own := parseRules(readSmall(filepath.Join(gitDir, "info", "exclude"), os.Stat)); len(own) > 0 {
+	if own := parseRules(readSmall(filepath.Join(common, "info", "exclude"), os.Stat)); len(own) > 0 {
 		excludes = slices.Concat(excludes, own)
 	}
 	return repoConfig{s.ignoreCase, excludes}
 }
 
-// commonDir returns the folder with a repository's config. A submodule or
-// linked work tree has a .git file that points to it.
-func commonDir(repo string) string {
+// gitDir returns the folder with a work tree's index. A submodule or linked
+// work tree has a .git file that points to it.
+func gitDir(repo string) string {
 	dir := join(repo, ".git")
 	if target, ok := strings.CutPrefix(readSmall(dir, os.Stat), "gitdir: "); ok {
-		dir = from(repo, strings.TrimSpace(target))
-		dir = from(dir, strings.TrimSpace(readSmall(join(dir, "commondir"), os.Stat)))
+		return from(repo, strings.TrimSpace(target))
 	}
 	return dir
+}
+
+// commonDir returns the folder with a repository's config, which linked work trees share.
+func commonDir(repo string) string {
+	dir := gitDir(repo)
+	if dir == join(repo, ".git") {
+		return dir
+	}
+	return from(dir, strings.TrimSpace(readSmall(join(dir, "commondir"), os.Stat)))
 }
 
 const maxIncludeDepth = 5

@@ -15,15 +15,18 @@ type ignorer struct {
 	rules func() []rule // read on first use
 	fold  func() bool   // git's core.ignoreCase
 	outer *ignorer
+	// tracked is the result of trackedConfig. Only a repository's outermost ignorer has it.
+	tracked func() string
 }
 
 // repoIgnorer has the rules that a repository takes from outside its work tree.
 func repoIgnorer(repo string, user func() userConfig) *ignorer {
 	load := sync.OnceValue(func() repoConfig { return loadRepoConfig(repo, user()) })
 	return &ignorer{
-		dir:   repo,
-		rules: func() []rule { return load().excludes },
-		fold:  func() bool { return load().ignoreCase },
+		dir:     repo,
+		rules:   func() []rule { return load().excludes },
+		fold:    func() bool { return load().ignoreCase },
+		tracked: sync.OnceValue(func() string { return trackedConfig(repo) }),
 	}
 }
 

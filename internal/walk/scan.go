@@ -15,6 +15,9 @@ import (
 // ConfigFolder is the folder in which a project keeps its agents.
 const ConfigFolder = ".opencode"
 
+// dependencies is skipped as if git ignored it.
+const dependencies = "node_modules"
+
 // ConfigIn returns the names of the config files and the config folder that dir holds.
 func ConfigIn(dir string) []string {
 	return slices.DeleteFunc([]string{ConfigFolder, "opencode.json", "opencode.jsonc"}, func(name string) bool {
@@ -42,8 +45,6 @@ func list(dir string) (listing, error) {
 		switch name := e.Name(); name {
 		case ".git":
 			l.git = true
-			continue
-		case "node_modules":
 			continue
 		case ConfigFolder:
 			l.config = l.config || leadsToFolder(dir, e)
@@ -117,9 +118,12 @@ func (s *scanner) below(dir string, l listing, rules *ignorer) {
 		rules = rules.withFileIn(dir)
 	}
 	for _, name := range l.folders {
-		path := join(dir, name)
-		if rules.ignores(path) {
-			continue
+		path, rules := join(dir, name), rules
+		if name == dependencies || rules.ignores(path) {
+			if !rules.tracksConfigIn(path) {
+				continue
+			}
+			rules = rules.ignoringAllIn(path)
 		}
 		enter := func() error {
 			s.enter(path, rules)

@@ -1,5 +1,5 @@
 // Package walk finds the setups below a folder. It only lists folders and
-// reads git's ignore files; nothing in a repository is run.
+// reads git's ignore files and index; nothing in a repository is run.
 package walk
 
 import (
@@ -28,8 +28,8 @@ type Found struct {
 }
 
 // Setups calls visit for each setup at or below roots, once, in lexical order
-// of path elements. It skips .git, node_modules, folders that git ignores and
-// symlinked folders. A root is walked even so; if it lies in a skipped part of
+// of path elements. It skips .git, symlinked folders, and node_modules and folders
+// that git ignores unless git tracks config in them. A root is walked even so; if it lies in a skipped part of
 // another root, it comes after that one.
 //
 // The walk stops only when ctx is done or visit fails, and returns that error.
@@ -113,6 +113,9 @@ func (w *walker) walk(dir string, isRoot bool) error {
 		(repo == "" && l.agents && filepath.Base(dir) == "opencode")
 	if repo == "" && !holds {
 		for _, name := range l.folders {
+			if name == dependencies {
+				continue
+			}
 			if err := w.walk(join(dir, name), false); err != nil {
 				return err
 			}
