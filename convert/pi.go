@@ -28,17 +28,9 @@ func FromPi(path string, o Options) (*Result, error) {
 	if err := o.piCheck(); err != nil {
 		return nil, err
 	}
-	s, err := pi.Load(o.loader(), path)
+	s, err := pi.Open(o.loader(), path, o.Global)
 	if err != nil {
 		return nil, err
-	}
-	if !s.Global && o.Global && len(s.Only(false).Files) == 0 && len(s.Files) > 0 {
-		if s, err = pi.Load(o.loader(), s.AgentDir); err != nil {
-			return nil, err
-		}
-	}
-	if len(s.Only(s.Global).Files) == 0 {
-		return nil, fmt.Errorf("%s: no config of pi-permission-system here, and no Pi agent; for your global one, name ~/.pi", path)
 	}
 	return piRun{Setup: s, options: o}.convert()
 }
@@ -88,14 +80,16 @@ func (r piRun) convert() (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	var added []*setup.File
+	var edits []Edit
 	for _, f := range files {
 		if r.text {
 			f.Name, f.Disk = "stdout", ""
 		}
 		status := golden.Unchanged
 		if !r.written(f) {
-			status, added = golden.Created, append(added, f)
+			blank := *f
+			blank.Data = nil
+			status, edits = golden.Created, append(edits, r.OpenCode.Edit(&blank, "", f.Data))
 		}
 		report.Files = append(report.Files, golden.File{Path: f.Name, Status: status})
 	}
@@ -110,18 +104,10 @@ func (r piRun) convert() (*Result, error) {
 
 	only := ""
 	if r.text {
-		only = r.Given.Agent
+		only, edits[0].Name = r.Given.Agent, "-"
 	}
-	proof.Compare(report, r.Setup, r.OpenCode.With(nil, added), only)
-	prove.Settle(report)
-	report.Blocked = len(added) > 0 && !r.options.Force && piUnsound(report)
-	var edits []Edit
-	for _, f := range added {
-		edits = append(edits, r.OpenCode.Edit(r.OpenCode.NewFile(f.Path, f.Kind, f.Scope, f.Folder), "", f.Data))
-		if r.text {
-			edits[0].Path, edits[0].Name = "", "-"
-		}
-	}
+	proof.Try(report, r.Setup, r.OpenCode, edits, only)
+	report.Blocked = len(edits) > 0 && !r.options.Force && piUnsound(report)
 	out := newResult(r.OpenCode, *report, edits)
 	if out.Root == "" || r.Global {
 		out.Root = realpath.Of(report.Root)

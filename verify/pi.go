@@ -10,7 +10,6 @@ import (
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/pi/proof"
-	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -39,8 +38,6 @@ func fromPi(path, newPath string, o Options) (golden.Setup, bool) {
 		return golden.Setup{}, false
 	case o.Cwd != "" || o.Exact || o.V2Defaults || o.Before != 0 || o.Accept != "":
 		return failed(path, errors.New("--cwd, --exact, --v2-defaults, --before and --accept do not apply to a Pi setup")), true
-	case len(s.Files) == 0:
-		return failed(path, errors.New(path+": no config of pi-permission-system here, and no Pi agent")), true
 	}
 
 	now := s.OpenCode
@@ -74,7 +71,6 @@ func fromPi(path, newPath string, o Options) (golden.Setup, bool) {
 			Code: "no-config", Cause: "there is no OpenCode config beside this Pi setup", Remedy: "write one with permshift migrate --from pi",
 		})
 	}
-	proof.Compare(&out.report, s, now, "")
-	prove.Settle(&out.report)
+	proof.Try(&out.report, s, now, nil, "")
 	return out.report, true
 }

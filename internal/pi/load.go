@@ -95,6 +95,19 @@ func Load(l *setup.Loader, given string) (*Setup, error) {
 	return s, err
 }
 
+// Open is [Load] for a setup that must have files of its own. With orGlobal, a
+// project that has none stands for the global setup.
+func Open(l *setup.Loader, given string, orGlobal bool) (*Setup, error) {
+	s, err := Load(l, given)
+	switch {
+	case err != nil || len(s.Only(s.Global).Files) > 0:
+		return s, err
+	case orGlobal && len(s.Files) > 0:
+		return Load(l, s.AgentDir)
+	}
+	return nil, fmt.Errorf("%s: no config of pi-permission-system here, and no Pi agent; for your global one, name ~/.pi", given)
+}
+
 // Text makes a setup of one file that is not on disk. It is an agent if data starts with "---".
 func Text(l *setup.Loader, name string, data []byte) *Setup {
 	s := empty(l)
@@ -142,7 +155,7 @@ func marked(data []byte) bool {
 // Find returns the Pi setup that a path names, or that of a folder with Pi files of its own, or nil.
 func Find(l *setup.Loader, given string) (*Setup, error) {
 	if Names(l, given) {
-		return Load(l, given)
+		return Open(l, given, false)
 	}
 	if !exists(filepath.Join(given, ".pi")) {
 		return nil, nil

@@ -4,12 +4,9 @@
 package prove
 
 import (
-	"cmp"
-
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -34,13 +31,11 @@ type Options struct {
 	Version model.Version
 }
 
-// Try applies the edits in memory and reads the result from their bytes. It
-// returns the edited setup, and a proof for each config in before, at that config's place.
+// Try is [TryFrom] for configs of OpenCode's, each at its own place.
 func Try(s *setup.Setup, edits []setup.Edit, before []*model.Config, o Options) (*setup.Setup, []*Proof) {
-	edited := s.Edited(edits...)
-	proofs := make([]*Proof, len(before))
-	for i, was := range before {
-		proofs[i] = Compare(s, was, opencode.ReadAt(edited, was.Place).Config(cmp.Or(o.Version, model.V2)), o.Options)
+	sources := make([]Source[*Proof], len(before))
+	for i, config := range before {
+		sources[i] = openCode{config, o}
 	}
-	return edited, proofs
+	return TryFrom(s, edits, sources...)
 }

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -15,150 +16,133 @@ import (
 	"github.com/permshift/permshift/permission"
 )
 
-// space is the calls of one action, as strings. On each side the strictest layer decides.
-type space struct {
-	action        string
-	region        glob.Region
-	before, after []glob.List
-	// A string stands for the resource prefix+string+suffix.
-	prefix, suffix string
-	// tool is set if the space is that of write or edit alone.
+// layers gives the prover the lists in which Pi decides a call.
+type layers struct {
+	*pi.Policy
+	// tool is write or edit to look at that tool alone, and else "".
 	tool string
 }
 
-// view turns the resources that a pattern matches into the strings of a space.
-type view func(glob.Set) glob.Set
+// Layers implements [compare.Layered].
+func (l layers) Layers(action, folder string) ([]glob.List, glob.Set) {
+	whole := func(s glob.Set) glob.Set { return s }
+	switch action {
+	case "shell":
+		wrappers := constant(permission.Allow)
+		for _, pattern := range pi.WrapperPatterns() {
+			wrappers.Add(glob.Parse(pattern), permission.Ask.Strictness())
+		}
+		// Both programs trim a command.
+		return []glob.List{compile(l.List("bash"), whole), wrappers}, glob.Parse(" *", "* ")
+	case "skill":
+		return []glob.List{compile(l.List("skill"), whole)}, glob.Literal("", "browser")
+	case pi.Gate:
+		return []glob.List{compile(l.List(pi.Gate), func(s glob.Set) glob.Set { return s.Before("/*") })}, nil
+	case "read", "edit":
+		return l.files(action, folder)
+	}
+	return []glob.List{constant(l.Decide(model.Call{Action: action}).Effect())}, nil
+}
 
-func whole(s glob.Set) glob.Set { return s }
+// files returns the layers for the files below a folder.
+func (l layers) files(action, folder string) ([]glob.List, glob.Set) {
+	relative, inside := strings.CutPrefix(folder, setup.Join(l.Dir, ""))
+	below := func(s glob.Set) glob.Set {
+		if inside {
+			return glob.Union(s.After(relative), s.After(folder))
+		}
+		return s.After(folder)
+	}
+	tools := []string{cmp.Or(l.tool, action)}
+	if action == "edit" && l.tool == "" {
+		tools = append(tools, "write")
+	}
+	var lists []glob.List
+	for _, surface := range append(tools, pi.Path) {
+		lists = append(lists, compile(l.List(surface), below))
+	}
+	if !inside {
+		gate := l.List(pi.Gate)
+		if action == "read" {
+			gate = append(gate, l.Readable...)
+		}
+		lists = slices.Insert(lists, 1, compile(gate, below)) // beside OpenCode's gate
+	}
+	// Neither a device nor a folder on the way to the home folder is a file.
+	return lists, glob.Literal(slices.Concat(pi.Devices, setup.Chain("", l.Home))...).After(folder)
+}
 
-func below(prefix string) view { return func(s glob.Set) glob.Set { return s.After(prefix) } }
-
-// piList compiles rules of Pi's. The spaces hold no backslash, which OpenCode takes for a slash.
-func piList(rules []*pi.Rule, v view) glob.List {
+// compile turns rules into a list over the strings that project makes of their
+// patterns. The prover's strings hold no backslash, which OpenCode takes for a slash.
+func compile(rules []*pi.Rule, project func(glob.Set) glob.Set) glob.List {
 	var l glob.List
 	for _, r := range rules {
 		if !strings.Contains(r.Pattern, `\`) {
-			l.Add(v(glob.Parse(r.Pattern)), r.Effect.Strictness())
+			l.Add(project(glob.Parse(r.Pattern)), r.Effect.Strictness())
 		}
 	}
 	return l
 }
 
-// lists compiles OpenCode's rules for an action, and its policies.
-func (p *pair) lists(action string, v view) []glob.List {
-	var rules glob.List
-	for _, r := range p.agent.Rules {
-		if compare.AppliesTo(r, action) {
-			rules.Add(v(glob.Parse(r.Resource)), r.Effect.Strictness())
-		}
-	}
-	out := []glob.List{rules}
-	kinds := [][2]string{{"tool.use", action + ":"}, {action + ".use", ""}}
-	for _, kind := range kinds {
-		var policies glob.List
-		policies.Add(glob.All, 0)
-		for _, r := range p.config.Policies {
-			if r.Action == kind[0] {
-				policies.Add(v(glob.Parse(r.Resource).After(kind[1])), r.Effect.Strictness())
-			}
-		}
-		out = append(out, policies)
-	}
-	return out
+func constant(effect permission.Effect) glob.List {
+	var l glob.List
+	l.Add(glob.All, effect.Strictness())
+	return l
 }
 
 // rules compares all that the text of rules decides.
 func (p *pair) rules() {
-	var wrappers glob.List
-	wrappers.Add(glob.All, 0)
-	for _, pattern := range pi.WrapperPatterns() {
-		wrappers.Add(glob.Parse(pattern), permission.Ask.Strictness())
-	}
-	commands := space{
-		action: "shell", region: glob.Everything.Without(glob.Parse(" *", "* ")),
-		before: []glob.List{piList(p.pi.List("bash"), whole)}, after: p.lists("shell", whole),
-	}
-	// The patterns take in more than the wrappers, which is safe in one direction only.
-	p.stricter(commands)
-	commands.before = append(commands.before, wrappers)
-	p.looser(commands)
-
-	p.both(space{
-		action: "skill", region: glob.Everything.Without(glob.Literal("", "browser")),
-		before: []glob.List{piList(p.pi.List("skill"), whole)}, after: p.lists("skill", whole),
-	})
+	p.search("shell", "")
+	p.search("skill", "")
 	p.paths()
 	if p.setup.Global {
 		p.at("/" + path.Base(p.pi.Dir)).paths()
 	}
+	for _, action := range withResource {
+		p.search(action, "")
+	}
 	p.tools()
 }
 
-// unclean are the strings that are no clean relative path.
-var unclean = glob.Parse("", "/*", "*/", "*//*", ".", "./*", "*/.", "*/./*", "..", "../*", "*/..", "*/../*")
-
 func (p *pair) paths() {
-	place := p.config.Place
-	folder := func(s glob.Set) glob.Set { return s.Before("/*").After("/") }
-	outside := glob.Everything.Without(unclean, glob.Union(glob.Literal(place.Root), glob.Prefix(place.Root+"/")).After("/"))
-	p.both(space{
-		action: pi.Gate, region: outside, prefix: "/", suffix: "/*",
-		before: []glob.List{piList(p.pi.List(pi.Gate), folder)}, after: p.lists(pi.Gate, folder),
-	})
-	p.try(model.Call{Action: pi.Gate, Resource: "/./*"})
-
-	// Neither a device nor a folder on the way to the project or to home is a file.
-	outside = outside.Without(glob.Literal(slices.Concat(pi.Devices, setup.Chain("", place.Root), setup.Chain("", place.Home))...).After("/"))
-	for _, s := range p.files(outside, "read", "read") {
-		p.both(s)
-	}
-	for _, s := range p.files(outside, "edit", "write", "edit") {
-		p.both(s)
-	}
-	for _, tool := range []string{"write", "edit"} {
-		for _, s := range p.files(outside, "edit", tool) {
-			s.tool = tool
-			p.stricter(s)
-		}
+	p.search(pi.Gate, "")
+	p.search("read", "")
+	for _, tool := range []string{"", "write", "edit"} {
+		p.search("edit", tool)
 	}
 }
 
-// files returns the spaces of an action that stands for Pi's tools: in the start
-// folder, in the rest of the repository, and outside it.
-func (p *pair) files(outside glob.Region, action string, tools ...string) []space {
-	layers := func(v view, gated bool) []glob.List {
-		var out []glob.List
-		for _, surface := range append([]string{pi.Path}, tools...) {
-			out = append(out, piList(p.pi.List(surface), v))
+// search records the differences that the prover finds for an action, once each has been replayed.
+func (p *pair) search(action, tool string) {
+	var unshown []model.Call
+	compare.Against(p.Prover, layers{p.pi, tool}, p.config, p.agent, action, func(call model.Call, looser bool) {
+		if looser && tool != "" || !looser && !p.inPi {
+			return
 		}
-		if gated && action == "read" {
-			return append(out, piList(append(p.pi.List(pi.Gate), p.pi.Readable...), v))
-		} else if gated {
-			return append(out, piList(p.pi.List(pi.Gate), v))
+		call.Resource = p.typed(call)
+		t := p.play(call, tool)
+		switch replays := t.gap() != 0 && t.gap() > 0 == looser; {
+		case replays && tool == "":
+			p.record(t, p.cause(t))
+		case replays && p.play(call, "").gap() == 0:
+			p.record(t, oneEdit)
+		case tool == "" && (looser || action != "shell"):
+			// Pi has more layers for a command, and they can only make it stricter.
+			unshown = append(unshown, call)
 		}
-		return out
-	}
-	spaces := []space{{
-		action: action, region: glob.Everything.Without(unclean), after: p.lists(action, whole),
-		before: layers(func(s glob.Set) glob.Set { return glob.Union(s, s.After(p.pi.Dir+"/")) }, false),
-	}}
-	for dir, up := p.pi.Dir, "../"; dir != p.config.Place.Root; dir, up = path.Dir(dir), up+"../" {
-		above, name := path.Split(dir)
-		spaces = append(spaces, space{
-			action: action, region: glob.Everything.Without(unclean, glob.Literal(name), glob.Prefix(name+"/")), prefix: above,
-			before: layers(below(above), true), after: p.lists(action, below(up)),
-		})
-	}
-	gate := p.lists(pi.Gate, func(s glob.Set) glob.Set {
-		files, ok := s.Below()
-		if !ok {
-			undecided(p.report, "an external_directory pattern of OpenCode's ends in ?", "end it in /*")
-		}
-		return files.After("/")
 	})
-	return append(spaces, space{
-		action: action, region: outside, prefix: "/", before: layers(below("/"), true), after: append(p.lists(action, below("/")), gate...),
-	})
+	if len(unshown) > 0 && !p.hasLooser(action) {
+		undecided(p.report, fmt.Sprintf("the rules differ on %s %q, and no call was found that shows it", action, unshown[0].Resource),
+			"write the same pattern on both sides")
+	}
+}
+
+// typed returns a call's resource as a model would give it: a file of the project by its relative path.
+func (p *pair) typed(call model.Call) string {
+	if call.Action == "read" || call.Action == "edit" {
+		return strings.TrimPrefix(call.Resource, setup.Join(p.config.Place.Dir, ""))
+	}
+	return call.Resource
 }
 
 // withResource are the other tools whose calls OpenCode tells apart.
@@ -166,12 +150,6 @@ var withResource = []string{"grep", "glob", "webfetch", "websearch", "subagent"}
 
 // tools compares the tools that Pi decides by name alone.
 func (p *pair) tools() {
-	for _, action := range withResource {
-		var before glob.List
-		before.Add(glob.All, p.pi.Decide(model.Call{Action: action}).Effect().Strictness())
-		p.both(space{action: action, region: glob.Everything, before: []glob.List{before}, after: p.lists(action, whole)})
-	}
-
 	patterns := []string{"*"}
 	for _, r := range p.agent.Rules {
 		patterns = append(patterns, r.Action)
@@ -181,7 +159,8 @@ func (p *pair) tools() {
 	}
 	for _, r := range p.pi.List("mcp")[1:] {
 		name := strings.Replace(r.Pattern, ":", "_", 1)
-		if patterns = append(patterns, name); r.Effect != permission.Allow && name == r.Pattern {
+		patterns = append(patterns, name)
+		if r.Effect != permission.Allow && name == r.Pattern {
 			patterns = append(patterns, name+"_*", "*_"+name)
 		} else if !strings.Contains(name, "_") {
 			patterns = append(patterns, name+"_*")
@@ -199,80 +178,4 @@ func (p *pair) tools() {
 			p.try(model.Call{Action: name, Resource: "*"})
 		}
 	}
-}
-
-func (p *pair) both(s space) {
-	p.looser(s)
-	p.stricter(s)
-}
-
-func (p *pair) looser(s space) { p.search(s, s.before, s.after, true) }
-
-func (p *pair) stricter(s space) {
-	if p.twin {
-		p.search(s, s.after, s.before, false)
-	}
-}
-
-// search finds, for each rule of a high layer, a string that it decides and on
-// which every low layer is looser.
-func (p *pair) search(s space, high, low []glob.List, looser bool) {
-	for _, l := range high {
-		for _, part := range p.Split(l, s.region) {
-			var unshown []string
-			shown := p.under(part.Region, low, l.Levels[part.Rule], func(example string) bool {
-				ok, settled := p.show(s, example, looser)
-				if !ok && !settled {
-					unshown = append(unshown, example)
-				}
-				return ok
-			})
-			if !shown && len(unshown) > 0 {
-				undecided(p.report, fmt.Sprintf("the rules differ on %s %q, and no call was found that shows it", s.action, s.prefix+unshown[0]+s.suffix),
-					"write the same pattern on both sides")
-			}
-		}
-	}
-}
-
-// under calls found with strings of r on which all lists are below level, until it returns true.
-func (p *pair) under(r glob.Region, lists []glob.List, level int, found func(string) bool) bool {
-	if len(lists) == 0 {
-		example, ok := p.Find(r)
-		return ok && found(example)
-	}
-	l := lists[0]
-	for i := len(l.Sets) - 1; i >= 0 && !p.Spent(); i-- {
-		if l.Levels[i] < level {
-			if in := p.Within(r, l.Sets[i]); len(in.In) > 0 {
-				in = in.Without(l.Sets[i+1:]...)
-				if _, ok := p.Find(in); ok && p.under(in, lists[1:], level, found) {
-					return true
-				}
-			}
-		}
-		if l.Sets[i].IsAll() {
-			break
-		}
-	}
-	return false
-}
-
-// show replays an example. settled says that it is known why it shows no difference.
-func (p *pair) show(s space, example string, looser bool) (shown, settled bool) {
-	call := model.Call{Action: s.action, Resource: s.prefix + example + s.suffix}
-	t := p.play(call, s.tool)
-	if t.gap() == 0 || t.gap() > 0 != looser {
-		return false, !looser && (s.tool != "" || t.before.Rule == pi.Wrapper || t.before.Layer != "bash" && s.action == "shell")
-	}
-	// Such a call is not reported, and so stands for no other.
-	if !looser && readsOwnFolder(t) {
-		return false, true
-	}
-	if s.tool == "" {
-		p.record(t, p.cause(t))
-	} else if p.play(call, "").gap() == 0 {
-		p.record(t, oneEdit)
-	}
-	return true, true
 }

@@ -8,7 +8,6 @@
 package proof
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,23 +17,41 @@ import (
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode/release"
-	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
 
-// Compare adds to a report how OpenCode 2, reading after, decides otherwise than
-// Pi. With only, it looks at no other agent. The caller settles the verdict.
-func Compare(report *golden.Setup, s *pi.Setup, after *setup.Setup, only string) {
-	c := v2.Load(after, after.Place)
+// Try applies the edits to OpenCode's files s in memory, and adds to a report how
+// OpenCode 2 then decides otherwise than Pi. If only is not "", it looks at no other agent.
+func Try(report *golden.Setup, from *pi.Setup, s *setup.Setup, edits []setup.Edit, only string) {
+	_, proofs := prove.TryFrom(s, edits, source{from, s.Place, only})
+	proof := proofs[0]
+	report.Scope, report.Checked = proof.Scope, proof.Checked
+	report.Differences, report.OpenCodeChanges = proof.Differences, proof.OpenCodeChanges
+	for _, f := range proof.Findings {
+		prove.Note(report, f)
+	}
+	prove.Settle(report)
+}
+
+// source is a Pi setup as a [prove.Source].
+type source struct {
+	setup *pi.Setup
+	place model.Place
+	only  string
+}
+
+func (src source) Start() (model.Place, model.Version) { return src.place, model.V2 }
+
+func (src source) Compare(_ *setup.Setup, c *model.Config) *golden.Setup {
+	s, only := src.setup, src.only
+	report := &golden.Setup{Scope: scope(s), Checked: &golden.Checked{}}
 	// The config may have been read from elsewhere.
 	c.Place.Root, c.Place.Dir = s.OpenCode.Place.Root, s.Dir
 	// The two programs keep skills in different folders, so a name is all that they share.
 	c.Skills = nil
-	report.Scope = cmp.Or(report.Scope, scope(s))
-	report.Checked = cmp.Or(report.Checked, &golden.Checked{})
 	for _, p := range c.Ignored {
 		prove.Note(report, prove.Finding(p, golden.SeverityWarning))
 	}
@@ -44,7 +61,7 @@ func Compare(report *golden.Setup, s *pi.Setup, after *setup.Setup, only string)
 	}
 	if !strings.HasPrefix(s.Dir, "/") {
 		undecided(report, "permshift does not model how Pi matches paths on Windows", "run it on Linux or macOS, or in WSL")
-		return
+		return report
 	}
 
 	ids := s.Agents()
@@ -56,16 +73,14 @@ func Compare(report *golden.Setup, s *pi.Setup, after *setup.Setup, only string)
 			})
 		}
 	}
-	agents := 0
 	for _, a := range c.Agents {
 		if a.Internal || only != "" && a.ID != only {
 			continue
 		}
-		agents++
+		report.Checked.Agents++
 		p := &pair{
 			Prover: glob.NewProver(glob.DefaultBudget), report: report, setup: s, pi: s.Policy(a.ID), config: c, agent: a,
-			// An agent that Pi does not have is held to Pi's own policy, and may do less.
-			twin: a.ID == "build" || slices.Contains(ids, a.ID),
+			inPi: a.ID == "build" || slices.Contains(ids, a.ID),
 		}
 		p.queries()
 		p.rules()
@@ -74,7 +89,7 @@ func Compare(report *golden.Setup, s *pi.Setup, after *setup.Setup, only string)
 			undecided(report, "the proof for agent "+a.ID+" ran out of budget", "simplify the patterns that hold many * and ?")
 		}
 	}
-	report.Checked.Agents = max(report.Checked.Agents, agents)
+	return report
 }
 
 func scope(s *pi.Setup) string {
@@ -100,7 +115,8 @@ type pair struct {
 	pi     *pi.Policy
 	config *model.Config
 	agent  *model.Agent
-	twin   bool
+	// inPi is false for an agent that Pi does not have. It is held to Pi's own policy, and may do less.
+	inPi bool
 	// cwd is the start folder, if it is not the setup's own.
 	cwd string
 }
@@ -141,7 +157,7 @@ func (t trial) gap() int {
 
 // record reports a trial that differs, unless the agent has one with the same cause.
 func (p *pair) record(t trial, c cause) {
-	if t.gap() == 0 || t.gap() < 0 && (!p.twin || readsOwnFolder(t)) {
+	if t.gap() == 0 || t.gap() < 0 && (!p.inPi || readsOwnFolder(t)) {
 		return
 	}
 	d := golden.Difference{
@@ -164,6 +180,12 @@ func (p *pair) record(t trial, c cause) {
 	}) {
 		p.report.Differences = append(p.report.Differences, d)
 	}
+}
+
+func (p *pair) hasLooser(action string) bool {
+	return slices.ContainsFunc(p.report.Differences, func(d golden.Difference) bool {
+		return d.Agent == p.agent.ID && d.Action == action && d.Direction == golden.Looser
+	})
 }
 
 // readsOwnFolder reports whether Pi lets the call through only for its own files' sake.
@@ -201,7 +223,7 @@ func (p *pair) queries() {
 		}
 	}
 	guarded := p.pi.Last(pi.Gate, "/\uE000").Effect != permission.Allow
-	if guarded && p.twin && !compare.Decide(p.config, p.agent, model.Call{Action: "opencode_session_move"}).Hidden &&
+	if guarded && p.inPi && !compare.Decide(p.config, p.agent, model.Call{Action: "opencode_session_move"}).Hidden &&
 		len(p.report.OpenCodeChanges) == 0 {
 		p.report.OpenCodeChanges = append(p.report.OpenCodeChanges, golden.Change{
 			Code: "session-move", Direction: golden.Looser,

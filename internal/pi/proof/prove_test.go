@@ -130,7 +130,7 @@ func with(t rapid.TB, s *pi.Setup, rules permission.Rules) *setup.Setup {
 // faulted returns the directions in which the proof finds rules at fault.
 func faulted(s *pi.Setup, after *setup.Setup, codes ...string) map[golden.Verdict]bool {
 	var report golden.Setup
-	proof.Compare(&report, s, after, "build")
+	proof.Try(&report, s, after, nil, "build")
 	found := map[golden.Verdict]bool{}
 	for _, d := range report.Differences {
 		if slices.Contains(codes, d.Code) {
@@ -182,7 +182,7 @@ func TestProofCatchesEverySpoiltRule(t *testing.T) {
 		"external_directory": {"~/.cargo/*": "allow", "~/.ssh/*": "deny", "~/.cargo/credentials": "deny"}}}`)
 	faults := func(rules permission.Rules) []golden.Difference {
 		var report golden.Setup
-		proof.Compare(&report, s, with(t, s, rules), "build")
+		proof.Try(&report, s, with(t, s, rules), nil, "build")
 		return slices.DeleteFunc(report.Differences, func(d golden.Difference) bool { return d.Code != proof.RuleCode && d.Code != "pi-mcp-name" })
 	}
 	if found := faults(rules); len(found) > 0 || len(rules) < 20 {
