@@ -68,6 +68,14 @@ type Difference struct {
 	Spans []Span
 	// Change is the code of the OpenCode change that this is, under Options.Exact.
 	Change string
+
+	// Start is the folder to start OpenCode in, if the difference shows only from one below the configs' own.
+	Start string
+	// System names the operating system, if the difference shows only there.
+	System string
+	// Twin marks a call that is stricter because of a rule which keeps others
+	// from getting looser. It stands for all such calls of its agent, action and zone.
+	Twin bool
 }
 
 // Span is the resources, as OpenCode 2 spells them, made of Prefix, a string of Region, and Suffix.

@@ -99,7 +99,7 @@ func decideInto(steps []Step, c *model.Config, rules []*model.Rule, call model.C
 	for _, check := range raised.Checks {
 		for _, resource := range check.Resources {
 			step := Step{Action: check.Action, Resource: resource, Rule: winner(c, rules, call, check.Action, resource)}
-			step.Policy = denyingPolicy(c.Policies, call.Action, check.Action, resource)
+			step.Policy = denyingPolicy(c, call.Action, check.Action, resource)
 			d.Steps = append(d.Steps, step)
 			r := step.Decider()
 			if d.Rule == nil || r.Effect.Strictness() > d.Effect.Strictness() || r.Effect == d.Effect && d.Rule.Builtin() {
@@ -113,7 +113,7 @@ func decideInto(steps []Step, c *model.Config, rules []*model.Rule, call model.C
 	if raised.Tool == "" {
 		return d
 	}
-	last := lastFor(rules, call.Action)
+	last := lastFor(c.Place.System, rules, call.Action)
 	switch {
 	case last == nil:
 	case last.Hides():
@@ -136,11 +136,18 @@ func winner(c *model.Config, rules []*model.Rule, call model.Call, action, resou
 		if r.Version != c.Version && action != Gate {
 			action, resource = foreign(c, r.Version, call, resource)
 		}
-		if glob.Match(r.Action, action) && glob.Match(r.Resource, resource) {
+		if matches(c.Place.System, r.Action, action) && matches(c.Place.System, r.Resource, resource) {
 			return r
 		}
 	}
 	return rules[0]
+}
+
+func matches(system model.System, pattern, value string) bool {
+	if system.IgnoresCase {
+		return glob.Match(system.Fold(pattern), system.Fold(value))
+	}
+	return glob.Match(pattern, value)
 }
 
 // foreign returns a call's own check as the other version would put it.
@@ -168,25 +175,25 @@ func AppliesTo(r *model.Rule, action string) bool {
 	return glob.Match(r.Action, nameIn(r.Version, action))
 }
 
-func lastFor(rules []*model.Rule, action string) *model.Rule {
+func lastFor(system model.System, rules []*model.Rule, action string) *model.Rule {
 	for _, r := range slices.Backward(rules) {
-		if AppliesTo(r, action) {
+		if matches(system, r.Action, nameIn(r.Version, action)) {
 			return r
 		}
 	}
 	return nil
 }
 
-func denyingPolicy(policies []*model.Rule, callAction, checkAction, resource string) *model.Rule {
-	if len(policies) == 0 {
+func denyingPolicy(c *model.Config, callAction, checkAction, resource string) *model.Rule {
+	if len(c.Policies) == 0 {
 		return nil
 	}
 	if checkAction == v1.Name(callAction) {
 		checkAction = callAction
 	}
 	denies := func(kind, value string) *model.Rule {
-		for _, p := range slices.Backward(policies) {
-			if p.Action == kind && glob.Match(p.Resource, value) {
+		for _, p := range slices.Backward(c.Policies) {
+			if p.Action == kind && matches(c.Place.System, p.Resource, value) {
 				if p.Effect == permission.Deny {
 					return p
 				}

@@ -2,9 +2,10 @@ package compare
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/shell"
 )
 
 // query is a golden query with what each side makes of it before any rule.
@@ -17,14 +18,14 @@ type query struct {
 // the file system. OpenCode 1 takes a leading ~ for the name of a folder.
 func Absolute(p model.Place, call model.Call) model.Call {
 	if call.Action == "read" || call.Action == "edit" || call.Action == Gate {
-		slash := ""
-		if n := len(call.Resource); n > 0 && call.Resource[n-1] == '/' {
-			slash = "/"
+		if p.System.Drives {
+			call.Resource = strings.ReplaceAll(call.Resource, `\`, "/")
 		}
-		if call.Resource == "~" {
+		isFolder := strings.HasSuffix(call.Resource, "/")
+		call.Resource = p.System.Resolve(p.Dir, shell.ExpandHome(p.Home, call.Resource))
+		if isFolder {
 			call.Resource += "/"
 		}
-		call.Resource = setup.Resolve(p.Home, p.Dir, call.Resource) + slash
 	}
 	return call
 }

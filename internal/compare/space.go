@@ -11,6 +11,7 @@ import (
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
 )
 
 // Zone is the part of an action's calls that a difference lies in.
@@ -33,6 +34,9 @@ const (
 	NamedFolder
 	// Single is one call that the versions spell differently, or that raises no check.
 	Single
+	// ShellPath is the commands that name a path outside the project, and Redirect those that end in one.
+	ShellPath
+	Redirect
 )
 
 // space is a set of calls of one action, one for each string t of a region. A
@@ -142,6 +146,9 @@ func gateSpaces(configs ...*model.Config) []space {
 	spaces := []space{{}}
 	for _, zone := range []Zone{OutputFolder, PlanFolder, OwnFolder, NamedFolder} {
 		var in glob.Set
+		if zone == OwnFolder {
+			in = tempFolders(p)
+		}
 		for _, dir := range slices.Compact(slices.Sorted(slices.Values(zones[zone]))) {
 			in = append(in, tree(dir)...)
 		}
@@ -153,6 +160,33 @@ func gateSpaces(configs ...*model.Config) []space {
 	spaces[0] = space{zone: Outside, region: rest, suffix: suffix}
 	return spaces
 }
+
+// tempFolders returns OpenCode's temporary folder in its usual place on each system.
+func tempFolders(p model.Place) glob.Set {
+	var patterns []string
+	for _, system := range model.Systems {
+		dir := p.System.Fold(v2.Expand(Gate, system.Temp+"/opencode", p.Home))
+		patterns = append(patterns, dir, dir+"/*")
+	}
+	return glob.Parse(patterns...)
+}
+
+// OpensOwnFolder reports whether a rule allows one of OpenCode's own folders
+// where a variable or another system puts it. Such a placeholder hides nothing.
+func OpensOwnFolder(r *model.Rule) bool {
+	return r.Action == Gate && r.Effect == permission.Allow && slices.Contains(ownFolderPatterns, r.Pattern)
+}
+
+var ownFolderPatterns = func() []string {
+	patterns := []string{"{env:TMPDIR}/opencode/*"}
+	for _, system := range model.Systems {
+		patterns = append(patterns, system.Temp+"/opencode/*")
+	}
+	for _, dir := range release.V2.Output {
+		patterns = append(patterns, model.Place{Data: "{env:XDG_DATA_HOME}/opencode"}.Path(dir)+"/*")
+	}
+	return patterns
+}()
 
 // spaces returns the spaces of an action, and the calls that none of them covers.
 func (c *comparison) spaces(action string) ([]space, []model.Call) {

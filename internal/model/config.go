@@ -38,6 +38,9 @@ type Config struct {
 	// offers todowrite.
 	MCP, Todo bool
 
+	// Limits hold agents back besides their rules.
+	Limits Limits
+
 	// Errors are why the program refuses the setup.
 	Errors []Problem
 	// Ignored are the files, agents and rules that it leaves out and runs without.
@@ -45,7 +48,29 @@ type Config struct {
 	// Opaque are the parts that cannot be known without running something or
 	// resolving a placeholder, or that take the program apart. With any, nothing can be proved.
 	Opaque []Problem
+	// Hooks are the plugins that can stop a call here, and do not run in the next
+	// version. The rules can still be compared, but the verdict is undecided.
+	Hooks []Problem
 }
+
+// Limits are the settings that restrict agents and are no rules.
+// Each is held as a rule all the same, to say where it stands.
+type Limits struct {
+	// Servers has one rule for each MCP server that the config names, which denies
+	// if it is switched off. Its action is MCPServer, and its resource the name.
+	Servers []*Rule
+	// PrimaryOnly denies each tool that no subagent may use.
+	PrimaryOnly []*Rule
+	// Depth is how many subagents deep a session may go, and DepthRule the setting, if there is one.
+	Depth     int
+	DepthRule *Rule
+}
+
+// The actions of the rules in Limits.
+const (
+	MCPServer     = "mcp.use"
+	SubagentDepth = "subagent_depth"
+)
 
 // Plugins is the action of an entry in a list of plugins.
 const Plugins = "plugins"

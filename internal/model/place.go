@@ -15,7 +15,7 @@ type Place struct {
 	Releases release.Pair
 
 	Home string
-	// Root is the git root with symlinks resolved. With NoGit it equals Dir.
+	// Root is the git root with symlinks resolved, or with NoGit the top folder of the project.
 	Root string
 	// Dir is the start folder as it was typed, and RealDir the same with
 	// symlinks resolved, or "" if that makes no difference.
@@ -61,3 +61,11 @@ func (p Place) WithUsualFolders() Place {
 
 // UsualPath spells a path of a release as a rule would, from "~" where it can.
 func UsualPath(path string) string { return Place{Home: "~"}.WithUsualFolders().Path(path) }
+
+// Project returns the folder outside which OpenCode checks external_directory.
+func (p Place) Project() string {
+	if p.NoGit {
+		return p.Dir
+	}
+	return p.Root
+}

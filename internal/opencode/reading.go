@@ -106,7 +106,10 @@ func (r *Reading) config() *model.Config {
 	own := v1.Builtins(r.Place, v1.Open(c))
 	switches := v2.ReadSwitches(r.Files)
 	c.ToolsOff = switches.ToolsOff()
-	if r.Native {
+	c.Limits = readLimits(model.V1, r.Files)
+	if !r.Native {
+		c.Hooks = r.hooks()
+	} else {
 		loaded := v2.Load(r.Setup, r.Place)
 		c.Version, c.Todo, c.Policies, own = model.V2, loaded.Todo, loaded.Policies, switches.Builtins(r.Place)
 	}

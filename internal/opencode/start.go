@@ -62,10 +62,15 @@ func (st *Start) Files(v model.Version) []*setup.File {
 
 // Config returns what a version makes of the files. Each call loads them anew.
 func (st *Start) Config(v model.Version) *model.Config {
+	var c *model.Config
 	if v == model.V1 {
-		return v1.Load(st.Setup, st.Place)
+		c = v1.Load(st.Setup, st.Place)
+		c.Hooks = st.hooks()
+	} else {
+		c = v2.Load(st.Setup, st.Place)
 	}
-	return v2.Load(st.Setup, st.Place)
+	c.Limits = readLimits(v, st.Files(v))
+	return c
 }
 
 // Checked is Config for a verdict. OpenCode 2 refuses nothing, so its Errors
@@ -98,7 +103,7 @@ func (st *Start) WithinLimits() *model.Config {
 	if refused != nil {
 		s = s.With(refused, nil)
 	}
-	c := v2.Load(s, st.Place)
+	c := (&Start{Setup: s, Place: st.Place}).Config(model.V2)
 	c.Errors = problems
 	return c
 }

@@ -200,9 +200,10 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 	return s, dir, nil
 }
 
-// finish sorts the files and reads the skill folders that they name.
+// finish sorts the files and reads the plugins and skill folders that they name.
 func (l *Loader) finish(s *Setup) {
 	s.sort()
+	s.findHooks()
 	for _, f := range s.Files {
 		for _, folder := range Folders(f, s.Place) {
 			if _, done := s.skills[folder.Path]; folder.Skills && !done && (!l.Isolated || Within(s.Root, folder.Path)) {

@@ -50,6 +50,8 @@ type Setup struct {
 	Env   Env
 	// Scripts names the plugin and tool scripts in the config folders.
 	Scripts []model.Source
+	// Hooks are where local plugins hook tool calls or permissions.
+	Hooks []Hook
 	// Copies are the folders below Root that are config folders in their own
 	// right, and so no part of this setup.
 	Copies []string

@@ -7,16 +7,8 @@ import (
 	"github.com/permshift/permshift/internal/model"
 )
 
-// Resolve returns the clean absolute form of name as seen from dir.
-func Resolve(dir, name string) string {
-	switch {
-	case name == "":
-		return dir
-	case name[0] == '/':
-		return path.Clean(name)
-	}
-	return path.Clean(dir + "/" + name)
-}
+// Resolve returns the clean absolute form of name as a POSIX shell sees it from dir.
+func Resolve(dir, name string) string { return model.Linux.Resolve(dir, name) }
 
 // ExpandHome replaces a leading ~ that stands for the user's own home.
 func ExpandHome(home, name string) string {
@@ -27,24 +19,11 @@ func ExpandHome(home, name string) string {
 }
 
 // Within reports whether name is dir or lies below it. Both are clean and absolute.
-func Within(dir, name string) bool {
-	rest, ok := strings.CutPrefix(name, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
+func Within(dir, name string) bool { return model.Linux.Within(dir, name) }
 
 // Relative returns the way from dir to name, which is "" if they are the same.
 // Both are clean and absolute.
-func Relative(dir, name string) string {
-	ups := 0
-	for ; len(dir) > 1 && !Within(dir, name); ups++ {
-		dir = path.Dir(dir)
-	}
-	down := strings.TrimPrefix(strings.TrimPrefix(name, dir), "/")
-	if ups == 0 {
-		return down
-	}
-	return strings.TrimSuffix(strings.Repeat("../", ups)+down, "/")
-}
+func Relative(dir, name string) string { return model.Linux.Relative(dir, name) }
 
 // Contents returns the pattern for all that is in a folder.
 func Contents(dir string) string {
@@ -55,8 +34,8 @@ func Contents(dir string) string {
 // p.IsDir knows, a path is a folder if it was typed with a trailing slash or
 // leads to the start folder or to home.
 func Folder(p model.Place, typed, abs string) string {
-	if strings.HasSuffix(typed, "/") || Within(abs, p.Dir) || Within(abs, p.Root) || Within(abs, p.Home) ||
-		p.IsDir != nil && p.IsDir(abs) {
+	leadsToKnown := p.System.Within(abs, p.Dir) || p.System.Within(abs, p.Root) || p.System.Within(abs, p.Home)
+	if strings.HasSuffix(typed, "/") || leadsToKnown || p.IsDir != nil && p.IsDir(abs) {
 		return abs
 	}
 	return path.Dir(abs)

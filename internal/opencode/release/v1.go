@@ -16,6 +16,7 @@ var askOutside = permission.Rules{
 // V1 is the OpenCode 1 that permshift follows.
 var V1 = Release{
 	Number: "1.19.5",
+	Alike:  []string{"1.19.6"},
 	Defaults: slices.Concat(
 		permission.Rules{rule("*", "*", allow), rule("doom_loop", "*", ask)},
 		askOutside,

@@ -20,22 +20,22 @@ func Raise(p model.Place, c model.Call) model.Raised {
 	case "shell":
 		return shellRaise(p, c)
 	case "read":
-		file := shell.Resolve(callStart(p), c.Resource)
+		file := p.System.Resolve(callStart(p), c.Resource)
 		return callAsk(callGateAt(p, nil, c.Resource, file), "read", FileResource(p, file))
 	case "edit":
 		return callEdit(p, c)
 	case "glob":
 		r := callAsk(nil, "glob", c.Resource)
-		if dir := shell.Resolve(callStart(p), c.Dir); !callInside(p, dir) {
+		if dir := p.System.Resolve(callStart(p), c.Dir); !callInside(p, dir) {
 			r.Checks = callGateOn(r.Checks, dir)
 		}
 		return r
 	case "grep":
 		r := callAsk(nil, "grep", c.Resource)
-		r.Checks = callGateAt(p, r.Checks, c.Dir, shell.Resolve(callStart(p), c.Dir))
+		r.Checks = callGateAt(p, r.Checks, c.Dir, p.System.Resolve(callStart(p), c.Dir))
 		return r
 	case "lsp":
-		return callAsk(callGateAbove(p, nil, shell.Resolve(callStart(p), c.Resource)), "lsp", "*")
+		return callAsk(callGateAbove(p, nil, p.System.Resolve(callStart(p), c.Resource)), "lsp", "*")
 	case "webfetch", "websearch", "skill":
 		return callAsk(nil, c.Action, c.Resource)
 	case "subagent":
@@ -49,7 +49,7 @@ func Raise(p model.Place, c model.Call) model.Raised {
 		return model.Raised{Checks: callAsk(nil, c.Action, c.Resource).Checks}
 	case callGate:
 		dir := shell.ExpandHome(p.Home, strings.TrimSuffix(c.Resource, "/*")+"/")
-		return model.Raised{Checks: callGateOn(nil, shell.Resolve(callStart(p), dir))}
+		return model.Raised{Checks: callGateOn(nil, p.System.Resolve(callStart(p), dir))}
 	}
 	if slices.Contains(p.Release(model.V1).Unchecked, c.Action) {
 		return model.Raised{Tool: c.Action}
@@ -64,9 +64,9 @@ func Raise(p model.Place, c model.Call) model.Raised {
 // the way to it from the git root, or from / outside any repository.
 func FileResource(p model.Place, absPath string) string {
 	if p.NoGit {
-		return shell.Relative("/", absPath)
+		return p.System.Relative(model.Drive(p.Dir)+"/", absPath)
 	}
-	return shell.Relative(p.Root, absPath)
+	return p.System.Relative(p.Root, absPath)
 }
 
 // callEdit covers edit, write and apply_patch. A move target passes the gate, but
@@ -80,12 +80,12 @@ func callEdit(p model.Place, c model.Call) model.Raised {
 			if i > 0 {
 				typed = c.More[i-1]
 			}
-			file := shell.Resolve(callStart(p), typed)
+			file := p.System.Resolve(callStart(p), typed)
 			gates = callGateAbove(p, gates, file)
 			resources = append(resources, FileResource(p, file))
 		}
 		if i < len(c.MoveTo) {
-			gates = callGateAbove(p, gates, shell.Resolve(callStart(p), c.MoveTo[i]))
+			gates = callGateAbove(p, gates, p.System.Resolve(callStart(p), c.MoveTo[i]))
 		}
 	}
 	return callAsk(gates, "edit", resources...)
@@ -101,7 +101,7 @@ func callAsk(before []model.Check, action string, resources ...string) model.Rai
 func callStart(p model.Place) string { return cmp.Or(p.RealDir, p.Dir) }
 
 func callInside(p model.Place, abs string) bool {
-	return shell.Within(callStart(p), abs) || !p.NoGit && p.Root != "/" && shell.Within(p.Root, abs)
+	return p.System.Within(callStart(p), abs) || !p.NoGit && p.Root != "/" && p.System.Within(p.Root, abs)
 }
 
 // callGateAt adds the gate for a path that may be a file or a folder.

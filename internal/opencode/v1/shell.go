@@ -42,7 +42,7 @@ type shellScan struct {
 }
 
 func shellRaise(p model.Place, c model.Call) model.Raised {
-	s := shellScan{place: p, workdir: shell.Resolve(callStart(p), c.Dir)}
+	s := shellScan{place: p, workdir: p.System.Resolve(callStart(p), c.Dir)}
 	if doubt := s.line(c.Resource); doubt != "" {
 		return model.Raised{Tool: "bash", Unknown: "cannot tell how OpenCode 1 splits this command: " + doubt}
 	}
@@ -123,7 +123,7 @@ func (s *shellScan) command(text string, words []string) {
 			continue
 		}
 		// An earlier cd is not followed.
-		if abs := shell.Resolve(s.workdir, typed); !callInside(s.place, abs) {
+		if abs := s.place.System.Resolve(s.workdir, typed); !callInside(s.place, abs) {
 			s.outside = shellAdd(s.outside, shell.Contents(shell.Folder(s.place, typed, abs)))
 		}
 	}

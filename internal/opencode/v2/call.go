@@ -47,7 +47,7 @@ func Raise(p model.Place, c model.Call) model.Raised {
 // the way to it from the start folder if it is in the project, else its path.
 func FileResource(p model.Place, absPath string) string {
 	if callInside(p, absPath) {
-		if absPath = shell.Relative(p.Dir, absPath); absPath == "" {
+		if absPath = p.System.Relative(p.Dir, absPath); absPath == "" {
 			return "."
 		}
 	}
@@ -86,7 +86,10 @@ func callAsk(before []model.Check, action string, resources ...string) model.Rai
 
 // callResolve starts from the folder as it was typed, symlinks and all.
 func callResolve(p model.Place, typed string) string {
-	return shell.Resolve(p.Dir, shell.ExpandHome(p.Home, typed))
+	if p.System.Drives {
+		typed = callSlashes(typed)
+	}
+	return p.System.Resolve(p.Dir, shell.ExpandHome(p.Home, typed))
 }
 
 // callInside reports whether a path is in the start folder or the project. With no
@@ -96,7 +99,7 @@ func callInside(p model.Place, abs string) bool {
 	if p.NoGit {
 		project = cmp.Or(p.RealDir, p.Dir)
 	}
-	return shell.Within(p.Dir, abs) || project != "/" && shell.Within(project, abs)
+	return p.System.Within(p.Dir, abs) || project != "/" && p.System.Within(project, abs)
 }
 
 // callGateAt returns the gate for a path that may be a file or a folder.

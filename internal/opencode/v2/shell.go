@@ -154,7 +154,7 @@ func (s *shellScan) enterOperand(name string, tilde bool) bool {
 	case shellUserTilde.MatchString(name):
 		s.doubt = "it names the home of a user who may not exist"
 	}
-	s.enter(shell.Resolve(s.workdir, shell.ExpandHome(s.place.Home, name)))
+	s.enter(s.place.System.Resolve(s.workdir, shell.ExpandHome(s.place.Home, name)))
 	return true
 }
 

@@ -1,0 +1,119 @@
+package opencode
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// defaultDepth lets primary agents start subagents, and no subagent start another.
+const defaultDepth = 1
+
+// v1Experimental are the members of "experimental" for which OpenCode 2 does not take the object up.
+var v1Experimental = []string{"disable_paste_summary", "batch_tool", "openTelemetry", "primary_tools", "continue_loop_on_deny", "mcp_timeout", "policies"}
+
+// readLimits returns what a version makes of the limits in the files, which are in its order.
+func readLimits(v model.Version, files []*setup.File) model.Limits {
+	limits := model.Limits{Depth: defaultDepth}
+	for _, f := range files {
+		if f.Kind != setup.JSON || f.Err != nil || f.Path == setup.EnvPermission {
+			continue
+		}
+		r := limitReader{Limits: &limits, version: v, file: f}
+		r.servers()
+		r.depth()
+		if list := f.Root.Get("experimental").Get("primary_tools"); v == model.V1 && list.Is(tree.Array) {
+			limits.PrimaryOnly = nil
+			for _, e := range list.Elements() {
+				limits.PrimaryOnly = append(limits.PrimaryOnly, r.rule(e, e.Value.Text, "*", permission.Deny))
+			}
+		}
+	}
+	return limits
+}
+
+// limitReader lays one file's limits over those of the files before it.
+type limitReader struct {
+	*model.Limits
+	version model.Version
+	file    *setup.File
+}
+
+func (r limitReader) rule(e *tree.Entry, action, resource string, effect permission.Effect) *model.Rule {
+	rule := model.BuiltinRule(r.version, action, resource, effect)
+	rule.Source, rule.Trail = r.file.At(e.Pos), []*tree.Entry{e}
+	return rule
+}
+
+func (r limitReader) servers() {
+	for _, e := range r.file.Root.Get("mcp").Members() {
+		isServer := e.Value.Get("type").Is(tree.String) || e.Value.Get("enabled").Is(tree.Bool)
+		switch {
+		case e.Key == "servers" && !isServer:
+			for _, server := range e.Value.Members() {
+				r.setServer(server, server.Value.Get("disabled").True())
+			}
+		case isServer:
+			r.legacyServer(e)
+		}
+	}
+}
+
+// legacyServer reads an entry in OpenCode 1's form. OpenCode 1 merges it into an
+// earlier entry of that name. OpenCode 2 replaces the earlier one, and drops an entry with no type.
+func (r limitReader) legacyServer(e *tree.Entry) {
+	enabled := e.Value.Get("enabled")
+	known := slices.ContainsFunc(r.Servers, func(s *model.Rule) bool { return s.Resource == e.Key })
+	if r.version == model.V1 && enabled == nil && known || r.version == model.V2 && e.Value.Get("type") == nil {
+		return
+	}
+	r.setServer(e, enabled.Is(tree.Bool) && !enabled.True())
+}
+
+func (r limitReader) setServer(e *tree.Entry, off bool) {
+	effect := permission.Allow
+	if off {
+		effect = permission.Deny
+	}
+	r.Servers = slices.DeleteFunc(r.Servers, func(s *model.Rule) bool { return s.Resource == e.Key })
+	r.Servers = append(r.Servers, r.rule(e, model.MCPServer, e.Key, effect))
+}
+
+func (r limitReader) depth() {
+	experimental := r.file.Root.Get("experimental")
+	settings := []*tree.Entry{experimental.Entry(model.SubagentDepth)}
+	if r.version == model.V1 {
+		settings = append(settings, r.file.Root.Entry(model.SubagentDepth))
+	} else if slices.ContainsFunc(experimental.Members(), func(e *tree.Entry) bool { return !slices.Contains(v1Experimental, e.Key) }) {
+		// OpenCode 2 takes the whole object from the last file that has one.
+		r.Depth, r.DepthRule = defaultDepth, nil
+	}
+	for _, e := range settings {
+		if e == nil {
+			continue
+		}
+		if depth, err := strconv.Atoi(e.Value.Text); err == nil && depth >= 0 {
+			r.Depth, r.DepthRule = depth, r.rule(e, model.SubagentDepth, e.Value.Text, permission.Deny)
+		}
+	}
+}
+
+// hooks returns the plugins that OpenCode 1 loads at the start and that can stop a call.
+func (st *Start) hooks() []model.Problem {
+	var problems []model.Problem
+	for _, h := range st.Setup.Hooks {
+		if setup.Within(st.Place.Root, h.Folder) && !setup.Within(h.Folder, st.Place.Dir) {
+			continue // it belongs to another folder of the project
+		}
+		problems = append(problems, model.Problem{
+			Source: h.Source, Code: "plugin-hook",
+			Cause:  "this plugin hooks " + h.Name + ", so it may stop calls that the rules allow, and OpenCode 2 does not run it",
+			Remedy: "say in permissions what it enforces, or port it; then remove the old plugin, or migrate with --force",
+		})
+	}
+	return problems
+}

@@ -1,0 +1,74 @@
+package setup
+
+import (
+	"bytes"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// Hook is a place where a local plugin for OpenCode 1 names a hook that can stop a call.
+type Hook struct {
+	Source model.Source
+	Name   string
+	// Folder is the folder whose config loads the plugin.
+	Folder string
+}
+
+var guardingHooks = []string{"tool.execute.before", "permission.ask"}
+
+// findHooks reads the plugins that lie in a plugin folder, and those that a config names by a path.
+func (s *Setup) findHooks() {
+	for _, script := range s.Scripts {
+		if dir := path.Dir(script.Path); strings.HasPrefix(path.Base(dir), "plugin") {
+			s.addHook(script.Path, path.Dir(dir))
+		}
+	}
+	for _, f := range s.Files {
+		if f.Kind != JSON {
+			continue
+		}
+		for _, e := range f.Root.Get("plugin").Elements() {
+			name := e.Value.Text
+			if withOptions := e.Value.Elements(); len(withOptions) > 0 {
+				name = withOptions[0].Value.Text
+			}
+			name = strings.TrimPrefix(name, "file://")
+			if strings.IndexAny(name, "./~") != 0 && model.Drive(name) == "" {
+				continue // a package
+			}
+			plugin := Resolve(s.Place.Home, f.Folder, name)
+			for _, entry := range []string{"", "/index.js", "/index.ts"} {
+				s.addHook(plugin+entry, f.Folder)
+			}
+		}
+	}
+}
+
+func (s *Setup) addHook(plugin, configFolder string) {
+	if slices.ContainsFunc(s.Hooks, func(h Hook) bool { return h.Source.Path == plugin }) {
+		return
+	}
+	// What cannot be read here, OpenCode cannot load either.
+	if info, err := os.Stat(s.diskPath(plugin)); err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	code, err := readFile(s.diskPath(plugin))
+	if err != nil {
+		return
+	}
+	for _, name := range guardingHooks {
+		// The end of the name tells permission.ask from the event permission.asked.
+		for _, quote := range []string{`"`, "'", "`"} {
+			if before, _, found := bytes.Cut(code, []byte(name+quote)); found {
+				at := model.Source{File: s.Name(plugin), Path: plugin, Pos: tree.Pos{Line: 1 + bytes.Count(before, []byte("\n"))}}
+				s.Hooks = append(s.Hooks, Hook{Source: at, Name: name, Folder: strings.TrimSuffix(configFolder, "/.opencode")})
+				return
+			}
+		}
+	}
+}
