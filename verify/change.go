@@ -8,7 +8,6 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
-	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
@@ -136,20 +135,18 @@ func (c *comparison) notePlugins() {
 }
 
 func (c *comparison) readOld(place model.Place, label string) *model.Config {
-	version := model.Version(c.options.Before)
-	if version == 0 {
-		version = opencode.ReadAt(c.old, place).Version()
-	}
+	start := opencode.ReadAt(c.old, place)
 	var config *model.Config
-	if start := opencode.ReadAt(c.old, place); c.options.Before == int(model.V2) {
+	switch chosen := model.Version(c.options.Before); {
+	case chosen == model.V2:
 		config = start.WithinLimits()
-	} else if version == model.V2 {
+	case cmp.Or(chosen, start.Version()) == model.V2:
 		config = start.Checked(model.V2)
-	} else {
-		reading := opencode.ReadAt(c.old, place).Reading()
+	default:
+		config = start.Meant()
 		// Where the authors' meaning is lost, what OpenCode 1 really did still stands.
-		if config = reading.Meant(); reading.Native || len(config.Errors) > 0 {
-			config = v1.Load(c.old, place)
+		if start.Native || len(config.Errors) > 0 {
+			config = start.Config(model.V1)
 		}
 	}
 	for i, p := range config.Errors {

@@ -8,6 +8,7 @@ import (
 	"github.com/permshift/permshift/internal/accept"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 )
@@ -51,17 +52,22 @@ func newComparison(old, now *setup.Setup, o Options) *comparison {
 	return c
 }
 
+// judges reports whether a start in dir is part of what was asked for.
+func (c *comparison) judges(dir string) bool {
+	asked := c.setup.Place.Dir
+	return dir == asked || c.options.Cwd == "" && setup.Within(asked, dir)
+}
+
 // starts returns the folder asked for, then those below it that hold config on either side.
 func (c *comparison) starts() []string {
-	first := c.setup.Place.Dir
-	starts := []string{first}
-	for _, dir := range slices.Concat(c.old.Starts, c.setup.Starts) {
-		if c.options.Cwd == "" && setup.Within(first, dir) {
-			starts = append(starts, dir)
+	var dirs []string
+	for _, start := range slices.Concat(opencode.Read(c.old), opencode.Read(c.setup)) {
+		if c.judges(start.Place.Dir) {
+			dirs = append(dirs, start.Place.Dir)
 		}
 	}
-	slices.Sort(starts)
-	return slices.Compact(starts)
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
 }
 
 // renamed returns problems of the old side under the names that the report has for its files.
@@ -87,7 +93,7 @@ func (c *comparison) compare(before, after *model.Config) {
 	}
 
 	proof := prove.Compare(c.setup, before, after, compare.Options{Exact: c.options.Exact, V2Defaults: c.options.V2Defaults, Tools: c.accepted.Actions()})
-	differences := telling(proof.Differences, len(before.Opaque)+len(after.Opaque) > 0)
+	differences := reportable(proof.Differences, len(before.Opaque)+len(after.Opaque) > 0)
 	before.Opaque = c.renamed(before.Opaque)
 	proof.AddSummary(&c.report)
 	c.scopes = append(c.scopes, proof.Scope())
@@ -108,7 +114,8 @@ func (c *comparison) compare(before, after *model.Config) {
 		c.accepted.Judge(&out, d, after.Place)
 		key := out
 		key.Cwd, key.Resource = "", ""
-		if keys = append(keys, key); !c.shown[key] {
+		keys = append(keys, key)
+		if !c.shown[key] {
 			c.report.Differences = append(c.report.Differences, out)
 		}
 		if problem := proof.Cause(d).Problem; problem != nil {
@@ -122,10 +129,10 @@ func (c *comparison) compare(before, after *model.Config) {
 	c.placeholders(after)
 }
 
-// telling returns the differences with those of the internal agents last, so that
+// reportable returns the differences with those of the internal agents last, so that
 // a cut list of agents still has the user's own. Where placeholders leave the verdict
 // undecided, it drops the differences that have one for an effect, and so no direction.
-func telling(differences []compare.Difference, opaque bool) []compare.Difference {
+func reportable(differences []compare.Difference, opaque bool) []compare.Difference {
 	var own, internal []compare.Difference
 	for _, d := range differences {
 		switch {
@@ -158,17 +165,29 @@ func (c *comparison) renameSource(out *golden.Difference, d compare.Difference) 
 // ignored reports what the programs leave out without a word, unless a difference has said it.
 func (c *comparison) ignored(before, after *model.Config) {
 	for _, p := range after.Ignored {
-		old := slices.ContainsFunc(before.Ignored, func(o model.Problem) bool { return o.Source.Path == p.Source.Path && o.Cause == p.Cause })
+		isOld := c.old != c.setup && countLike(before.Ignored, p) >= countLike(after.Ignored, p)
+		explained := slices.ContainsFunc(c.explained, func(said model.Problem) bool { return said.Code == p.Code && said.Source == p.Source })
 		switch {
-		case old && c.old != c.setup:
+		case isOld:
 			c.note(golden.SeverityAdvice, p)
-		case !slices.ContainsFunc(c.explained, func(said model.Problem) bool { return said.Cause == p.Cause }):
+		case !explained:
 			c.note(golden.SeverityWarning, p)
 		}
 	}
 	if before.Version == model.V1 {
 		c.note(golden.SeverityWarning, c.renamed(before.Ignored)...)
 	}
+}
+
+// countLike counts the problems of p's kind in its file and agent. Lines do not count, since a change moves them.
+func countLike(problems []model.Problem, p model.Problem) int {
+	n := 0
+	for _, other := range problems {
+		if other.Code == p.Code && other.Source.Path == p.Source.Path && other.Agent == p.Agent {
+			n++
+		}
+	}
+	return n
 }
 
 func (c *comparison) finish() golden.Setup {

@@ -14,7 +14,6 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
-	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
@@ -64,23 +63,17 @@ func Upgrade(path string, o Options) golden.Setup {
 		return failed(path, err)
 	}
 	c := newComparison(s, s, o)
-	for _, start := range c.starts() {
-		place := s.At(start)
-		after := opencode.ReadAt(s, place).Checked(model.V2)
-		if reading := opencode.ReadAt(s, place).Reading(); reading.Native {
-			c.compare(c.alreadyNative(reading, after), after)
+	for _, start := range opencode.Read(s) {
+		if !c.judges(start.Place.Dir) {
 			continue
 		}
-		before := v1.Load(s, place)
-		for i, p := range before.Errors {
-			switch f := s.File(p.Source.Path); {
-			case p.Code != "native-rules":
-			case !opencode.NativeJSON(f):
-				before.Errors[i].Remedy = `in OpenCode 1's form the key is "permission"`
-			case f.Scope != setup.Project:
-				before.Errors[i].Remedy = "pass --isolated to judge the project without this file"
-			}
+		after := start.Checked(model.V2)
+		if start.Native {
+			c.compare(c.alreadyNative(start.Reading(), after), after)
+			continue
 		}
+		before := start.Config(model.V1)
+		adviseOnNativeRules(s, before.Errors)
 		c.compare(before, after)
 		for _, script := range s.Scripts {
 			c.note(golden.SeverityWarning, model.Problem{
@@ -93,6 +86,19 @@ func Upgrade(path string, o Options) golden.Setup {
 		c.note(golden.SeverityAdvice, model.Problem{Code: "no-config", Cause: "there is no OpenCode config here, so only built-in rules were compared"})
 	}
 	return c.finish()
+}
+
+// adviseOnNativeRules says what to do about each "permissions" key for which OpenCode 1 refuses a file.
+func adviseOnNativeRules(s *setup.Setup, problems []model.Problem) {
+	for i, p := range problems {
+		switch f := s.File(p.Source.Path); {
+		case p.Code != "native-rules":
+		case !opencode.NativeJSON(f):
+			problems[i].Remedy = `in OpenCode 1's form the key is "permission"`
+		case f.Scope != setup.Project:
+			problems[i].Remedy = "pass --isolated to judge the project without this file"
+		}
+	}
 }
 
 // alreadyNative returns the "before" of a start at which OpenCode 1 does not run.

@@ -5,9 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/live/crosscheck"
-	"github.com/permshift/permshift/internal/setup"
 )
 
 // liveFlags is the flags that hold the models against the user's own OpenCode.
@@ -31,15 +29,4 @@ func (l *liveFlags) check() error {
 		return errors.New("--opencode1 and --opencode2 need --live")
 	}
 	return nil
-}
-
-// run adds what the programs say to a report. Without --live it does nothing.
-func (l *liveFlags) run(cmd *cobra.Command, report *golden.Setup, before, after *setup.Setup) error {
-	if err := l.check(); err != nil || !l.on || report.Verdict == golden.Error {
-		return err
-	}
-	if isTerminal(cmd.ErrOrStderr()) {
-		cmd.PrintErrln("Asking OpenCode, on a stripped copy; this takes a while.")
-	}
-	return l.programs.Check(cmd.Context(), report, before, after)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/report"
-	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/verify"
 )
 
@@ -151,21 +150,20 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	return exit(report.ExitCode(result, o))
 }
 
-// checkLive holds the models against the user's programs, on the files at the paths given.
+// checkLive is --live, for the paths given.
 func (f *verifyFlags) checkLive(cmd *cobra.Command, result *golden.Setup, paths []string) error {
-	if !f.live.on || result.Verdict == golden.Error {
+	if !f.live.on {
 		return nil
 	}
-	loader := &setup.Loader{Isolated: f.options.Isolated || f.base != "" || len(paths) == 2}
-	after, err := loader.Load(paths[len(paths)-1], setup.Options{Cwd: f.options.Cwd})
-	before := after
-	if err == nil && len(paths) == 2 {
-		before, err = loader.Load(paths[0], setup.Options{Cwd: f.options.Cwd})
+	if isTerminal(cmd.ErrOrStderr()) {
+		cmd.PrintErrln("Asking OpenCode, on a stripped copy; this takes a while.")
 	}
-	if err != nil {
-		return fmt.Errorf("--live: %w", err)
+	o, oldPath := f.options, ""
+	o.Isolated = o.Isolated || f.base != ""
+	if len(paths) == 2 {
+		oldPath = paths[0]
 	}
-	return f.live.run(cmd, result, before, after)
+	return verify.Programs(f.live.programs).Check(cmd.Context(), result, oldPath, paths[len(paths)-1], o)
 }
 
 func (f *verifyFlags) howToAccept(draft string) string {
