@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/frontmatter"
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/jsonc"
-	"github.com/permshift/permshift/internal/matter"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/pi"
@@ -89,7 +89,7 @@ func (r piRun) agentFile(from *pi.File, lines []flatten.Line) (*setup.File, erro
 	root := f.Root
 	// The extension that starts a Pi agent reads YAML, so a description may span lines.
 	description := from.Front.Str("description")
-	if doc, err := matter.Parse(from.Data); err == nil && doc.Root.Str("description") != "" {
+	if doc, err := frontmatter.Read(from.Data); err == nil && doc.Root.Str("description") != "" {
 		description = strings.TrimSpace(doc.Root.Str("description"))
 	}
 	if description != "" {

@@ -2,6 +2,9 @@
 // OpenCode reads it, which is not quite as other YAML parsers do: yes is a
 // string, 010 is 8, and a top-level value may hold an unquoted colon.
 //
+// OpenCode finds the front matter with gray-matter and reads it with js-yaml 3.
+// Here yaml.v3 reads it, and the rare YAML on which the two disagree is refused.
+//
 // [Parse] gives the values that OpenCode 2 sees, or an error. An edit keeps
 // the body, the line ends, every comment and the text of every other key, and
 // is read back before it is accepted. Other keys are respelled only where they
@@ -13,17 +16,35 @@ package frontmatter
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/permshift/permshift/internal/jsonc"
-	"github.com/permshift/permshift/internal/matter"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 // A File is a Markdown file, with or without front matter. [Parse] makes one.
 type File struct {
-	src []byte
-	doc *matter.Doc
+	// Root is the front matter with the position of each value, for use with
+	// [File.Rewrite]. It is an empty object if there is none.
+	Root *tree.Node
+	// Present reports whether the file has front matter.
+	Present bool
+	// Fallback reports that the file parsed only once the top-level values
+	// that hold a colon were taken as text.
+	Fallback bool
+	// BOM reports that the file starts with a byte order mark.
+	BOM bool
+	// Overlooked says why OpenCode finds no front matter in a file that is
+	// saved as UTF-16 or with CR line ends. Such a file cannot be edited.
+	Overlooked *tree.Error
+
+	src, body string
+	// The front matter is src[start:end]: from the end of the opening line's
+	// text to the line feed before the closing line, or to the end of the file.
+	start, end int
+	lines      *lineIndex
+	comments   []extent
+	references []reference
+	json       *jsonc.Doc
 }
 
 // A ParseError says where front matter cannot be read, why, and what to do.
@@ -40,27 +61,30 @@ func (e *ParseError) Error() string {
 // Parse reads a Markdown file. Front matter must be YAML or ---json, and a map;
 // ---js is never run. Any error is a [*ParseError].
 func Parse(src []byte) (*File, error) {
-	doc, err := matter.Parse(src)
-	if err != nil {
-		return nil, &ParseError{err.Pos.Line, err.Pos.Column, err.Cause, err.Remedy}
+	f, err := Read(src)
+	switch {
+	case err != nil:
+	case f.Overlooked != nil:
+		err = f.Overlooked
+	case !f.Root.Is(tree.Object):
+		err = &tree.Error{Pos: f.Root.Pos, Cause: "the front matter is " + f.Root.Kind.String(), Remedy: `write "key: value" lines`}
+	default:
+		return f, nil
 	}
-	if root := doc.Root; !root.Is(tree.Object) {
-		return nil, &ParseError{root.Pos.Line, root.Pos.Column, "the front matter is " + root.Kind.String(), `write "key: value" lines`}
-	}
-	return &File{slices.Clone(src), doc}, nil
+	return nil, &ParseError{err.Pos.Line, err.Pos.Column, err.Cause, err.Remedy}
 }
 
 // Bytes returns the whole file, with the edits made so far.
-func (f *File) Bytes() []byte { return slices.Clone(f.src) }
+func (f *File) Bytes() []byte { return []byte(f.src) }
 
 // Body returns the text after the front matter, untrimmed.
-func (f *File) Body() string { return f.doc.Body }
+func (f *File) Body() string { return f.body }
 
 // Keys returns the top-level keys in the order OpenCode sees them: as written,
 // but with keys like "1" first.
 func (f *File) Keys() []string {
 	var keys []string
-	for _, e := range f.doc.Root.Entries {
+	for _, e := range f.Root.Entries {
 		keys = append(keys, e.Key)
 	}
 	return keys
@@ -69,15 +93,16 @@ func (f *File) Keys() []string {
 // Decode stores the front matter in v, as [json.Unmarshal] does. Dates, .nan
 // and .inf, which JSON lacks, arrive as strings, spelled as in the file.
 func (f *File) Decode(v any) error {
-	if err := json.Unmarshal(appendJSON(nil, f.doc.Root), v); err != nil {
+	if err := json.Unmarshal(appendJSON(nil, f.Root), v); err != nil {
 		return fmt.Errorf("decode front matter: %w", err)
 	}
 	return nil
 }
 
 // Set gives a top-level key the value that [json.Marshal] makes of value. A
-// new key goes last, and a file with no front matter gets some. After an error
-// the file is as it was.
+// new key goes last, and a file with no front matter gets some. In a list, the
+// items that stay keep their text and comments, and a comment above the first
+// item stays at the top. After an error the file is as it was.
 func (f *File) Set(key string, value any) error {
 	text, err := json.Marshal(value)
 	if err != nil {
@@ -87,11 +112,15 @@ func (f *File) Set(key string, value any) error {
 	if perr != nil {
 		return fmt.Errorf("set %q: %s", key, perr.Cause)
 	}
-	node := detach(parsed.Root)
-	if old := f.doc.Root.Get(key); old != nil && slices.Equal(appendJSON(nil, old), appendJSON(nil, node)) && tree.Equal(old, node) {
+	old, node := f.Root.Get(key), detach(parsed.Root)
+	var list *nodeSpan
+	switch {
+	case old != nil && same(old, node):
 		return nil
+	case old.Is(tree.Array) && node.Is(tree.Array):
+		node, list = keepItems(old, node), spanOf(old)
 	}
-	if err := f.replace(f.doc.Root.Set(key, node)); err != nil {
+	if err := f.replace(f.Root.Set(key, node), list); err != nil {
 		return fmt.Errorf("set %q: %w", key, err)
 	}
 	return nil
@@ -100,21 +129,16 @@ func (f *File) Set(key string, value any) error {
 // Delete removes a top-level key, if it is there, and keeps its comments. After
 // an error the file is as it was.
 func (f *File) Delete(key string) error {
-	if err := f.replace(f.doc.Root.Delete(key)); err != nil {
+	if err := f.replace(f.Root.Delete(key), nil); err != nil {
 		return fmt.Errorf("delete %q: %w", key, err)
 	}
 	return nil
 }
 
-func (f *File) replace(root *tree.Node) error {
-	src, err := f.doc.Rewrite(root)
-	if err != nil {
-		return err
+func (f *File) replace(root *tree.Node, list *nodeSpan) error {
+	_, next, err := f.rewrite(root, list)
+	if err == nil {
+		*f = *next
 	}
-	next, err := Parse(src)
-	if err != nil {
-		return err
-	}
-	*f = *next
-	return nil
+	return err
 }

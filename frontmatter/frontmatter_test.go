@@ -85,3 +85,21 @@ func TestParseErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestSetKeepsTheCommentsOfAList(t *testing.T) {
+	const head = "---\nk:\n    # Order matters.\n"
+	for _, c := range []struct {
+		value []string
+		want  string
+	}{
+		{[]string{"x"}, "    - x\n# first\n# about b\n"},
+		{[]string{"a", "b", "x"}, "    - 'a' # first\n    # about b\n    - b\n    - x\n"},
+		{[]string{"x", "a", "b"}, "    - x\n    - 'a' # first\n    # about b\n    - b\n"},
+		{[]string{"b", "a"}, "    # about b\n    - b\n    - 'a' # first\n"},
+	} {
+		f := parse(t, head+"    - 'a' # first\n    # about b\n    - b\n---\n")
+		if err := f.Set("k", c.value); err != nil || string(f.Bytes()) != head+c.want+"---\n" {
+			t.Errorf("%q: got %v and\n%s", c.value, err, f.Bytes())
+		}
+	}
+}

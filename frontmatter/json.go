@@ -51,3 +51,20 @@ func detach(n *tree.Node) *tree.Node {
 	}
 	return out
 }
+
+// same reports whether a and b hold the same data in the same order.
+func same(a, b *tree.Node) bool {
+	return tree.Equal(a, b) && slices.Equal(appendJSON(nil, a), appendJSON(nil, b))
+}
+
+// keepItems returns list, laid out as old is and with each item that old has too as it was written.
+func keepItems(old, list *tree.Node) *tree.Node {
+	unused, items := slices.Clone(old.Entries), slices.Clone(list.Entries)
+	for i, item := range items {
+		if j := slices.IndexFunc(unused, func(e *tree.Entry) bool { return same(e.Value, item.Value) }); j >= 0 {
+			items[i] = unused[j]
+			unused = slices.Delete(unused, j, j+1)
+		}
+	}
+	return old.With(items)
+}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/permshift/permshift/frontmatter"
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/live/livetest"
-	"github.com/permshift/permshift/internal/matter"
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
@@ -135,7 +135,7 @@ func TestTextSuitsEveryReader(t *testing.T) {
 			}
 			continue
 		}
-		doc, err := matter.Parse(r.Text)
+		doc, err := frontmatter.Read(r.Text)
 		if err != nil || doc.Fallback {
 			t.Fatalf("%v is not plain YAML: %v", v, err)
 		}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/frontmatter"
 	"github.com/permshift/permshift/internal/jsonc"
-	"github.com/permshift/permshift/internal/matter"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -51,9 +51,9 @@ func stripMarkdown(name string, data []byte) ([]byte, error) {
 		!slices.Contains([]string{"", "yaml", "yml", "json"}, strings.ToLower(strings.TrimSpace(language))) {
 		return nil, &tree.Error{Pos: fileStart, Cause: "the front matter is neither YAML nor JSON, and OpenCode may run it", Remedy: "write it as YAML"}
 	}
-	doc, problem := matter.Parse(data)
-	if problem != nil && (problem.Script || problem.Unsupported || problem.Limit) {
-		return nil, &problem.Error
+	doc, problem := frontmatter.Read(data)
+	if problem != nil && (problem.Unsupported || problem.Limit) {
+		return nil, problem
 	}
 	// Agents stay byte for byte: each key counts in how OpenCode 2 reads the others.
 	folders := strings.Split(filepath.ToSlash(name), "/")
@@ -61,8 +61,8 @@ func stripMarkdown(name string, data []byte) ([]byte, error) {
 		return bytes.Clone(data), nil
 	}
 	if problem == nil {
-		if head, ok := bytes.CutSuffix(data, []byte(doc.Body)); ok {
-			return slices.Concat(head, []byte(withoutShell(doc.Body))), nil
+		if head, ok := bytes.CutSuffix(data, []byte(doc.Body())); ok {
+			return slices.Concat(head, []byte(withoutShell(doc.Body()))), nil
 		}
 	}
 	return []byte(withoutShell(string(data))), nil

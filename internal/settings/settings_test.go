@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/permshift/permshift/frontmatter"
 	"github.com/permshift/permshift/internal/jsonc"
-	"github.com/permshift/permshift/internal/matter"
 	"github.com/permshift/permshift/internal/settings"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -58,7 +58,7 @@ func once(t *testing.T, name string, src []byte) (out []byte, notes []settings.N
 	var root *tree.Node
 	var err error
 	if strings.HasSuffix(name, ".md") {
-		doc, bad := matter.Parse(src)
+		doc, bad := frontmatter.Read(src)
 		if bad != nil {
 			t.Fatal(bad)
 		}

@@ -3,8 +3,8 @@ package setup
 import (
 	"strings"
 
+	"github.com/permshift/permshift/frontmatter"
 	"github.com/permshift/permshift/internal/jsonc"
-	"github.com/permshift/permshift/internal/matter"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -50,9 +50,9 @@ type File struct {
 
 	// Root is the JSON value or the front matter. It is nil if Err is set.
 	Root *tree.Node
-	Err  *matter.Error
+	Err  *tree.Error
 	// Markdown is nil for JSON, and if Err is set.
-	Markdown *matter.Doc
+	Markdown *frontmatter.File
 	json     *jsonc.Doc
 }
 
@@ -60,7 +60,7 @@ type File struct {
 func (f File) parsed(data []byte) *File {
 	f.Data, f.Root, f.Err, f.Markdown, f.json = data, nil, nil, nil, nil
 	if f.Kind != JSON {
-		if f.Markdown, f.Err = matter.Parse(data); f.Err == nil {
+		if f.Markdown, f.Err = frontmatter.Read(data); f.Err == nil {
 			f.Root = f.Markdown.Root
 		}
 		return &f
@@ -68,11 +68,11 @@ func (f File) parsed(data []byte) *File {
 	doc, err := jsonc.Parse(data)
 	switch {
 	case err != nil:
-		f.Err = &matter.Error{Error: *err}
+		f.Err = err
 	case !doc.Root.Is(tree.Object):
-		f.Err = &matter.Error{Error: tree.Error{
+		f.Err = &tree.Error{
 			Pos: doc.Root.Pos, Cause: "the config is " + doc.Root.Kind.String() + ", not an object", Remedy: "put the settings between { and }",
-		}}
+		}
 	default:
 		f.json, f.Root = doc, doc.Root
 	}
@@ -81,13 +81,13 @@ func (f File) parsed(data []byte) *File {
 
 // unreadable returns a copy of f whose contents are unknown.
 func (f File) unreadable(cause, remedy string) *File {
-	f.Err = &matter.Error{Error: tree.Error{Cause: cause, Remedy: remedy}, Unsupported: true}
+	f.Err = &tree.Error{Cause: cause, Remedy: remedy, Unsupported: true}
 	return &f
 }
 
 // Unknown reports that OpenCode may well read the file, and permshift cannot.
 func (f *File) Unknown() bool {
-	return f.Err != nil && (f.Err.Script || f.Err.Unsupported || f.Err.Limit)
+	return f.Err != nil && (f.Err.Unsupported || f.Err.Limit)
 }
 
 // Problem returns Err as a problem in this file.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/permshift/permshift/internal/matter"
+	"github.com/permshift/permshift/frontmatter"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -60,7 +60,7 @@ func (r reader) skillName(p string) string {
 	if err != nil {
 		return ""
 	}
-	doc, bad := matter.Parse(data)
+	doc, bad := frontmatter.Read(data)
 	if bad != nil {
 		return ""
 	}

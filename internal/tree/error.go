@@ -1,6 +1,9 @@
 package tree
 
-import "fmt"
+import (
+	"bytes"
+	"fmt"
+)
 
 // Limits on one file, far above real use.
 const (
@@ -17,8 +20,25 @@ type Error struct {
 	Remedy string
 	// Limit is set when the file may be valid, but is past a stated limit.
 	Limit bool
+	// Unsupported is set when OpenCode may well read the file: rare YAML, or
+	// front matter in JavaScript.
+	Unsupported bool
+	// Dropped is set when OpenCode's second attempt at front matter fails too.
+	// OpenCode 1 then drops the agent, where it otherwise runs it with no rules.
+	Dropped bool
 }
 
 func (e *Error) Error() string {
 	return fmt.Sprintf("%d:%d: %s; %s", e.Pos.Line, e.Pos.Column, e.Cause, e.Remedy)
+}
+
+// CheckEncoding returns an error for text in UTF-16, which OpenCode reads as if it were UTF-8.
+func CheckEncoding(src []byte) *Error {
+	marked := bytes.HasPrefix(src, []byte("\xff\xfe")) || bytes.HasPrefix(src, []byte("\xfe\xff"))
+	// Without the mark, every other byte of ASCII text is zero.
+	unmarked := len(src) >= 4 && (src[0]|src[2] == 0) != (src[1]|src[3] == 0)
+	if !marked && !unmarked {
+		return nil
+	}
+	return &Error{Pos: Pos{Line: 1, Column: 1}, Cause: "the file is saved as UTF-16", Remedy: "save it as UTF-8"}
 }

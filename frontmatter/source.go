@@ -1,4 +1,4 @@
-package matter
+package frontmatter
 
 import (
 	"sort"
@@ -36,10 +36,10 @@ var topLevelKey = lazy.Regexp(`^([a-zA-Z_][a-zA-Z0-9_]*)[\s\v\p{Z}\x{feff}]*:`)
 // colonFallback returns the text of OpenCode's second attempt, in which each
 // unquoted top-level value that holds a colon is a block string and lines end
 // in LF. It reports whether that differs from the first.
-func (d *Doc) colonFallback() (source, bool) {
-	block := d.src[d.start:d.end]
+func (f *File) colonFallback() (source, bool) {
+	block := f.src[f.start:f.end]
 	opened := strings.HasPrefix(block, "\n") || strings.HasPrefix(block, "\r\n")
-	if !opened || d.end == len(d.src) || !strings.HasSuffix(d.src[:d.start], delimiter) {
+	if !opened || f.end == len(f.src) || !strings.HasSuffix(f.src[:f.start], delimiter) {
 		return source{}, false
 	}
 	s := source{rescued: map[int]bool{}}
@@ -49,10 +49,10 @@ func (d *Doc) colonFallback() (source, bool) {
 		text.WriteString(part)
 	}
 	changed := false
-	add("\n", d.start, d.start)
-	for at := d.lineEnd(d.start); at <= d.end; at = d.lineEnd(at) {
-		raw := d.src[at : d.lineEnd(at)-1]
-		line, last := strings.TrimSuffix(raw, "\r"), at+len(raw) == d.end
+	add("\n", f.start, f.start)
+	for at := f.lineEnd(f.start); at <= f.end; at = f.lineEnd(at) {
+		raw := f.src[at : f.lineEnd(at)-1]
+		line, last := strings.TrimSuffix(raw, "\r"), at+len(raw) == f.end
 		if key, value, offset := colonValue(line); value != "" {
 			add(key+": ", at, at+offset)
 			s.rescued[text.Len()] = true
@@ -88,11 +88,11 @@ func colonValue(line string) (key, value string, offset int) {
 }
 
 // lineEnd returns the offset after the line that holds offset.
-func (d *Doc) lineEnd(offset int) int {
-	if i := strings.IndexByte(d.src[offset:], '\n'); i >= 0 {
+func (f *File) lineEnd(offset int) int {
+	if i := strings.IndexByte(f.src[offset:], '\n'); i >= 0 {
 		return offset + i + 1
 	}
-	return len(d.src)
+	return len(f.src)
 }
 
 // A lineIndex turns offsets into positions.

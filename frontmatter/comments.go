@@ -1,4 +1,4 @@
-package matter
+package frontmatter
 
 import (
 	"slices"
@@ -67,6 +67,11 @@ func (p *printer) adoptOrphans(top *item) {
 			continue
 		}
 		it := items[next-1]
+		if p.heading != nil && it.from[0].value == p.heading && c.start < p.heading.start && len(it.children) > 0 {
+			it.children[0].above = append(it.children[0].above, i)
+			slices.Sort(it.children[0].above)
+			continue
+		}
 		if next < len(items) && items[next].parent == it {
 			items[next].above = append(items[next].above, i)
 			slices.Sort(items[next].above)

@@ -1,4 +1,4 @@
-package matter
+package frontmatter
 
 import (
 	"fmt"
@@ -11,11 +11,11 @@ import (
 
 func wrap(yaml string) string { return "---\n" + yaml + "\n---\nBody\n" }
 
-func mustParse(t testing.TB, src string) *Doc {
+func mustParse(t testing.TB, src string) *File {
 	t.Helper()
-	d, err := Parse([]byte(src))
+	d, err := Read([]byte(src))
 	if err != nil {
-		t.Fatalf("%q: %v", src, &err.Error)
+		t.Fatalf("%q: %v", src, err)
 	}
 	return d
 }
@@ -60,14 +60,12 @@ var valueCases = []struct {
 	{"a:\n  <<: [{p: 1}, {p: 2, q: 2}]\n  '<<': 1", `{a={p=1 q=2 <<=1}}`, false},
 	{"permission:\n\tbash: deny", `{permission=null bash="deny"}`, false},
 	{"a:\n- b: 1\n  c:\n- - 2\n-\nd:\t1", `{a=[{b=1 c=null} [2] null] d=1}`, false},
-	{"git *: allow\nb: {\"a\":deny, c:d, e, f: [g: h,,]}", `{git *="allow" b={a="deny" c:d=null e=null f=[{g="h"} null]}}`, false},
+	{"git *: allow\nb: {\"a\":deny, c:d, e, f: [g: h,]}", `{git *="allow" b={a="deny" c:d=null e=null f=[{g="h"}]}}`, false},
 	{"a:\n  b: \"x \ny\"\n  c: [1,\n2]", `{a={b="x  y" c=[1 2]}}`, false},
 	{`a: "\/\ud83d\ude00\x41\e\` + "\n  b\"\nb: 'it''s'#c", `{a="/😀A\x1bb" b="it's"}`, false},
 	{"a: x\n  y\n\n  - z # c\nb: x#y\u2028z", `{a="x y\n- z" b="x#y\u2028z"}`, false},
 	{"a: >\n  x\n  y\n\n   z\n  w\nb: |+\n  x\n\nc: |1-\n  x", `{a="x y\n\n z\nw\n" b="x\n\n" c=" x"}`, false},
-	{`a: "x" b: c`, `{a="x" b="c"}`, false},
 	{"a: !!str 1\nb: caf\xe9", `{a="1" b="caf�"}`, false},
-	{"a:\n- - 1\n  -\n- 2", `{a=[[1 null 2]]}`, false},
 	{"- a", `["a"]`, false},
 	{"text", `"text"`, false},
 	{"~", `{}`, false},
@@ -80,8 +78,8 @@ var valueCases = []struct {
 func TestValues(t *testing.T) {
 	for _, c := range valueCases {
 		d := mustParse(t, wrap(c.yaml))
-		if got := show(d.Root); got != c.want || d.Fallback != c.fallback || d.Body != "Body\n" {
-			t.Errorf("%q:\n got %s, fallback %v, body %q\nwant %s, fallback %v", c.yaml, got, d.Fallback, d.Body, c.want, c.fallback)
+		if got := show(d.Root); got != c.want || d.Fallback != c.fallback || d.body != "Body\n" {
+			t.Errorf("%q:\n got %s, fallback %v, body %q\nwant %s, fallback %v", c.yaml, got, d.Fallback, d.body, c.want, c.fallback)
 		}
 	}
 }
@@ -102,8 +100,8 @@ func TestDelimiters(t *testing.T) {
 		{"---toml\n# c\n---\nx", "{}", "x", true},
 	} {
 		d := mustParse(t, c.src)
-		if show(d.Root) != c.root || d.Body != c.body || d.Present != c.present || d.BOM != strings.HasPrefix(c.src, bom) {
-			t.Errorf("%q: got %s, body %q, present %v, BOM %v", c.src, show(d.Root), d.Body, d.Present, d.BOM)
+		if show(d.Root) != c.root || d.body != c.body || d.Present != c.present || d.BOM != strings.HasPrefix(c.src, bom) {
+			t.Errorf("%q: got %s, body %q, present %v, BOM %v", c.src, show(d.Root), d.body, d.Present, d.BOM)
 		}
 	}
 }
@@ -146,36 +144,42 @@ func TestErrors(t *testing.T) {
 		{wrap("a:\n    b: 1\n  c: 1"), "4:3: this line does not line up", ""},
 		{wrap("a: 1\n\"b\":deny"), "3:4: the colon after this key has no space", ""},
 		{wrap("a: 1\nprose"), "3:1: this line is not of the form", ""},
-		{wrap("a: ? b: c"), `2:4: a key marked with "? "`, "unsupported"},
+		{wrap("a: ? b"), `2:4: a key marked with "? "`, "unsupported"},
+		{wrap("a: ? b: c"), "2:7: this colon", "unsupported"},
+		{wrap(`a: "x" b: c`), "2:9: this colon", "unsupported"},
+		{wrap("a:\n- - 1\n  -\n- 2"), "4:4: an empty item", "unsupported"},
+		{wrap("a:\n  b: 1\n    c: 1"), "4:5: this key is indented further", ""},
+		{wrap("a:\n  - b: 1\n  c: 1"), "4:3: this line does not line up", ""},
+		{wrap("a:\n  \tb: 1"), "3:3: this line is indented with a tab", "unsupported"},
 		{wrap("a: &x [*x]"), "2:8: an alias inside", "unsupported"},
 		{wrap("a: &x\nb: *x"), "3:4: an alias of an empty value", "unsupported"},
 		{wrap("a: &x\n  v\nb: *x"), "2:4: an anchor or tag on the line above", "unsupported"},
-		{wrap("\t---\na: b: c"), "2:2: a second ---", "unsupported"},
+		{wrap("\t---\na: b: c"), "3:5: this colon", "unsupported"},
 		{wrap("a: !!int 1"), "2:4: a YAML tag", "unsupported"},
-		{wrap("a: 1\rb: 2"), "2:5: a carriage return", "unsupported"},
-		{"---js\n{a: 1}\n---", "1:4: the front matter is JavaScript", "script"},
+		{wrap("a: 1\rb: 2"), "2:5: a line that ends in a carriage return", "unsupported"},
+		{"---js\n{a: 1}\n---", "1:4: the front matter is JavaScript", "unsupported"},
 		{"---toml\na = 1\n---", "1:4: OpenCode takes the text after ---", ""},
 		{"---json\n{\"a\": 1,}\n---", "2:9: ---json front matter must be strict", ""},
 		{aliasBomb(), "aliases expand", "limit"},
-		{wrap("a: " + strings.Repeat("[", 5000)), "nested more than 100", "limit"},
+		{wrap("a: " + strings.Repeat("[", 5000) + strings.Repeat("]", 5000)), "nested more than 100", "limit"},
 		{wrap(strings.Repeat("- ", 5000)), "nested more than 100", "limit"},
-		{wrap("a: [" + strings.Repeat("1,", maxValues)), "more than 150,000", "limit"},
+		{wrap("a: [" + strings.Repeat("1,", maxValues) + "]"), "more than 150,000", "limit"},
 		{wrap("a: " + strings.Repeat("x", maxMatterBytes)), "larger than 2 MiB", "limit"},
 		{strings.Repeat("x", tree.MaxBytes+1), "larger than 8 MiB", "limit"},
 	} {
-		_, err := Parse([]byte(c.src))
+		_, err := Read([]byte(c.src))
 		if err == nil {
 			t.Errorf("%.60q: no error", c.src)
 			continue
 		}
 		flags := ""
-		for name, on := range map[string]bool{"dropped": err.Dropped, "unsupported": err.Unsupported, "script": err.Script, "limit": err.Limit} {
+		for name, on := range map[string]bool{"dropped": err.Dropped, "unsupported": err.Unsupported, "limit": err.Limit} {
 			if on {
 				flags += name
 			}
 		}
-		if !strings.Contains(err.Error.Error(), c.want) || flags != c.flags || err.Remedy == "" {
-			t.Errorf("%.60q: got %v (%s), want %s (%s)", c.src, &err.Error, flags, c.want, c.flags)
+		if !strings.Contains(err.Error(), c.want) || flags != c.flags || err.Remedy == "" {
+			t.Errorf("%.60q: got %v (%s), want %s (%s)", c.src, err, flags, c.want, c.flags)
 		}
 	}
 }
@@ -188,15 +192,15 @@ func FuzzParse(f *testing.F) {
 		f.Add(c.in)
 	}
 	f.Fuzz(func(t *testing.T, src string) {
-		d, err := Parse([]byte(src))
+		d, err := Read([]byte(src))
 		if err != nil {
 			if err.Pos.Line < 1 || err.Pos.Line > strings.Count(src, "\n")+1 || err.Pos.Column < 1 || err.Cause == "" || err.Remedy == "" {
-				t.Fatalf("%q: %v", src, &err.Error)
+				t.Fatalf("%q: %v", src, err)
 			}
 			return
 		}
-		if out, err := d.Rewrite(d.Root); err != nil || string(out) != src || !strings.HasSuffix(src, d.Body) {
-			t.Fatalf("%q: got %q, body %q, %v", src, out, d.Body, err)
+		if out, err := d.Rewrite(d.Root); err != nil || string(out) != src || !strings.HasSuffix(src, d.body) {
+			t.Fatalf("%q: got %q, body %q, %v", src, out, d.body, err)
 		}
 	})
 }
@@ -204,8 +208,8 @@ func FuzzParse(f *testing.F) {
 func BenchmarkParse(b *testing.B) {
 	src := []byte(rewriteCases[0].in)
 	for b.Loop() {
-		if _, err := Parse(src); err != nil {
-			b.Fatal(&err.Error)
+		if _, err := Read(src); err != nil {
+			b.Fatal(err)
 		}
 	}
 }

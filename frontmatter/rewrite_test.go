@@ -1,4 +1,4 @@
-package matter
+package frontmatter
 
 import (
 	"strings"
@@ -203,12 +203,12 @@ func FuzzRewrite(f *testing.F) {
 		f.Add(wrap(c.yaml))
 	}
 	f.Fuzz(func(t *testing.T, src string) {
-		d, err := Parse([]byte(src))
+		d, err := Read([]byte(src))
 		if err != nil || !d.Root.Is(tree.Object) || d.Present && strings.TrimSpace(src[:d.lineEnd(0)]) != delimiter {
 			return
 		}
 		// Comments alone are never read as YAML, and with a key beside them a NUL is an error.
-		if len(d.Root.Entries) == 0 && strings.Contains(strings.TrimSuffix(src, d.Body), "\x00") {
+		if len(d.Root.Entries) == 0 && strings.Contains(strings.TrimSuffix(src, d.body), "\x00") {
 			return
 		}
 		edits := []edit{migrate, set("mode", "all")}

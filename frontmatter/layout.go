@@ -1,14 +1,15 @@
-package matter
+package frontmatter
 
 import (
 	"cmp"
+	"slices"
 	"sort"
 	"strings"
 )
 
 // A layout says which lines and comments of a file belong to which entry.
 type layout struct {
-	*Doc
+	*File
 	// region holds the whole lines between the delimiters.
 	region extent
 	eol    string
@@ -21,18 +22,20 @@ type layout struct {
 	owned map[*entrySpan][]int
 	// tail is where the lines after the last entry start.
 	tail int
+	// heading is the list whose leading comments belong to no item, or nil.
+	heading *nodeSpan
 }
 
-func newLayout(d *Doc) layout {
-	l := layout{Doc: d, eol: "\n", blocks: map[*entrySpan]extent{}, owned: map[*entrySpan][]int{}}
-	if strings.HasSuffix(d.src[:d.lineEnd(0)], "\r\n") {
+func newLayout(f *File) layout {
+	l := layout{File: f, eol: "\n", blocks: map[*entrySpan]extent{}, owned: map[*entrySpan][]int{}}
+	if strings.HasSuffix(f.src[:f.lineEnd(0)], "\r\n") {
 		l.eol = "\r\n"
 	}
-	if d.Present {
-		l.region = extent{d.lineEnd(d.start), min(d.end+1, len(d.src))}
+	if f.Present {
+		l.region = extent{f.lineEnd(f.start), min(f.end+1, len(f.src))}
 		l.tail = l.region.start
 	}
-	if root := spanOf(d.Root); root != nil {
+	if root := spanOf(f.Root); root != nil {
 		l.tail = l.divide(root, l.region)
 	}
 	l.unit = cmp.Or(l.unit, 2)
@@ -73,6 +76,18 @@ func (l *layout) divide(n *nodeSpan, within extent) int {
 		l.blocks[e], at = block, block.end
 	}
 	return at
+}
+
+// detachHeading takes the comments above the first item of a list away from
+// that item, so that they stay where they are when it moves or goes.
+func (l *layout) detachHeading(list *nodeSpan) {
+	if list == nil || list.style != styleList {
+		return
+	}
+	first := list.entries[0]
+	l.blocks[first] = extent{l.lines.lineStart(first.start), l.blocks[first].end}
+	l.owned[first] = slices.DeleteFunc(l.owned[first], func(i int) bool { return l.comments[i].start < first.start })
+	l.heading = list
 }
 
 func (l *layout) own(e *entrySpan, text extent) {

@@ -1,4 +1,4 @@
-package matter
+package frontmatter
 
 import (
 	"math"
@@ -11,7 +11,8 @@ import (
 	"github.com/permshift/permshift/internal/tree"
 )
 
-// The forms of unquoted text that js-yaml 3 does not read as a string.
+// The forms of unquoted text that js-yaml 3 does not read as a string. yaml.v3
+// has other ones: to it 1:30 is text, and 0o7, 08 and -.5 are numbers.
 var (
 	radixForm   = lazy.Regexp(`^0(b[01_]+|x[0-9a-fA-F_]+|[0-7_]+)$`)
 	decimalForm = lazy.Regexp(`^([-+]?(0|[1-9][0-9_]*)(\.[0-9_]*)?|\.[0-9_]+)([eE][-+]?[0-9]+)?$`)

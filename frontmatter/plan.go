@@ -1,4 +1,4 @@
-package matter
+package frontmatter
 
 import (
 	"slices"
@@ -43,8 +43,8 @@ type printer struct {
 	gapped map[int]bool
 }
 
-func newPrinter(d *Doc, reuse reuse) *printer {
-	return &printer{layout: newLayout(d), reuse: reuse, placed: make([]bool, len(d.comments)), anchors: map[string]int{}, gapped: map[int]bool{}}
+func newPrinter(f *File, reuse reuse) *printer {
+	return &printer{layout: newLayout(f), reuse: reuse, placed: make([]bool, len(f.comments)), anchors: map[string]int{}, gapped: map[int]bool{}}
 }
 
 // plan decides what is copied, and where each comment goes.
@@ -68,7 +68,7 @@ func (p *printer) model(n *tree.Node) *nodeSpan {
 	if n.Span == nil && n.From != nil {
 		n = n.From
 	}
-	if span := spanOf(n); span != nil && span.doc == p.Doc {
+	if span := spanOf(n); span != nil && span.lines == p.lines {
 		return span
 	}
 	return nil
@@ -76,7 +76,7 @@ func (p *printer) model(n *tree.Node) *nodeSpan {
 
 // parsed returns the span of e, if e is of this file.
 func (p *printer) parsed(e *tree.Entry) *entrySpan {
-	if span, ok := e.Span.(*entrySpan); ok && span.parent.doc == p.Doc {
+	if span, ok := e.Span.(*entrySpan); ok && span.parent.lines == p.lines {
 		return span
 	}
 	return nil

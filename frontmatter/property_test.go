@@ -1,4 +1,4 @@
-package matter
+package frontmatter
 
 import (
 	"flag"
@@ -66,9 +66,9 @@ func TestEditsKeepEachCommentOnce(t *testing.T) {
 		g := &generator{t: rt}
 		eol := g.pick("\n", "\r\n")
 		src := strings.ReplaceAll("---\n"+g.object("")+"---\nBody\n", "\n", eol)
-		d, perr := Parse([]byte(src))
+		d, perr := Read([]byte(src))
 		if perr != nil {
-			rt.Fatalf("%s\n%v", src, &perr.Error)
+			rt.Fatalf("%s\n%v", src, perr)
 		}
 		if out, err := d.Rewrite(d.Root.With(d.Root.Entries)); err != nil || string(out) != src {
 			rt.Fatalf("reusing every entry of\n%s\ngave\n%s\n%v", src, out, err)
@@ -80,7 +80,7 @@ func TestEditsKeepEachCommentOnce(t *testing.T) {
 			if err != nil {
 				rt.Fatalf("%s\n%v", src, err)
 			}
-			if again, _ := Parse(out); again == nil || !tree.Equal(again.Root, want) || strings.Count(string(out), "\n") != strings.Count(string(out), eol) {
+			if again, _ := Read(out); again == nil || !tree.Equal(again.Root, want) || strings.Count(string(out), "\n") != strings.Count(string(out), eol) {
 				rt.Fatalf("%q\nbecame\n%q", src, out)
 			}
 			for i := 1; i <= g.comments; i++ {
