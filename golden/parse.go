@@ -23,6 +23,7 @@ var callKeys = []string{
 //	  - { agent: reviewer, every: { edit: "*" }, expect: deny }
 //	  - { agent: "*", every: { tool: "github_*" }, expect: [ask, deny], note: People open issues. }
 //
+// An entry with a list of agents gives one Query for each.
 // A query about a tool has the tool's name as its Action and "*" as its
 // Resource. A wildcard there stands for MCP, plugin and later tools, and never
 // for a built-in one.
@@ -37,7 +38,7 @@ func ParseSuite(name string, data []byte) (Suite, error) {
 	}
 	suite := Suite{Name: name}
 	for _, n := range entries {
-		suite.Queries = append(suite.Queries, parseQuery(f, n))
+		suite.Queries = append(suite.Queries, parseQuery(f, n)...)
 	}
 	if err := f.Err(); err != nil {
 		return Suite{}, err
@@ -45,11 +46,19 @@ func ParseSuite(name string, data []byte) (Suite, error) {
 	return suite, nil
 }
 
-func parseQuery(f *yamlfile.File, n *yaml.Node) Query {
-	members, complete := f.Map(n, "a query", slices.Concat(callKeys, []string{"every", "agent", "expect", "note"})...)
-	q := Query{Agent: DefaultAgent, Line: n.Line, Note: f.Text(members["note"], "note")}
+// parseQuery returns a Query for each agent that an entry names.
+func parseQuery(f *yamlfile.File, n *yaml.Node) []Query {
+	members, complete := f.Map(n, "a query", slices.Concat(callKeys, []string{"every", "agent", "except", "expect", "note"})...)
+	q := Query{Line: n.Line, Note: f.Text(members["note"], "note")}
+	agents := []string{DefaultAgent}
 	if agent := members["agent"]; agent != nil {
-		q.Agent = f.Text(agent, "agent")
+		agents = parseAgents(f, agent, "agent")
+	}
+	if except := members["except"]; except != nil {
+		q.Except = parseAgents(f, except, "except")
+		if !slices.Equal(agents, []string{"*"}) {
+			f.Errorf(except, `except goes with agent: "*"`)
+		}
 	}
 	if expect := members["expect"]; expect != nil {
 		q.Expect, q.Or = parseExpect(f, expect)
@@ -58,7 +67,8 @@ func parseQuery(f *yamlfile.File, n *yaml.Node) Query {
 	}
 
 	key := oneKey(f, n, members, complete, slices.Concat(callKeys, []string{"every"}))
-	if q.Every = key == "every"; q.Every {
+	q.Every = key == "every"
+	if q.Every {
 		n = members[key]
 		members, complete = f.Map(n, "every", callKeys...)
 		key = oneKey(f, n, members, complete, callKeys)
@@ -68,7 +78,27 @@ func parseQuery(f *yamlfile.File, n *yaml.Node) Query {
 		q.Action, q.Resource = q.Resource, "*"
 		checkTool(f, members[key], q)
 	}
-	return q
+	queries := make([]Query, len(agents))
+	for i, id := range agents {
+		queries[i] = q
+		queries[i].Agent = id
+	}
+	return queries
+}
+
+// parseAgents reads one agent's id, or a list of them.
+func parseAgents(f *yamlfile.File, n *yaml.Node, key string) []string {
+	if n.Kind != yaml.SequenceNode {
+		return []string{f.Text(n, key)}
+	}
+	if len(n.Content) == 0 {
+		f.Errorf(n, "%s lists no agent", key)
+	}
+	var ids []string
+	for _, id := range n.Content {
+		ids = append(ids, f.Text(id, key))
+	}
+	return ids
 }
 
 // oneKey returns the one of keys that a mapping holds.

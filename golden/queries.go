@@ -10,13 +10,6 @@ import (
 // Calls returns the built-in golden queries, which every comparison evaluates on
 // both sides, for every agent. They expect nothing: each side is the other's answer key.
 var Calls = sync.OnceValue(func() []model.Call {
-	calls := func(action string, resources ...string) []model.Call {
-		out := make([]model.Call, len(resources))
-		for i, r := range resources {
-			out[i] = model.Call{Action: action, Resource: r}
-		}
-		return out
-	}
 	return slices.Concat(
 		// Git
 		calls("shell",
@@ -58,3 +51,11 @@ var Calls = sync.OnceValue(func() []model.Call {
 		calls("opencode_read_mcp_resource", "docs:file:///guide.md"), calls("opencode_list_mcp_resources", "docs"),
 	)
 })
+
+func calls(action string, resources ...string) []model.Call {
+	out := make([]model.Call, len(resources))
+	for i, r := range resources {
+		out[i] = model.Call{Action: action, Resource: r}
+	}
+	return out
+}

@@ -26,6 +26,9 @@ type Start struct {
 	// Setup holds the files, and Config what the version makes of them. Both are for permshift's own packages.
 	Setup  *setup.Setup
 	Config *model.Config
+	// Lenient makes a query about an agent that the setup lacks a failure of that
+	// query, and not an error of the whole run.
+	Lenient bool
 }
 
 // Open reads the setup at path: a project's folder, a config folder, a config
@@ -54,11 +57,6 @@ func NewStart(s *setup.Setup, version int) (*Start, error) {
 func (s *Start) Program() Program {
 	return Program{OpenCode: int(s.Config.Version), Name: "OpenCode " + s.Config.Release().Number}
 }
-
-// Run holds the start to a suite, and returns a result for each query and each
-// agent that it asks. What cannot be settled fails, with a message. The error is
-// for a setup that the program refuses, an empty suite and unknown agents.
-func (s *Start) Run(suite Suite) ([]Result, error) { return Run(s.Config, suite) }
 
 // refusal returns the first reason why the program does not start with a config, or nil.
 func refusal(c *model.Config) error {

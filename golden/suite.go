@@ -28,4 +28,6 @@ type Query struct {
 	Or []permission.Effect
 	// Note is the author's reason for the query.
 	Note string
+	// Except lists the agents that "*" leaves out.
+	Except []string
 }

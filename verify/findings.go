@@ -61,7 +61,7 @@ func (o *outcome) failing() bool {
 
 // hold adds the results of a suite.
 func (o *outcome) hold(c *model.Config, suite golden.Suite) {
-	results, err := golden.Run(c, suite)
+	results, err := (&golden.Start{Setup: o.setup, Config: c}).Run(suite)
 	o.report.Results = results
 	o.fail("bad-suite", err)
 	for _, q := range suite.Queries {

@@ -54,12 +54,26 @@ func verdictOn(results []golden.Result) golden.Verdict {
 	return worst
 }
 
+// Record returns a suite, in YAML, that the setup at path passes: see [golden.Start.Record].
+func Record(path string, o TestOptions) ([]byte, error) {
+	start, err := open(path, o)
+	if err != nil {
+		return nil, err
+	}
+	return start.Record()
+}
+
+func open(path string, o TestOptions) (*golden.Start, error) {
+	start, err := golden.Open(path, o)
+	if err != nil {
+		return nil, err
+	}
+	return start, notPi(path, "a suite holds OpenCode's config, which permshift migrate --from pi writes")
+}
+
 // readOne reads a setup as one version does. The config is nil if there is no setup.
 func readOne(path string, o TestOptions) (outcome, *model.Config) {
-	start, err := golden.Open(path, o)
-	if err == nil {
-		err = notPi(path, "a suite holds OpenCode's config, which permshift migrate --from pi writes")
-	}
+	start, err := open(path, o)
 	if err != nil {
 		return outcome{report: failed(path, err)}, nil
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/permshift/permshift/internal/glob"
@@ -16,71 +17,232 @@ type Case struct {
 	Outcome
 }
 
-// Every returns a Case for each rule that decides some call of an agent whose
-// action and resource match the patterns. A path is matched as OpenCode 2 spells
-// it, and a shell pattern stands for single commands. If the work budget runs
-// out, decided is false and there may be more cases.
-func Every(config *model.Config, a *model.Agent, action, resource string) (cases []Case, decided bool) {
-	c := newComparison(config, config, Options{})
-	c.cross = config.Version == model.V1
-	agents := [2]*model.Agent{a, a}
-	names := []string{action}
-	if !glob.IsLiteral(action) {
-		claim := &model.Agent{Rules: []*model.Rule{model.BuiltinRule(model.V2, action, "*", permission.Allow)}}
-		names = slices.DeleteFunc(slices.Concat(actions, c.otherActions([2]*model.Agent{a, claim})), func(name string) bool {
-			return !glob.Match(action, name)
-		})
-	}
-	for _, name := range names {
-		cases = append(cases, c.cases(agents, name, c.parse(v2.Expand(name, resource, c.place.Home)))...)
-	}
-	return cases, !c.prover.Spent()
+// Calls is the calls of one agent whose action and resource match two patterns.
+// A path is matched as OpenCode 2 spells it, and a shell pattern stands for single
+// commands. A wildcard in Action stands for MCP, plugin and later tools only.
+type Calls struct {
+	Agent            *model.Agent
+	Action, Resource string
 }
 
-func (c *comparison) cases(agents [2]*model.Agent, action string, claimed glob.Set) []Case {
-	var cases []Case
-	add := func(call model.Call, o Outcome) {
-		if !slices.ContainsFunc(cases, func(k Case) bool { return k.Outcome == o }) {
-			cases = append(cases, Case{Call: call, Shown: shown(c.place, call, o.Own), Outcome: o})
-		}
-	}
-	config, a := c.configs[before], agents[before]
-	if call := (model.Call{Action: action, Resource: "*"}); action != "shell" && Raise(config, config.Version, call).Refused != "" {
-		add(call, Decide(config, a, call).Outcome)
-		return cases
-	}
+// Search looks for calls that one config decides in some way. It keeps what it
+// has prepared, so that many questions about a long list of rules stay cheap.
+type Search struct {
+	c *comparison
+	// budget is the prover's for each question.
+	budget int
+	lists  map[agentAction]*ruleList
+	// shared holds the same lists by their rules, as most agents have the same.
+	shared map[string]*ruleList
+}
 
-	rules, gate := relevant(a.Rules, action), relevant(a.Rules, Gate)
-	spaces, singles := c.spaces(action)
-	for _, s := range spaces {
-		region := c.prover.Within(s.region, s.project(claimed, model.V2))
-		if action == "shell" {
-			region = region.Without(glob.Literal(""))
+type agentAction struct {
+	agent  *model.Agent
+	action string
+}
+
+// ruleList is the rules that can decide one action, with what is prepared of them.
+type ruleList struct {
+	id          int
+	rules, gate []*model.Rule
+	spaces      []preparedSpace
+	singles     []model.Call
+}
+
+type preparedSpace struct {
+	space
+	own   []layer
+	index glob.Index
+	ways  []gateway
+}
+
+// NewSearch returns a Search that may spend about budget steps on each question. Zero is the default.
+func NewSearch(config *model.Config, budget int) *Search {
+	c := newComparison(config, config, Options{Budget: budget})
+	c.cross = config.Version == model.V1
+	return &Search{c: c, budget: c.prover.Left(), lists: map[agentAction]*ruleList{}, shared: map[string]*ruleList{}}
+}
+
+// Decided reports whether the last question was answered within the budget. If
+// not, a call that was found is real, but there may be one where none was found.
+func (s *Search) Decided() bool { return !s.c.prover.Spent() }
+
+// Group returns a number that is the same for agents whose rules for an action
+// are the same. For read and edit that includes the gate.
+func (s *Search) Group(a *model.Agent, action string) int { return s.list(a, action).id }
+
+// Counterexample returns one of the calls that gets none of the expected effects.
+func (s *Search) Counterexample(calls Calls, expected []permission.Effect) (Case, bool) {
+	unexpected := func(e permission.Effect) bool { return !slices.Contains(expected, e) }
+	wanted := func(r *model.Rule, alone bool) bool {
+		// The gate or a policy can make a call stricter than its own rule does.
+		return unexpected(r.Effect) || !alone && slices.ContainsFunc([]permission.Effect{permission.Ask, permission.Deny}, func(e permission.Effect) bool {
+			return e.Strictness() > level(r) && unexpected(e)
+		})
+	}
+	return s.first(calls, wanted, func(k Case) bool { return unexpected(k.Effect) })
+}
+
+// Example returns one of the calls that ok accepts. If rule is not nil, only calls that it wins are tried.
+func (s *Search) Example(calls Calls, rule *model.Rule, ok func(Case) bool) (Case, bool) {
+	return s.first(calls, func(r *model.Rule, _ bool) bool { return rule == nil || r == rule }, ok)
+}
+
+// Exception returns one of the calls that ok accepts and that gets another effect
+// than usual. The gate has no say in that of another action.
+func (s *Search) Exception(calls Calls, usual permission.Effect, ok func(Case) bool) (Case, bool) {
+	policies := s.c.hasPolicies()
+	return s.first(calls, func(r *model.Rule, _ bool) bool { return r.Effect != usual || policies }, func(k Case) bool {
+		effect := k.Effect
+		if isFile(calls.Action) && k.Own != nil {
+			effect = k.Own.Effect
 		}
-		own := c.layers(action, [2][]*model.Rule{rules, rules}, s.project)
-		for _, way := range c.gateways(action, s, [2][]*model.Rule{gate, gate}) {
-			layers := slices.Concat(own, way.layers)
-			c.splitBefore(piece{region: region, winners: make([][2]int, len(layers))}, layers, 0, func(p piece) {
-				call := s.call(action, p.example)
+		return effect != usual && ok(k)
+	})
+}
+
+// Every returns a Case for each rule that decides some of an agent's [Calls]. If
+// the work budget runs out, decided is false and there may be more cases.
+func Every(config *model.Config, a *model.Agent, action, resource string) (cases []Case, decided bool) {
+	s := NewSearch(config, 0)
+	type seenKey struct {
+		action string
+		Outcome
+	}
+	seen, won := map[seenKey]bool{}, map[*model.Rule]bool{}
+	// One rule may win for several tools.
+	oneAction := glob.IsLiteral(action)
+	for k := range s.cases(Calls{a, action, resource}, func(r *model.Rule, alone bool) bool { return !alone || !oneAction || !won[r] }) {
+		if key := (seenKey{k.Call.Action, k.Outcome}); !seen[key] {
+			seen[key], won[k.Rule], cases = true, true, append(cases, k)
+		}
+	}
+	return cases, s.Decided()
+}
+
+// ruleFilter says whether the calls that a rule wins are worth a look. alone is
+// set if neither the gate nor a policy has a say in them.
+type ruleFilter func(r *model.Rule, alone bool) bool
+
+func (s *Search) first(calls Calls, wanted ruleFilter, ok func(Case) bool) (Case, bool) {
+	for k := range s.cases(calls, wanted) {
+		if ok(k) {
+			return k, true
+		}
+	}
+	return Case{}, false
+}
+
+// cases yields an example of each outcome that the wanted rules lead to, perhaps more than once.
+func (s *Search) cases(calls Calls, wanted ruleFilter) iter.Seq[Case] {
+	return func(yield func(Case) bool) {
+		c, config := s.c, s.c.configs[before]
+		c.prover.Spend(c.prover.Left() - s.budget)
+		for _, action := range s.actions(calls) {
+			emit := func(call model.Call, o Outcome) bool {
+				return yield(Case{Call: call, Shown: shown(c.place, call, o.Own), Outcome: o})
+			}
+			single := func(call model.Call) bool { return emit(call, Decide(config, calls.Agent, call).Outcome) }
+			if call := (model.Call{Action: action, Resource: "*"}); action != "shell" && Raise(config, config.Version, call).Refused != "" {
+				if !single(call) {
+					return
+				}
+				continue
+			}
+			claimed := c.parse(v2.Expand(action, calls.Resource, c.place.Home))
+			list := s.prepared(calls.Agent, action)
+			for i := range list.spaces {
+				if !s.inSpace(calls.Agent, action, &list.spaces[i], claimed, wanted, emit) {
+					return
+				}
+			}
+			for _, call := range list.singles {
+				resource := call.Resource
+				if action == "read" {
+					resource = v2.FileResource(c.place, Absolute(c.place, call).Resource)
+				}
+				if (resource == "*" || claimed.Has(resource)) && !single(call) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// inSpace emits the cases of one space, and returns false as soon as emit does.
+func (s *Search) inSpace(a *model.Agent, action string, sp *preparedSpace, claimed glob.Set, wanted ruleFilter, emit func(model.Call, Outcome) bool) bool {
+	c := s.c
+	region := c.prover.Within(sp.region, sp.project(claimed, model.V2))
+	if action == "shell" && claimed.Has("") {
+		region = region.Without(glob.Literal(""))
+	}
+	gated := sp.zone == Outside && action != Gate
+	alone := len(sp.own) == 1 && !gated
+	more := true
+	for _, way := range sp.ways {
+		layers := slices.Concat(sp.own, way.layers)
+		for part := range c.prover.Parts(sp.index, region, func(i int) bool { return wanted(layers[0].rules[before][i], alone) }) {
+			start := piece{region: part.Region, example: part.Example, winners: make([][2]int, len(layers))}
+			start.winners[0][before] = part.Rule
+			c.splitBefore(start, layers, 1, func(p piece) {
+				call := sp.call(action, p.example)
 				call.Resource += way.slash
 				o := p.outcome(layers, before, action)
-				if s.zone == Outside && action != Gate {
-					o = Decide(config, a, call).Outcome // the gate may have been left out
+				if gated {
+					o = Decide(c.configs[before], a, call).Outcome // the gate may have been left out
 				}
-				add(call, o)
+				more = more && emit(call, o)
 			})
+			if !more {
+				return false
+			}
 		}
 	}
-	for _, call := range singles {
-		resource := call.Resource
-		if action == "read" {
-			resource = v2.FileResource(c.place, Absolute(c.place, call).Resource)
-		}
-		if resource == "*" || claimed.Has(resource) {
-			add(call, Decide(config, a, call).Outcome)
-		}
+	return true
+}
+
+// actions returns the tool names that stand for all that a pattern of actions matches.
+func (s *Search) actions(calls Calls) []string {
+	if glob.IsLiteral(calls.Action) {
+		return []string{calls.Action}
 	}
-	return cases
+	claim := &model.Agent{Rules: []*model.Rule{model.BuiltinRule(model.V2, calls.Action, "*", permission.Allow)}}
+	return slices.DeleteFunc(slices.Clone(s.c.otherActions([2]*model.Agent{calls.Agent, claim})), func(name string) bool {
+		return IsBuiltinName(name) || !glob.Match(calls.Action, name)
+	})
+}
+
+func isFile(action string) bool { return action == "read" || action == "edit" }
+
+func (s *Search) list(a *model.Agent, action string) *ruleList {
+	if l := s.lists[agentAction{a, action}]; l != nil {
+		return l
+	}
+	l := &ruleList{id: len(s.shared), rules: relevant(a.Rules, action)}
+	if isFile(action) {
+		l.gate = relevant(a.Rules, Gate)
+	}
+	key := s.c.key(view{action: action, rules: [2][]*model.Rule{l.rules}, gate: [2][]*model.Rule{l.gate}})
+	if s.shared[key] == nil {
+		s.shared[key] = l
+	}
+	s.lists[agentAction{a, action}] = s.shared[key]
+	return s.shared[key]
+}
+
+func (s *Search) prepared(a *model.Agent, action string) *ruleList {
+	l := s.list(a, action)
+	if l.spaces != nil || l.singles != nil {
+		return l
+	}
+	var spaces []space
+	spaces, l.singles = s.c.spaces(action)
+	for _, sp := range spaces {
+		own := s.c.layers(action, [2][]*model.Rule{l.rules, l.rules[:1]}, sp.project)
+		ways := s.c.gateways(action, sp, [2][]*model.Rule{l.gate, l.gate})
+		l.spaces = append(l.spaces, preparedSpace{space: sp, own: own, index: glob.NewIndex(own[0].lists[before]), ways: ways})
+	}
+	return l
 }
 
 // splitBefore splits p by one side's list in each layer from the n-th on.

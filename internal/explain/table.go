@@ -35,13 +35,17 @@ func (s *Start) Tables(only string) (*Report, error) {
 		if only != "" {
 			problems = model.Concerning(problems, only)
 		}
+		// The prover knows a project by its real paths.
+		proved := *c
+		proved.Place = s.setup.Started()
+		search := compare.NewSearch(&proved, 0)
 		t := Table{Program: v.Program(), Agents: []Row{}, Notes: golden.NotesOf(problems)}
 		for _, a := range c.Agents {
 			listed := only == "" && !a.Internal
 			if !listed && a.ID != only {
 				continue
 			}
-			row, err := s.row(v, a)
+			row, err := tableRow(v, search, a)
 			if err != nil {
 				return nil, err
 			}
@@ -53,10 +57,7 @@ func (s *Start) Tables(only string) (*Report, error) {
 	return r, nil
 }
 
-func (s *Start) row(v *golden.Start, a *model.Agent) (Row, error) {
-	// The prover knows a project by its real paths.
-	proved := *v.Config
-	proved.Place = s.setup.Started()
+func tableRow(v *golden.Start, search *compare.Search, a *model.Agent) (Row, error) {
 	row := Row{ID: a.ID, Mode: a.Mode}
 	for _, action := range tableActions {
 		call, claim := golden.Call{Agent: a.ID, Action: action, Resource: nameless}, action
@@ -71,28 +72,25 @@ func (s *Start) row(v *golden.Start, a *model.Agent) (Row, error) {
 			return Row{}, err
 		}
 		cell := Cell{Action: action, Effect: d.Effect}
-		cases, decided := compare.Every(&proved, a, claim, "*")
-		if !decided {
-			cell.Effect = golden.Unknown
+		if cell.Effect != golden.Unknown {
+			_, cell.Exceptions = search.Exception(compare.Calls{Agent: a, Action: claim, Resource: "*"}, cell.Effect, worthMarking)
+			if !cell.Exceptions && !search.Decided() {
+				cell.Effect = golden.Unknown
+			}
 		}
-		cell.Exceptions = cell.Effect != golden.Unknown && slices.ContainsFunc(cases, func(k compare.Case) bool { return excepts(cell, k) })
 		row.Actions = append(row.Actions, cell)
 	}
 	return row, nil
 }
 
-// excepts reports whether a case is an exception to a cell. What would mark
-// the cell for every setup is not: the gate has a cell of its own, and a line
-// that raises no check and the browser skill are OpenCode's doing.
-func excepts(cell Cell, k compare.Case) bool {
-	effect := k.Effect
-	switch {
-	case cell.Action == mcp && compare.IsBuiltinName(k.Call.Action),
-		cell.Action == "shell" && k.Call.Resource == compare.UncheckedLine,
-		cell.Action == "skill" && k.Call.Resource == "browser" && k.Rule != nil && k.Rule.Builtin():
-		return false
-	case (cell.Action == "read" || cell.Action == "edit") && k.Own != nil:
-		effect = k.Own.Effect
+// worthMarking leaves out the exceptions that every setup has: a line that raises
+// no check, and the browser skill.
+func worthMarking(k compare.Case) bool {
+	switch k.Call.Action {
+	case "shell":
+		return k.Call.Resource != compare.UncheckedLine
+	case "skill":
+		return k.Call.Resource != "browser" || k.Rule == nil || !k.Rule.Builtin()
 	}
-	return effect != cell.Effect
+	return true
 }

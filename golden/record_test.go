@@ -1,0 +1,141 @@
+package golden_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/permshift/permshift/golden"
+)
+
+// project returns a repository with one config file.
+func project(t *testing.T, config string) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, ".git"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "opencode.json"), []byte(config), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func record(t *testing.T, config string) string {
+	t.Helper()
+	return string(must(must(golden.Open(project(t, config), golden.Options{})).Record()))
+}
+
+func failures(t *testing.T, suite, config string) (failed []golden.Result) {
+	t.Helper()
+	start := must(golden.Open(project(t, config), golden.Options{}))
+	for _, r := range must(start.Run(must(golden.ParseSuite("suite.yaml", []byte(suite))))) {
+		if !r.Passed {
+			failed = append(failed, r)
+		}
+	}
+	return failed
+}
+
+// twelveRules has a %s for each effect in twelveEffects.
+const twelveRules = `{"permission": {
+	"bash": {"*": "%s", "git *": "%s", "git push *": "%s", "git commit *": "%s", "cat *": "%s", "npm publish": "%s"},
+	"edit": {"*": "%s", "secrets/*": "%s", "infra/prod/*": "%s"},
+	"webfetch": "%s", "github_*": "%s"},
+	"agent": {"docs": {"permission": {"bash": "%s"}}}}`
+
+var twelveEffects = []any{"ask", "allow", "deny", "ask", "allow", "deny", "allow", "deny", "ask", "ask", "ask", "deny"}
+
+func TestARecordedSuiteIsShortAndNoticesEveryChangedRule(t *testing.T) {
+	config := fmt.Sprintf(twelveRules, twelveEffects...)
+	suite := record(t, config)
+	if n := strings.Count(suite, "- {"); n > 25 {
+		t.Errorf("%d queries for 12 rules:\n%s", n, suite)
+	}
+	if failed := failures(t, suite, config); failed != nil {
+		t.Fatalf("fails at once: %+v", failed)
+	}
+	for i, was := range twelveEffects {
+		for _, effect := range []string{"allow", "ask", "deny"} {
+			effects := append([]any(nil), twelveEffects...)
+			effects[i] = effect
+			if effect != was && failures(t, suite, fmt.Sprintf(twelveRules, effects...)) == nil {
+				t.Errorf("rule %d went from %s to %s unnoticed by\n%s", i+1, was, effect, suite)
+			}
+		}
+	}
+}
+
+func TestAFailureSaysWhatTheMigrationMadeStricter(t *testing.T) {
+	const config = `{"permissions": [
+		{"action": "external_directory", "resource": "*", "effect": "ask"},
+		{"action": "shell", "resource": "rm* /*", "effect": "ask"},
+		{"action": "shell", "resource": "make *", "effect": "ask"},
+		{"action": "edit", "resource": "a/b/*", "effect": "deny"},
+		{"action": "edit", "resource": "b/*", "effect": "deny"}]}`
+	for query, want := range map[string]string{
+		`every: { shell: "rm *" }`:   "paths lie outside the project",
+		`edit: b/x`:                  `so that edit "a/b/*" deny still holds when OpenCode is started in a subfolder`,
+		`agent: explore, read: .env`: "built-in rules differ",
+		`read: .env`:                 "",
+		`shell: make`:                "",
+		`edit: a/b/x`:                "",
+	} {
+		failed := failures(t, "queries: [{ "+query+", expect: allow }]", config)
+		if len(failed) != 1 || !strings.Contains(failed[0].Message, want) || want == "" && failed[0].Message != "" {
+			t.Errorf("%s: got %+v, want the reason %q", query, failed, want)
+		}
+	}
+}
+
+func TestRulesWithManyStarsAreRecordedAsCommands(t *testing.T) {
+	const config = `{"permission": {"bash": {"*gh*pr*merge*": "ask", "*rm*-*r*f*/*": "deny", "*rm*-*f*r*/*": "deny",
+		"*dd*if=*of=/dev/sd?*": "deny", "*curl*|*sh*": "deny", "git push*--dry-run*": "allow"}}}`
+	suite := record(t, config)
+	for _, want := range []string{"gh pr merge,", "rm -rf /,", "dd if=x of=/dev/sdx,", "git push --dry-run,"} {
+		if !strings.Contains(suite, "shell: "+want) {
+			t.Errorf("no %s in\n%s", want, suite)
+		}
+	}
+	if failed := failures(t, suite, config); failed != nil {
+		t.Errorf("fails at once: %+v", failed)
+	}
+}
+
+func TestARecordedSuiteCopiesNoSecret(t *testing.T) {
+	suite := record(t, `{"permission": {"bash": {"API_TOKEN=hunter2hunter2 deploy *": "deny"}}}`)
+	if strings.Contains(suite, "hunter2") || !strings.Contains(suite, `"opencode.json:1" is left out`) {
+		t.Errorf("got\n%s", suite)
+	}
+}
+
+func TestListsOfAgents(t *testing.T) {
+	for agents, want := range map[string]string{
+		`agent: [build, plan]`:                   "build",
+		`agent: "*", except: [build]`:            "general",
+		`agent: "*", except: [build, general]`:   "",
+		`agent: "*", except: [biuld, "general"]`: "build",
+	} {
+		var got []string
+		for _, r := range failures(t, "queries: [{ "+agents+", edit: a.go, expect: deny }]", "{}") {
+			got = append(got, r.Agent)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: %q fail, want %q", agents, got, want)
+		}
+	}
+	for _, agents := range []string{`agent: []`, `except: [plan]`, `agent: [build, [plan]]`} {
+		if _, err := golden.ParseSuite("s", []byte("queries: [{ "+agents+", edit: a.go, expect: deny }]")); err == nil {
+			t.Errorf("%s is accepted", agents)
+		}
+	}
+}
