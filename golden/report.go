@@ -55,6 +55,9 @@ const (
 	Error      Verdict = "error"
 )
 
+// NoConfig takes the place of [Equivalent] where there is no config to judge. It is no failure.
+const NoConfig Verdict = "no-config"
+
 // File is one file of a setup and what became of it.
 type File struct {
 	Path   string `json:"path"`
@@ -146,6 +149,8 @@ type Change struct {
 	Direction Verdict  `json:"direction"`
 	Message   string   `json:"message"`
 	Agents    []string `json:"agents,omitempty"`
+	// TouchesRules is set if the change alters what one of the setup's own rules does.
+	TouchesRules bool `json:"touches_rules,omitempty"`
 }
 
 // Finding is something the user should know about a file.

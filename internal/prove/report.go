@@ -62,6 +62,8 @@ func Settle(report *golden.Setup) {
 		report.Verdict = golden.Undecided
 	case differs(golden.Stricter):
 		report.Verdict = golden.Stricter
+	case slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == string(golden.NoConfig) }):
+		report.Verdict = golden.NoConfig
 	default:
 		report.Verdict = golden.Equivalent
 	}

@@ -28,7 +28,7 @@ func (g *githubReport) add(s *golden.Setup) error {
 		}
 	}
 	// The prefix keeps a folder's name from opening the line.
-	fmt.Fprintln(g.out, Clean("permshift: "+join("; ", setupName(s)+": "+plain(headline(s, g.o)), s.Scope)))
+	fmt.Fprintln(g.out, Clean("permshift: "+join(" ", setupName(s)+": "+plain(headline(s, g.o)), s.Scope)))
 	return nil
 }
 

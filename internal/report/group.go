@@ -8,7 +8,7 @@ import (
 )
 
 // verdicts runs from best to worst.
-var verdicts = []golden.Verdict{golden.Equivalent, golden.Stricter, golden.Undecided, golden.Looser, golden.Error}
+var verdicts = []golden.Verdict{golden.NoConfig, golden.Equivalent, golden.Stricter, golden.Undecided, golden.Looser, golden.Error}
 
 // severities runs from worst to best.
 var severities = []golden.Severity{golden.SeverityError, golden.SeverityWarning, golden.SeverityAdvice}
@@ -94,17 +94,6 @@ func findingsBySeverity(s *golden.Setup) []golden.Finding {
 	return slices.SortedStableFunc(slices.Values(s.Findings), func(a, b golden.Finding) int {
 		return cmp.Compare(slices.Index(severities, severity(a)), slices.Index(severities, severity(b)))
 	})
-}
-
-func changes(s *golden.Setup) (loosen, tighten []golden.Change) {
-	for _, c := range s.OpenCodeChanges {
-		if c.Direction == golden.Stricter {
-			tighten = append(tighten, c)
-		} else {
-			loosen = append(loosen, c)
-		}
-	}
-	return loosen, tighten
 }
 
 func filesWith(s *golden.Setup, statuses ...golden.Status) []golden.File {

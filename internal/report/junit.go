@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
+	"slices"
 
 	"github.com/permshift/permshift/golden"
 )
@@ -78,7 +79,7 @@ func (j *junitReport) add(s *golden.Setup) error {
 	case len(s.Results)+len(s.Findings) == 0:
 		suite.add(o.Command, verdict, junitPass)
 	}
-	for _, n := range append(o.differenceNotices(s), o.changeNotices(s)...) {
+	for _, n := range slices.Concat(o.newAcceptNotices(s), o.differenceNotices(s), o.changeNotices(s)) {
 		suite.add(n.lines[0], n, failsIf(n.level == levelError))
 	}
 	for _, r := range s.Results {

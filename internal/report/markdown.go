@@ -28,7 +28,8 @@ type markdownPrinter struct {
 func (m *markdownPrinter) print(p *page, failing bool) {
 	for _, l := range p.lines {
 		if m.cutLines == 0 {
-			if text := m.line(l, min(p.limit(maxSpan), maxMarkdownSpan)); m.used+len(text) <= markdownBudget {
+			text := m.separator(l.role) + m.line(l, min(p.limit(maxSpan), maxMarkdownSpan))
+			if m.used+len(text) <= markdownBudget {
 				m.used += len(text)
 				m.last = l.role
 				fmt.Fprint(m.out, text)
@@ -36,7 +37,7 @@ func (m *markdownPrinter) print(p *page, failing bool) {
 			}
 		}
 		m.cutLines++
-		if l.role == title {
+		if l.role == roleTitle {
 			m.cutSetups++
 			if failing {
 				m.cutFailing++
@@ -45,7 +46,24 @@ func (m *markdownPrinter) print(p *page, failing bool) {
 	}
 }
 
+// separator is what must stand between the last line and one of that role.
+func (m *markdownPrinter) separator(next role) string {
+	inList := func(r role) bool { return r == roleItem || r == roleDetail }
+	switch {
+	case m.used == 0, inList(m.last) && inList(next), m.last == roleCode && next == roleCode:
+		return ""
+	case next == roleCode:
+		return "\n```yaml\n"
+	case m.last == roleCode:
+		return "```\n\n"
+	}
+	return "\n"
+}
+
 func (m *markdownPrinter) end() {
+	if m.last == roleCode {
+		fmt.Fprint(m.out, "```\n")
+	}
 	if m.cutLines == 0 {
 		return
 	}
@@ -57,34 +75,32 @@ func (m *markdownPrinter) end() {
 }
 
 func (m *markdownPrinter) line(l line, limit int) string {
+	if l.role == roleCode {
+		// It opens with permshift's own text, so it cannot close the fence.
+		return Clean(plain(l.spans)) + "\n"
+	}
 	var b strings.Builder
 	for _, s := range l.spans {
 		text := clip(Clean(s.text), limit)
 		switch {
 		case text == "":
-		case s.style == literal:
+		case s.style == literal, s.style == value:
 			b.WriteString(codeSpan(text))
-		case s.style == prose, s.style == dim, l.role == title:
+		case s.style == prose, s.style == dim, l.role == roleTitle:
 			b.WriteString(markdownProse(text))
 		default:
 			b.WriteString("**" + markdownProse(strings.TrimSpace(text)) + "**")
 		}
 	}
 	text := strings.TrimSpace(b.String())
-	if l.label != "" {
-		text = l.label + ": " + text
-	}
 	text = defuse(listMarker.ReplaceAllString(text, `$1\$2`))
 	switch l.role {
-	case title:
+	case roleTitle:
 		text = "### " + text
-	case detail:
+	case roleItem:
 		text = "- " + text
-	case subdetail:
+	case roleDetail:
 		text = "  - " + text
-	}
-	if m.used > 0 && (l.role < detail || m.last < detail) {
-		text = "\n" + text
 	}
 	return text + "\n"
 }

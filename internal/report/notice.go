@@ -50,7 +50,7 @@ func (n *notice) with(label, text string) {
 
 // notices lists all that there is to say about a setup, errors first.
 func (o Options) notices(s *golden.Setup) []notice {
-	all := o.differenceNotices(s)
+	all := append(o.newAcceptNotices(s), o.differenceNotices(s)...)
 	for _, r := range s.Results {
 		if !r.Passed {
 			all = append(all, o.resultNotice(s, r))
@@ -75,7 +75,7 @@ func (o Options) levelOf(v golden.Verdict) level {
 	switch {
 	case v == golden.Error, o.fails(v):
 		return levelError
-	case v == golden.Equivalent, v == golden.Stricter:
+	case v == golden.Equivalent, v == golden.NoConfig, v == golden.Stricter:
 		return levelNote
 	}
 	return levelWarning
@@ -103,7 +103,8 @@ func (o Options) differenceNotices(s *golden.Setup) []notice {
 	open, accepted := causes(s)
 	var all []notice
 	for _, c := range slices.Concat(open, accepted) {
-		d := c[0]
+		examples := c.examples()
+		d := examples[0][0]
 		n := notice{
 			rule:     string(d.Direction) + "/" + cmp.Or(d.Code, string(d.Kind)),
 			about:    "A call, an agent or a mode is " + string(d.Direction) + " than before.",
@@ -114,13 +115,15 @@ func (o Options) differenceNotices(s *golden.Setup) []notice {
 			accepted: d.Accepted,
 			reason:   d.Reason,
 		}
-		n.with("agents", list(c.agents(), capped(maxAgents, o.Verbose)))
-		n.with("example", example(d))
-		n.with("before", decidedBy(s.Root, d.Before))
-		n.with("after", decidedBy(s.Root, d.After))
-		if d.Action != "" {
-			n.with("also", list(distinct(c, subject)[1:], capped(maxCalls, o.Verbose)))
+		shown := examples[:min(len(examples), capped(3, o.Verbose))]
+		for _, same := range shown {
+			n.lines = append(n.lines, plain(same.describe(capped(maxAgents, o.Verbose))))
 		}
+		if rest := len(examples) - len(shown); rest > 0 {
+			n.lines = append(n.lines, "and "+number(rest)+" more like this")
+		}
+		n.with("before", decidedBy(s.Root, d.Before))
+		n.with("now", decidedBy(s.Root, d.After))
 		if d.Accepted {
 			n.level = levelNote
 			n.with("accepted", cmp.Or(d.Reason, "no reason given"))
@@ -128,6 +131,22 @@ func (o Options) differenceNotices(s *golden.Setup) []notice {
 			n.with("fix", d.Fix)
 		}
 		all = append(all, n)
+	}
+	return all
+}
+
+// newAcceptNotices point reviewers to the entries with which a change accepts itself.
+func (o Options) newAcceptNotices(s *golden.Setup) []notice {
+	var all []notice
+	for _, a := range s.NewAccepts {
+		all = append(all, notice{
+			rule:     "new-accept-entry",
+			about:    "The change adds an entry to the file of accepted differences.",
+			level:    levelWarning,
+			place:    place{path: o.resolve(a.File), line: a.Line},
+			lines:    []string{"this change accepts a difference of its own; review it first", a.Text},
+			identity: a.Text,
+		})
 	}
 	return all
 }
@@ -169,10 +188,12 @@ func (o Options) findingNotice(s *golden.Setup, f golden.Finding) notice {
 	return n
 }
 
-// changeNotices gives one notice for all that OpenCode itself loosens: it is on
-// every run, and must not crowd out what the team can do something about.
+// changeNotices gives one notice for all that OpenCode itself loosens about the
+// setup's own rules, so as not to crowd out what the team can do something about.
 func (o Options) changeNotices(s *golden.Setup) []notice {
-	loosen, _ := changes(s)
+	loosen := slices.DeleteFunc(slices.Clone(s.OpenCodeChanges), func(c golden.Change) bool {
+		return c.Direction == golden.Stricter || !c.TouchesRules && !o.Verbose
+	})
 	if len(loosen) == 0 {
 		return nil
 	}
@@ -181,10 +202,10 @@ func (o Options) changeNotices(s *golden.Setup) []notice {
 		about: "OpenCode 2 itself allows more than OpenCode 1, whatever the config says.",
 		level: levelNote,
 		place: o.home(s),
-		lines: []string{loosens(len(loosen))},
+		lines: []string{"OpenCode 2 itself is looser here"},
 	}
 	for _, c := range loosen {
-		n.lines = append(n.lines, join(": ", c.Code, c.Message))
+		n.lines = append(n.lines, c.Message)
 	}
 	return []notice{n}
 }

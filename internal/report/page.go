@@ -17,19 +17,18 @@ type page struct {
 type line struct {
 	role role
 	// gap asks for an empty line before this one.
-	gap bool
-	// label introduces a detail.
-	label string
+	gap   bool
 	spans []span
 }
 
 type role int
 
 const (
-	title     role = iota // the verdict
-	entry                 // a cause, a finding, or the head of a list
-	detail                // belongs to the entry above
-	subdetail             // belongs to the detail above
+	roleTitle     role = iota // what happened
+	roleParagraph             // a sentence, or the head of a list
+	roleItem                  // belongs to the list above
+	roleDetail                // belongs to the item above
+	roleCode                  // a line to be copied as it is
 )
 
 type span struct {
@@ -42,6 +41,7 @@ type style int
 const (
 	prose   style = iota
 	literal       // a path, a call or a rule
+	value         // a command or a path within a sentence
 	strong
 	good
 	warn
@@ -52,21 +52,14 @@ const (
 // paragraph sets the next line, if there is one, apart from the last.
 func (p *page) paragraph() { p.gap = true }
 
-func (p *page) add(r role, label string, spans ...span) {
-	p.lines = append(p.lines, line{role: r, gap: p.gap, label: label, spans: spans})
+func (p *page) add(r role, spans ...span) {
+	p.lines = append(p.lines, line{role: r, gap: p.gap, spans: spans})
 	p.gap = false
 }
 
-func (p *page) entry(spans ...span) { p.add(entry, "", spans...) }
+func (p *page) entry(spans ...span) { p.add(roleParagraph, spans...) }
 
-func (p *page) item(spans ...span) { p.add(detail, "", spans...) }
-
-// detail adds a labelled line, unless there is nothing to say.
-func (p *page) detail(label, text string, st style) {
-	if text != "" {
-		p.add(detail, label, span{text, st})
-	}
-}
+func (p *page) item(spans ...span) { p.add(roleItem, spans...) }
 
 // limit is how many items of a list to show.
 func (p *page) limit(n int) int { return capped(n, p.verbose) }
@@ -100,7 +93,7 @@ func verdictStyle(v golden.Verdict) style {
 	switch v {
 	case golden.Equivalent:
 		return good
-	case golden.Stricter:
+	case golden.Stricter, golden.NoConfig:
 		return warn
 	}
 	return bad

@@ -176,7 +176,7 @@ func ExitCode(s golden.Setup, o Options) int {
 // fails reports whether a verdict, or the direction of a difference, meets FailOn.
 func (o Options) fails(v golden.Verdict) bool {
 	switch {
-	case o.FailOn == "never", v == golden.Equivalent:
+	case o.FailOn == "never", v == golden.Equivalent, v == golden.NoConfig:
 		return false
 	case v == golden.Stricter:
 		return o.FailOn == "any"

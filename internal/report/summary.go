@@ -177,10 +177,10 @@ func (m *summary) enrol(r *roll, s *golden.Setup) {
 func (m *summary) page() *page {
 	p := &page{verbose: m.o.Verbose}
 	if m.setups == 0 {
-		p.add(title, "", span{"No setups found", strong})
+		p.add(roleTitle, span{"No setups found", strong})
 		return p
 	}
-	p.add(title, "", m.headline()...)
+	p.add(roleTitle, m.headline()...)
 	if m.o.Command == "migrate" && m.written.files+m.planned.files == 0 {
 		p.entry(span{"Nothing was written.", prose})
 	}
@@ -262,7 +262,7 @@ func (ks kinds) show(p *page, head string, limit int) {
 	p.entry(span{head, strong})
 	each(p, ks.sorted(), limit, func(k *kind) {
 		p.item(span{k.level, k.style}, span{" ", prose}, span{k.code, literal}, span{" in " + count(k.setups, "setup") + ", such as", prose})
-		p.add(subdetail, "", k.example...)
+		p.add(roleDetail, k.example...)
 	})
 }
 

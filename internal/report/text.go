@@ -3,13 +3,19 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
+
+	"github.com/permshift/permshift/internal/secret"
 )
 
 // maxSpan keeps a pattern of several kilobytes from filling the screen.
 const maxSpan = 600
 
 var colors = map[style]string{strong: "1", good: "1;32", warn: "1;33", bad: "1;31", dim: "2"}
+
+var indents = map[role]string{roleItem: "  ", roleDetail: "    "}
 
 type textPrinter struct {
 	out     *bufio.Writer
@@ -27,17 +33,13 @@ func (t *textPrinter) print(p *page, _ bool) {
 			fmt.Fprintln(t.out)
 		}
 		var b strings.Builder
-		switch l.role {
-		case detail:
-			b.WriteString("  ")
-		case subdetail:
-			b.WriteString("    ")
-		}
-		if l.label != "" {
-			b.WriteString(t.paint(fmt.Sprintf("%-9s", l.label), dim))
+		b.WriteString(indents[l.role])
+		limit := p.limit(maxSpan)
+		if l.role == roleCode {
+			limit = math.MaxInt
 		}
 		for _, s := range l.spans {
-			b.WriteString(t.paint(clip(Clean(s.text), p.limit(maxSpan)), s.style))
+			b.WriteString(t.paint(clip(Clean(s.String()), limit), s.style))
 		}
 		fmt.Fprintln(t.out, defuse(b.String()))
 	}
@@ -64,7 +66,15 @@ func paint(text, code string) string {
 func plain(spans []span) string {
 	var b strings.Builder
 	for _, s := range spans {
-		b.WriteString(s.text)
+		b.WriteString(s.String())
 	}
 	return b.String()
+}
+
+// String is the span as plain text, which has only quotes to set a value apart.
+func (s span) String() string {
+	if s.style == value {
+		return strconv.Quote(secret.Mask(s.text))
+	}
+	return s.text
 }

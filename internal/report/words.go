@@ -36,6 +36,40 @@ func list(names []string, limit int) string {
 	return fmt.Sprintf("%s and %s more", strings.Join(names[:limit], ", "), number(len(names)-limit))
 }
 
+// names is list for a sentence: "build and plan".
+func names(all []string, limit int) string {
+	if last := len(all) - 1; last > 0 && last <= limit {
+		return strings.Join(all[:last], ", ") + " and " + all[last]
+	}
+	return list(all, limit)
+}
+
+// sentence gives a message or a fix a capital and a full stop. Commands and options keep their case.
+func sentence(text string) string {
+	if text == "" {
+		return ""
+	}
+	if first := text[0]; 'a' <= first && first <= 'z' && !strings.HasPrefix(text, "permshift") {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}
+
+func wrote(dryRun bool) string {
+	if dryRun {
+		return "Would write"
+	}
+	return "Wrote"
+}
+
+// at opens a line with its place, if it has one.
+func at(place string, st style) []span {
+	if place == "" {
+		return nil
+	}
+	return []span{{place, st}, {": ", prose}}
+}
+
 // join joins the parts that are not empty.
 func join(sep string, parts ...string) string {
 	var kept []string
@@ -92,22 +126,7 @@ func call(action, resource string) string {
 	return action + " " + strconv.Quote(resource)
 }
 
-// subject is what a difference is about: a call, or an agent.
-func subject(d golden.Difference) string {
-	if d.Action == "" {
-		return call("agent", d.Agent)
-	}
-	if d.Cwd != "" && d.Cwd != "." {
-		return call(d.Action, d.Resource) + " started in " + d.Cwd
-	}
-	return call(d.Action, d.Resource)
-}
-
-func state(o golden.Outcome) string { return cmp.Or(o.Effect, o.Mode, "absent") }
-
-func transition(d golden.Difference) string { return state(d.Before) + " -> " + state(d.After) }
-
-func example(d golden.Difference) string { return subject(d) + ": " + transition(d) }
+func state(o golden.Outcome) string { return cmp.Or(o.Effect, o.Mode, o.Value, "absent") }
 
 // why is the cause of a difference, in general words if it has none of its own.
 func why(d golden.Difference) string {
@@ -173,14 +192,10 @@ func (t tally) add(findings []golden.Finding) tally {
 
 func (t tally) headline() span {
 	errs, warnings, advice := t[golden.SeverityError], t[golden.SeverityWarning], t[golden.SeverityAdvice]
-	total := errs + warnings + advice
-	if total == 0 {
-		return span{"no findings", good}
-	}
 	var parts []string
 	tone := strong
 	if advice > 0 {
-		parts = []string{number(advice) + " advice"}
+		parts = []string{count(advice, "suggestion")}
 	}
 	if warnings > 0 {
 		parts, tone = append([]string{count(warnings, "warning")}, parts...), warn
@@ -188,7 +203,10 @@ func (t tally) headline() span {
 	if errs > 0 {
 		parts, tone = append([]string{count(errs, "error")}, parts...), bad
 	}
-	return span{count(total, "finding") + " (" + strings.Join(parts, ", ") + ")", tone}
+	if len(parts) == 0 {
+		return span{"no findings", good}
+	}
+	return span{names(parts, len(parts)), tone}
 }
 
 func score(total, failures int) span {

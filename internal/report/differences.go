@@ -1,0 +1,188 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+)
+
+// differences lists the causes in one direction, each with examples.
+func (v setupView) differences(open []cause, direction golden.Verdict) *section {
+	section := &section{head: span{"Gets " + string(direction) + ":", verdictStyle(direction)}, weight: weightFailure}
+	examples := 2
+	if direction == golden.Stricter {
+		section.weight, section.mostAlike, examples = weightAdvice, 3, 1
+		if v.o.fails(direction) {
+			section.weight, section.mostAlike = weightWarning, 0
+		}
+	}
+	for _, c := range open {
+		if (c[0].Direction == golden.Stricter) == (direction == golden.Stricter) {
+			section.add(c[0].Code, v.cause(c, v.limit(examples))...)
+		}
+	}
+	return section
+}
+
+func (v setupView) cause(c cause, limit int) entry {
+	examples := c.examples()
+	first := examples[0][0]
+	e := entry{placed(v.path(ruleSource(first)), span{why(first), prose}, v.tag(first.Code))}
+	if first.Kind == golden.KindSetting {
+		examples = nil // the cause says it all
+	}
+	shown := examples[:min(limit, len(examples))]
+	for i, same := range shown {
+		spans := same.describe(v.limit(maxAgents))
+		if rest := len(examples) - len(shown); rest > 0 && i == len(shown)-1 {
+			spans = append(spans, span{" (and " + number(rest) + " more like this)", dim})
+		}
+		e = append(e, line{role: roleDetail, spans: spans})
+		if v.o.Verbose {
+			e.detail("Before", decidedBy(v.s.Root, same[0].Before), literal)
+			e.detail("Now", decidedBy(v.s.Root, same[0].After), literal)
+		}
+	}
+	e.detail("Fix", first.Fix, prose)
+	return e
+}
+
+// ruleSource is where the user's rule behind a difference stands, or "" if both are built in.
+func ruleSource(d golden.Difference) string {
+	for _, source := range []string{d.After.Source, d.Before.Source} {
+		if source != "" && source != builtIn {
+			return source
+		}
+	}
+	return ""
+}
+
+// examples splits a cause by what changes, so that each part makes one sentence.
+// The biggest step comes first, and then the part that most agents share.
+func (c cause) examples() []cause {
+	type change struct{ action, resource, cwd, before, after string }
+	var parts []cause
+	for _, same := range groupBy(c, func(d golden.Difference) change {
+		return change{d.Action, d.Resource, d.Cwd, state(d.Before), state(d.After)}
+	}) {
+		parts = append(parts, same)
+	}
+	slices.SortStableFunc(parts, func(a, b cause) int { return cmp.Or(cmp.Compare(step(b[0]), step(a[0])), cmp.Compare(len(b), len(a))) })
+	return parts
+}
+
+// step is how far a decision moves along allow, ask, deny.
+func step(d golden.Difference) int {
+	effects := []string{"allow", "ask", "deny"}
+	n := slices.Index(effects, d.After.Effect) - slices.Index(effects, d.Before.Effect)
+	return max(n, -n)
+}
+
+// describe says what the agents of one example can now do, and what they could before.
+func (c cause) describe(maxAgents int) []span {
+	d := c[0]
+	agents := c.agents()
+	who := span{names(agents, maxAgents), literal}
+	if slices.Contains(agents, "*") {
+		who = span{"every agent", prose}
+	}
+	switch {
+	case d.Kind == golden.KindSetting:
+		return []span{{join(" ", d.Action, d.Resource), literal}}
+	case d.Action == "":
+		return []span{who, {": " + cmp.Or(roles[state(d.Before)], state(d.Before)) + " before, now " + cmp.Or(roles[state(d.After)], state(d.After)), prose}}
+	}
+
+	can, how := " can ", ""
+	switch {
+	case d.After.Effect == "allow":
+		how = " without asking"
+	case d.After.Effect == "deny":
+		can = " cannot "
+	case d.Direction == golden.Looser:
+		how = " after asking"
+	default:
+		can = " must ask to "
+	}
+	spans := append([]span{who, {can, prose}}, attempt(d.Action, d.Resource)...)
+	spans = append(spans, span{how, prose})
+	if d.Cwd != "" && d.Cwd != "." {
+		spans = append(spans, span{", when started in ", prose}, span{d.Cwd, literal})
+	}
+	return append(spans, span{"; " + cmp.Or(earlier[d.Before.Effect], "that was not so before"), prose})
+}
+
+var earlier = map[string]string{"allow": "that was allowed before", "ask": "OpenCode asked before", "deny": "that was denied before"}
+
+// roles put an agent's mode into words.
+var roles = map[string]string{"absent": "no such agent", "primary": "primary only", "subagent": "subagent only", "all": "primary and subagent"}
+
+// verbs say what a call of each action does to its resource.
+var verbs = map[string]string{
+	"shell": "run", "bash": "run", "read": "read", "edit": "edit", "external_directory": "reach", "webfetch": "fetch",
+	"subagent": "start the subagent", "skill": "load the skill", "opencode_read_mcp_resource": "read the MCP resource",
+	"opencode_list_mcp_resources": "list the resources of the MCP server",
+}
+
+// attempt puts a call into words, such as: run "git push".
+func attempt(action, resource string) []span {
+	verb, known := verbs[action]
+	switch {
+	case action == "opencode_session_move":
+		return []span{{"move the session to another folder", prose}}
+	case known && resource != "":
+		return []span{{verb + " ", prose}, {resource, value}}
+	case strings.Trim(resource, "*") == "":
+		return []span{{"use ", prose}, {action, literal}}
+	}
+	return []span{{"use ", prose}, {action, literal}, {" on ", prose}, {resource, value}}
+}
+
+// example is one difference as a sentence.
+func example(d golden.Difference) string { return plain(cause{d}.describe(1)) }
+
+func (v setupView) accepted(accepted []cause) *section {
+	section := &section{head: span{"Accepted:", strong}, weight: weightAdvice, most: 10}
+	for _, c := range accepted {
+		spans := c.examples()[0].describe(v.limit(maxAgents))
+		if c[0].Kind == golden.KindSetting {
+			spans = []span{{why(c[0]), prose}}
+		}
+		if c[0].Reason != "" {
+			spans = append(spans, span{" (" + c[0].Reason + ")", dim})
+		}
+		section.add("", item(spans...))
+	}
+	return section
+}
+
+const newAcceptsHead = "This change accepts differences of its own. Review these first:"
+
+func (v setupView) newAccepts() *section {
+	section := &section{head: span{newAcceptsHead, warn}, weight: weightFailure}
+	for _, a := range v.s.NewAccepts {
+		section.add("", placed(position(a.File, a.Line, 0), span{a.Text, literal}))
+	}
+	return section
+}
+
+// proposed ends the page with the entries that would accept what fails. They are
+// never cut, because they must pass when pasted.
+func (v setupView) proposed(p *page) {
+	entries := slices.DeleteFunc(slices.Clone(v.s.Proposed), func(a golden.AcceptEntry) bool { return !v.o.fails(a.Direction) })
+	if len(entries) == 0 || v.s.Verdict == golden.Error {
+		return
+	}
+	p.paragraph()
+	if v.s.AcceptFile == "" {
+		p.entry(span{"If this is meant, save these lines with a reason for each, and pass the file to --accept:", prose})
+		p.add(roleCode, span{"accept:", literal})
+	} else {
+		p.entry(span{"If this is meant, add these lines to ", prose}, span{v.s.AcceptFile, literal}, span{", with a reason for each:", prose})
+	}
+	for _, a := range entries {
+		p.add(roleCode, span{"  - " + a.Text, literal})
+	}
+}

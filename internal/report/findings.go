@@ -1,0 +1,79 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+)
+
+// The codes of the findings that close a page and stand in no list.
+const (
+	codeOpenCode1 = "opencode-1"
+	codeNoConfig  = "no-config"
+)
+
+func isClosing(f golden.Finding) bool { return f.Code == codeOpenCode1 || f.Code == codeNoConfig }
+
+// fewFindings is how many entries a report may have for its advice to be given in full.
+const fewFindings = 3
+
+// equalFindings gathers the findings that say the same, wherever they stand.
+func equalFindings(findings []golden.Finding) [][]golden.Finding {
+	return groupBy(findings, func(f golden.Finding) [3]string { return [3]string{string(severity(f)), f.Code, f.Message} })
+}
+
+// findings lists the findings of one severity.
+func (v setupView) findings(head string, of golden.Severity) *section {
+	section := &section{head: span{head, severityStyle(of)}}
+	switch of {
+	case golden.SeverityError:
+		section.weight = weightFailure
+	case golden.SeverityWarning:
+		section.weight = weightWarning
+	}
+	isLint := v.o.Command == "lint"
+	if !isLint && of != golden.SeverityError {
+		section.mostAlike = 2
+	}
+	groups := equalFindings(slices.DeleteFunc(slices.Clone(v.s.Findings), isClosing))
+	inFull := v.o.Verbose || of != golden.SeverityAdvice || len(groups) <= fewFindings
+	for _, same := range groups {
+		if severity(same[0]) == of {
+			section.add(same[0].Code, v.finding(same, inFull)...)
+		}
+	}
+	return section
+}
+
+func (v setupView) finding(same []golden.Finding, inFull bool) entry {
+	f := same[0]
+	placeOf := func(f golden.Finding) string {
+		if severity(f) == golden.SeverityError || v.o.Verbose {
+			return position(v.path(f.File), f.Line, f.Column)
+		}
+		return position(v.path(f.File), f.Line, 0)
+	}
+	others := slices.DeleteFunc(distinct(same, placeOf), func(place string) bool { return place == placeOf(f) })
+	spans := []span{{f.Message, prose}}
+	if !inFull && len(others) > 0 {
+		spans = append(spans, span{" (and in " + count(len(others), "more place") + ")", dim})
+	}
+	if v.o.Command == "lint" && f.Code != "" {
+		// It is what --ignore and a silencing comment take.
+		spans = append(spans, span{" [" + f.Code + "]", dim})
+	} else {
+		spans = append(spans, v.tag(f.Code))
+	}
+	e := entry{placed(placeOf(f), spans...)}
+	if !inFull {
+		return e
+	}
+	if source := strings.TrimSpace(strings.ReplaceAll(f.Source, "\t", " ")); source != "" {
+		e.detail("Line "+number(f.Line), source, literal)
+	}
+	e.detail("Also at", list(others, v.limit(maxPlaces)), literal)
+	e.detail("Example", f.Example, literal)
+	e.detail("Fix", f.Fix, prose)
+	return e
+}
