@@ -133,11 +133,11 @@ func attempt(action, resource string) []span {
 	case action == "opencode_session_move":
 		return []span{{"move the session to another folder", prose}}
 	case known && resource != "":
-		return []span{{verb + " ", prose}, {resource, value}}
+		return []span{{verb + " ", prose}, {resource, quoted}}
 	case strings.Trim(resource, "*") == "":
 		return []span{{"use ", prose}, {action, literal}}
 	}
-	return []span{{"use ", prose}, {action, literal}, {" on ", prose}, {resource, value}}
+	return []span{{"use ", prose}, {action, literal}, {" on ", prose}, {resource, quoted}}
 }
 
 // example is one difference as a sentence.

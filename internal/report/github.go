@@ -3,16 +3,23 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/permshift/permshift/golden"
 )
 
+// maxAnnotations is how many annotations of each level GitHub shows for a step. It drops the rest without a word.
+const maxAnnotations = 10
+
 // githubReport writes workflow commands that GitHub Actions shows as annotations.
+// It holds the worst of each level until the end, when it knows how many others there are.
 type githubReport struct {
-	out *bufio.Writer
-	o   Options
+	out   *bufio.Writer
+	o     Options
+	worst [len(githubLevels)][]notice
+	total [len(githubLevels)]int
 }
 
 var (
@@ -24,12 +31,19 @@ var (
 func (g *githubReport) add(s *golden.Setup) error {
 	for _, n := range g.o.notices(s) {
 		if !n.accepted {
-			g.annotate(n)
+			g.hold(n)
 		}
 	}
 	// The prefix keeps a folder's name from opening the line.
 	fmt.Fprintln(g.out, Clean("permshift: "+join(" ", setupName(s)+": "+plain(headline(s, g.o)), s.Scope)))
 	return nil
+}
+
+func (g *githubReport) hold(n notice) {
+	g.total[n.level]++
+	held := append(g.worst[n.level], n)
+	slices.SortStableFunc(held, worseNoticeFirst)
+	g.worst[n.level] = held[:min(len(held), maxAnnotations)]
 }
 
 func (g *githubReport) annotate(n notice) {
@@ -50,4 +64,18 @@ func (g *githubReport) annotate(n notice) {
 	fmt.Fprintf(g.out, "::%s %s::%s\n", githubLevels[n.level], strings.Join(props, ","), githubMessage.Replace(n.text()))
 }
 
-func (g *githubReport) finish() error { return nil }
+func (g *githubReport) finish() error {
+	for l, held := range g.worst {
+		if g.total[l] > maxAnnotations {
+			const shown = maxAnnotations - 1
+			rest := count(g.total[l]-shown, "more "+githubLevels[l])
+			held[shown] = notice{rule: "more", level: level(l), lines: []string{
+				rest + " did not fit: GitHub shows 10 for a step. The text, Markdown and JSON reports list them.",
+			}}
+		}
+		for _, n := range held {
+			g.annotate(n)
+		}
+	}
+	return nil
+}

@@ -84,7 +84,7 @@ func (m *markdownPrinter) line(l line, limit int) string {
 		text := clip(Clean(s.text), limit)
 		switch {
 		case text == "":
-		case s.style == literal, s.style == value:
+		case s.style == literal, s.style == quoted:
 			b.WriteString(codeSpan(text))
 		case s.style == prose, s.style == dim, l.role == roleTitle:
 			b.WriteString(markdownProse(text))

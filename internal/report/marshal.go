@@ -33,13 +33,13 @@ func encode(v any, prefix string) ([]byte, error) {
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }
 
-// pathKeys name the members that scripts open as files, and that are never masked.
-var pathKeys = []string{`"root"`, `"path"`, `"from"`, `"file"`, `"cwd"`}
+// exactKeys name the members that are never masked: paths that programs open, and SARIF's fingerprints.
+var exactKeys = []string{`"root"`, `"path"`, `"from"`, `"file"`, `"cwd"`, `"uri"`, `"permshift/v1"`}
 
 // maskJSON masks every string value of encoded JSON, so that no field, present or future, can be forgotten.
 func maskJSON(data []byte) []byte {
 	out := make([]byte, 0, len(data))
-	isPath := false
+	isExact := false
 	for {
 		start := bytes.IndexByte(data, '"')
 		if start < 0 {
@@ -48,8 +48,8 @@ func maskJSON(data []byte) []byte {
 		end := start + stringLength(data[start:])
 		literal := data[start:end]
 		if isKey := bytes.HasPrefix(data[end:], []byte(":")); isKey {
-			isPath = slices.Contains(pathKeys, string(literal))
-		} else if !isPath {
+			isExact = slices.Contains(exactKeys, string(literal))
+		} else if !isExact {
 			literal = maskString(literal)
 		}
 		out = append(append(out, data[:start]...), literal...)

@@ -15,14 +15,41 @@ type notice struct {
 	// about describes the rule, in words that hold for every notice of it.
 	about string
 	level level
+	// gravity orders the notices of one level: the higher, the worse.
+	gravity int
+	// help says what to do about any notice of the rule.
+	help  string
 	place place
+	// snippet is the text of the line at place, if it is known.
+	snippet string
 	// lines are raw. The first says what is the matter, and the rest give details.
 	lines []string
 	// identity tells this notice from others of its rule and file.
 	identity string
-	// accepted is set, with the team's reason, for an accepted difference.
+	// accepted is set for a difference that the team has accepted.
 	accepted bool
-	reason   string
+}
+
+// The gravities of what is not a difference. See gravityOf for those.
+const (
+	gravityFailedQuery = 1
+	gravityBadInput    = 10
+	gravityNewAccept   = 10
+)
+
+// gravityOf puts a looser difference above a stricter one, and a call that now runs unasked above one that asks.
+func gravityOf(d golden.Difference) int {
+	switch {
+	case d.Direction != golden.Looser:
+		return 0
+	case d.After.Effect == "ask":
+		return 2
+	}
+	return 3 + step(d)
+}
+
+func worseNoticeFirst(a, b notice) int {
+	return cmp.Or(cmp.Compare(a.level, b.level), cmp.Compare(b.gravity, a.gravity))
 }
 
 type level int
@@ -66,7 +93,7 @@ func (o Options) notices(s *golden.Setup) []notice {
 		all = append(all, verdict)
 	}
 	all = append(all, o.changeNotices(s)...)
-	slices.SortStableFunc(all, func(a, b notice) int { return cmp.Compare(a.level, b.level) })
+	slices.SortStableFunc(all, worseNoticeFirst)
 	return all
 }
 
@@ -85,6 +112,7 @@ func (o Options) verdictNotice(s *golden.Setup) notice {
 	n := notice{
 		rule:  "verdict/" + string(s.Verdict),
 		about: "The verdict on a setup is " + string(s.Verdict) + ".",
+		help:  "Run the same command with --verbose to see why.",
 		level: levelNote,
 		place: o.home(s),
 		lines: []string{setupName(s) + ": " + plain(headline(s, o))},
@@ -113,7 +141,8 @@ func (o Options) differenceNotices(s *golden.Setup) []notice {
 			lines:    []string{string(d.Direction) + ": " + why(d)},
 			identity: cmp.Or(d.Cause, d.Before.Rule+"\x00"+d.After.Rule),
 			accepted: d.Accepted,
-			reason:   d.Reason,
+			help:     "Change the rule so that the decision stays as it was. If the difference is meant, add it to the file that verify --accept reads.",
+			gravity:  gravityOf(d),
 		}
 		shown := examples[:min(len(examples), capped(3, o.Verbose))]
 		for _, same := range shown {
@@ -142,7 +171,9 @@ func (o Options) newAcceptNotices(s *golden.Setup) []notice {
 		all = append(all, notice{
 			rule:     "new-accept-entry",
 			about:    "The change adds an entry to the file of accepted differences.",
+			help:     "Check that the entry is meant and has a reason, and that it is no wider than the change needs.",
 			level:    levelWarning,
+			gravity:  gravityNewAccept,
 			place:    place{path: o.resolve(a.File), line: a.Line},
 			lines:    []string{"this change accepts a difference of its own; review it first", a.Text},
 			identity: a.Text,
@@ -155,7 +186,9 @@ func (o Options) resultNotice(s *golden.Setup, r golden.Result) notice {
 	n := notice{
 		rule:     "failed-query",
 		about:    "A query of the suite is not decided as expected.",
+		help:     "Change the rule that decides the call, or the suite if the new decision is meant. permshift explain shows the rule.",
 		level:    o.levelOf(golden.Looser),
+		gravity:  gravityFailedQuery,
 		place:    place{path: o.resolve(r.File), line: r.Line},
 		lines:    []string{query(r) + " for " + r.Agent + ": " + mismatch(r)},
 		identity: join("\x00", r.Agent, query(r), r.Expect),
@@ -179,6 +212,11 @@ func (o Options) findingNotice(s *golden.Setup, f golden.Finding) notice {
 		place:    place{o.resolve(under(s.Root, f.File)), f.Line, f.Column},
 		lines:    []string{f.Message},
 		identity: f.Message,
+		snippet:  f.Source,
+		help:     "The message says what is wrong and how to fix it. For the codes of lint, see " + homepage + "/blob/main/docs/lint.md.",
+	}
+	if severity(f) == golden.SeverityError {
+		n.gravity = gravityBadInput
 	}
 	if n.place.path == "" {
 		n.place = o.home(s)
@@ -200,6 +238,7 @@ func (o Options) changeNotices(s *golden.Setup) []notice {
 	n := notice{
 		rule:  "opencode-change",
 		about: "OpenCode 2 itself allows more than OpenCode 1, whatever the config says.",
+		help:  "Check that the rules which it touches still do what you need.",
 		level: levelNote,
 		place: o.home(s),
 		lines: []string{"OpenCode 2 itself is looser here"},

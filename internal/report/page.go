@@ -41,7 +41,7 @@ type style int
 const (
 	prose   style = iota
 	literal       // a path, a call or a rule
-	value         // a command or a path within a sentence
+	quoted        // a command or a path within a sentence
 	strong
 	good
 	warn

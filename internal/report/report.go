@@ -110,7 +110,7 @@ func (w *Writer) addSink(to io.Writer, o Options) {
 	case Markdown:
 		r = newPages(o, &markdownPrinter{out: out})
 	case SARIF:
-		r = &sarifReport{array: jsonArray{out: out, indent: "        "}, o: o, rules: map[string]string{}}
+		r = &sarifReport{array: jsonArray{out: out, indent: "        "}, o: o, rules: map[string]sarifRule{}}
 	case JUnit:
 		r = &junitReport{out: out, o: o}
 	case GitHub:

@@ -8,9 +8,11 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/secret"
 )
 
 // sarifReport streams one SARIF 2.1.0 run. The results come before the tool,
@@ -18,8 +20,10 @@ import (
 type sarifReport struct {
 	array jsonArray
 	o     Options
-	rules map[string]string // id → description
+	rules map[string]sarifRule
 }
+
+const homepage = "https://github.com/permshift/permshift"
 
 const sarifHead = `{
   "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -31,12 +35,11 @@ const sarifHead = `{
 
 type (
 	sarifResult struct {
-		RuleID       string             `json:"ruleId"`
-		Level        string             `json:"level"`
-		Message      sarifMessage       `json:"message"`
-		Locations    []sarifLocation    `json:"locations,omitempty"`
-		Fingerprints map[string]string  `json:"partialFingerprints"`
-		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+		RuleID       string            `json:"ruleId"`
+		Level        string            `json:"level"`
+		Message      sarifMessage      `json:"message"`
+		Locations    []sarifLocation   `json:"locations,omitempty"`
+		Fingerprints map[string]string `json:"partialFingerprints"`
 	}
 	sarifMessage struct {
 		Text string `json:"text"`
@@ -52,12 +55,9 @@ type (
 		Base string `json:"uriBaseId,omitempty"`
 	}
 	sarifRegion struct {
-		Line   int `json:"startLine"`
-		Column int `json:"startColumn,omitempty"`
-	}
-	sarifSuppression struct {
-		Kind          string `json:"kind"`
-		Justification string `json:"justification,omitempty"`
+		Line    int           `json:"startLine"`
+		Column  int           `json:"startColumn,omitempty"`
+		Snippet *sarifMessage `json:"snippet,omitempty"`
 	}
 	sarifTool struct {
 		Driver sarifDriver `json:"driver"`
@@ -69,8 +69,10 @@ type (
 		Rules   []sarifRule `json:"rules"`
 	}
 	sarifRule struct {
-		ID          string       `json:"id"`
-		Description sarifMessage `json:"shortDescription"`
+		ID    string       `json:"id"`
+		Short sarifMessage `json:"shortDescription"`
+		Full  sarifMessage `json:"fullDescription"`
+		Help  sarifMessage `json:"help"`
 	}
 )
 
@@ -85,21 +87,27 @@ func (r *sarifReport) begin() {
 func (r *sarifReport) add(s *golden.Setup) error {
 	seen := map[string]int{}
 	for _, n := range r.o.notices(s) {
+		if n.accepted {
+			continue // code scanning ignores suppressions, and would open an alert
+		}
 		id := Clean(n.rule)
-		r.rules[id] = Clean(n.about)
+		r.rules[id] = sarifRule{ID: id, Short: sarifText(Clean(n.about)), Full: sarifText(Clean(n.about + " " + n.help)), Help: sarifText(n.help)}
 		hash := fingerprint(r.o.resolve(s.Root), n)
 		seen[hash]++
+		nth := ":" + strconv.Itoa(seen[hash])
 		result := sarifResult{
-			RuleID:       id,
-			Level:        sarifLevels[n.level],
-			Message:      sarifText(cmp.Or(n.text(), id)),
-			Fingerprints: map[string]string{"permshift/v1": fmt.Sprintf("%s:%d", hash[:16], seen[hash])},
+			RuleID:  id,
+			Level:   sarifLevels[n.level],
+			Message: sarifText(cmp.Or(n.text(), id)),
+			// Code scanning reads only the first.
+			Fingerprints: map[string]string{"primaryLocationLineHash": hash[:16] + nth, "permshift/v1": hash + nth},
 		}
 		if n.place.path != "" {
-			result.Locations = []sarifLocation{sarifPlace(n.place)}
-		}
-		if n.accepted {
-			result.Suppressions = []sarifSuppression{{Kind: "external", Justification: Clean(n.reason)}}
+			location := sarifPlace(n.place)
+			if n.snippet != "" {
+				location.Physical.Region.Snippet = &sarifMessage{Clean(n.snippet)}
+			}
+			result.Locations = []sarifLocation{location}
 		}
 		r.begin()
 		if err := r.array.add(result); err != nil {
@@ -110,9 +118,9 @@ func (r *sarifReport) add(s *golden.Setup) error {
 }
 
 func (r *sarifReport) finish() error {
-	driver := sarifDriver{Name: "permshift", Version: r.o.Version, URI: "https://github.com/permshift/permshift", Rules: []sarifRule{}}
+	driver := sarifDriver{Name: "permshift", Version: r.o.Version, URI: homepage, Rules: []sarifRule{}}
 	for _, id := range slices.Sorted(maps.Keys(r.rules)) {
-		driver.Rules = append(driver.Rules, sarifRule{id, sarifText(r.rules[id])})
+		driver.Rules = append(driver.Rules, r.rules[id])
 	}
 	tool, err := marshal(sarifTool{driver}, "      ")
 	if err != nil {
@@ -161,6 +169,6 @@ var lineNumber = regexp.MustCompile(`(?::|\blines? )\d+`)
 // fingerprint names a notice without line numbers, even those in its words, so
 // that an alert outlives an edit further up the file.
 func fingerprint(root string, n notice) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", root, n.rule, n.place.path, lineNumber.ReplaceAllString(n.identity, "")))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", root, n.rule, n.place.path, lineNumber.ReplaceAllString(secret.Mask(n.identity), "")))
 	return fmt.Sprintf("%x", sum[:16])
 }

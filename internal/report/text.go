@@ -73,7 +73,7 @@ func plain(spans []span) string {
 
 // String is the span as plain text, which has only quotes to set a value apart.
 func (s span) String() string {
-	if s.style == value {
+	if s.style == quoted {
 		return strconv.Quote(secret.Mask(s.text))
 	}
 	return s.text
