@@ -10,7 +10,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
+var (
+	update    = flag.Bool("update", false, "rewrite the expected output in the scripts")
+	keepGoing = flag.Bool("continue", false, "go on after a line of a script fails")
+)
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"permshift": main})
@@ -19,8 +22,9 @@ func TestMain(m *testing.M) {
 // TestScripts runs each script in testdata, in a folder of its own with HOME at $WORK/home.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir:           "testdata",
-		UpdateScripts: *update,
+		Dir:             "testdata",
+		UpdateScripts:   *update,
+		ContinueOnError: *keepGoing,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
 			env.Setenv("HOME", home)

@@ -23,7 +23,9 @@ func (p *Proof) AddSummary(report *golden.Setup) {
 	report.Scope = cmp.Or(report.Scope, DescribeScopes(p.Scope()))
 	for _, c := range p.Changes {
 		if !slices.ContainsFunc(report.OpenCodeChanges, func(have golden.Change) bool { return have.Code == c.Code }) {
-			report.OpenCodeChanges = append(report.OpenCodeChanges, golden.Change{Code: c.Code, Direction: direction(c.Looser), Message: c.Message, Agents: c.Agents})
+			report.OpenCodeChanges = append(report.OpenCodeChanges, golden.Change{
+				Code: c.Code, Direction: direction(c.Looser), Message: c.Message, Agents: c.Agents, TouchesRules: touchesRules(c),
+			})
 		}
 	}
 	for _, problem := range slices.Concat(p.Before.Opaque, p.After.Opaque) {
@@ -42,6 +44,11 @@ func (p *Proof) AddSummary(report *golden.Setup) {
 	}
 	report.Checked.Agents = max(report.Checked.Agents, p.Agents)
 	report.Checked.Queries += p.Queries
+}
+
+// touchesRules reports whether a change is one that is only noted where a rule or an option of the user's meets it.
+func touchesRules(c compare.Change) bool {
+	return slices.Contains([]string{"outside-prompt", "removed-tools", "browser"}, c.Code) || c.Code == "shell-splitting" && c.Looser
 }
 
 // UndecidedCode is the code of every finding that keeps a verdict from being reached.

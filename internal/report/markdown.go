@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -92,7 +93,7 @@ func (m *markdownPrinter) line(l line, limit int) string {
 			b.WriteString("**" + markdownProse(strings.TrimSpace(text)) + "**")
 		}
 	}
-	text := strings.TrimSpace(b.String())
+	text := cmp.Or(strings.TrimSpace(b.String()), codeSpan(" "))
 	text = defuse(listMarker.ReplaceAllString(text, `$1\$2`))
 	switch l.role {
 	case roleTitle:

@@ -74,7 +74,7 @@ func (v setupView) files() *section {
 		return files
 	}
 	for _, f := range filesWith(v.s, golden.Skipped) {
-		files.add("", item(span{v.path(f.Path), literal}, span{" (skipped)", warn}))
+		files.add("", item(span{v.path(f.Path), literal}, span{" (skipped)", prose}))
 	}
 	if v.s.Blocked {
 		return files
