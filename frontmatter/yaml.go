@@ -3,7 +3,6 @@ package frontmatter
 import (
 	"errors"
 	"io"
-	"reflect"
 	"strings"
 	"unicode/utf8"
 
@@ -11,6 +10,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/permshift/permshift/internal/lazy"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/internal/yamlfile"
 )
 
 // parseYAML returns yaml.v3's nodes for text, which ends in a line feed. Their values are masked.
@@ -132,34 +133,24 @@ func validText(text string) string {
 	return text
 }
 
-// A stop is where in text yaml.v3 gave up, and why.
+// A stop is a [yamlfile.Stop] with offsets in text for its places.
 type stop struct {
-	text string
-	// problem is in yaml.v3's words. It is empty for an alias that has no anchor.
-	problem string
-	// at is the offset of the problem, and start that of the token or collection around it.
-	at, start int
+	text, problem string
+	at, start     int
 }
 
-// stopOf reads the failed decoder's own record. Its error has no column, and
-// often names the line where the enclosing map starts instead of the wrong one.
+// stopOf returns where in text a decoder of the masked text gave up.
 func stopOf(decoder *yaml.Decoder, text string) stop {
-	offset := func(mark reflect.Value) int {
-		lines := newLineIndex(text).starts
-		line := int(mark.FieldByName("line").Int()) - 1 // The decoder saw a --- line first.
-		at := lines[min(max(line, 0), len(lines)-1)]
+	lines := newLineIndex(text).starts
+	offset := func(pos tree.Pos) int {
+		at := lines[min(max(pos.Line-2, 0), len(lines)-1)] // The decoder saw a --- line first.
 		at += uncountedIndent(text[at:])
-		for range mark.FieldByName("column").Int() {
+		for range pos.Column - 1 {
 			_, size := utf8.DecodeRuneInString(text[at:])
 			at += size
 		}
 		return at
 	}
-	composer := reflect.ValueOf(decoder).Elem().FieldByName("parser").Elem()
-	parser := composer.FieldByName("parser")
-	if problem := parser.FieldByName("problem").String(); problem != "" {
-		return stop{text, problem, offset(parser.FieldByName("problem_mark")), offset(parser.FieldByName("context_mark"))}
-	}
-	alias := offset(composer.FieldByName("event").FieldByName("start_mark"))
-	return stop{text, "", alias, alias}
+	s := yamlfile.StopOf(decoder)
+	return stop{text, s.Problem, offset(s.At), offset(s.Start)}
 }

@@ -44,7 +44,7 @@ var badSuites = []struct{ text, want string }{
 	{"queries: { shell: ls }", "s:1:10: queries must be a list"},
 	{"queries: [ls]", "s:1:11: a query must be a mapping"},
 	{"queries: [{ shell: ls, expect: deny }]\n---\nqueries: []", "s:2:1: a second YAML document"},
-	{"queries:\n  - { agent: *, shell: ls, expect: deny }", "s:2:1: not valid YAML"},
+	{"queries:\n  - { agent: *, shell: ls, expect: deny }", "s:2:14: not valid YAML"},
 	{"queries: [{ bash: ls, expect: deny }]", `s:1:13: unknown key "bash" in a query; write "shell"`},
 	{"queries: [{ every: { task: x }, expect: deny }]", `s:1:22: unknown key "task" in every; write "subagent"`},
 	{"queries: [{ shell: ls, shell: rm, expect: deny }]", `s:1:24: "shell" is given twice`},

@@ -27,8 +27,8 @@ type scanner struct {
 }
 
 func (s *scanner) scan() *tree.Error {
-	if isUTF16(s.src) {
-		return errorAt(s.src, 0, "the file is UTF-16", "save it as UTF-8")
+	if err := tree.CheckEncoding(s.src); err != nil {
+		return err
 	}
 	s.lastBrace = bytes.LastIndexByte(s.src, '}')
 	i := 0
@@ -52,10 +52,6 @@ func (s *scanner) scan() *tree.Error {
 		return errorAt(s.src, 0, "the file holds only white space", "write {} in it, or delete the file")
 	}
 	return nil
-}
-
-func isUTF16(b []byte) bool {
-	return len(b) >= 2 && (b[0] == 0xff && b[1] == 0xfe || b[0] == 0xfe && b[1] == 0xff || (b[0] == 0) != (b[1] == 0))
 }
 
 // token reads the token at i and returns its end.

@@ -43,8 +43,8 @@ var fileStart = tree.Pos{Line: 1, Column: 1}
 func stripMarkdown(name string, data []byte) ([]byte, error) {
 	// These two checks do not rest on the parser, and they also cover
 	// text that only becomes front matter once a reader has decoded it.
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		return nil, &tree.Error{Pos: fileStart, Cause: "the file is UTF-16", Remedy: "save it as UTF-8"}
+	if err := tree.CheckEncoding(data); err != nil {
+		return nil, err
 	}
 	first, _, _ := strings.Cut(strings.TrimLeft(string(data), "\ufeff"), "\n")
 	if language, ok := strings.CutPrefix(first, "---"); ok && !strings.HasPrefix(language, "-") &&

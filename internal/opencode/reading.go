@@ -36,7 +36,7 @@ func (st *Start) Reading() *Reading {
 	}
 	st.reading = r
 	for _, f := range r.Files {
-		legacy := !f.IsAgent() || f.Err != nil || legacyMarkdown(f, r.Native)
+		legacy := !f.IsAgent() || f.Err != nil || f.Markdown.Overlooked != nil || legacyMarkdown(f, r.Native)
 		var problems []model.Problem
 		switch {
 		case !legacy:

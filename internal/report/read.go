@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/textfile"
 )
 
 // Read calls each for every setup of the JSON reports in r, which may follow one
@@ -18,17 +18,7 @@ import (
 // pass for a clean one. An error from each is returned as it is; any other begins
 // with "line N: ", for the caller to put the file's name before.
 func Read(r io.Reader, each func(command string, s golden.Setup) error) error {
-	in := bufio.NewReader(r)
-	head, err := in.Peek(3)
-	switch {
-	case err != nil && err != io.EOF:
-		return fmt.Errorf("line 1: %w", err)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
-		return errors.New("line 1: the text is UTF-16; save the report as UTF-8")
-	case string(head) == "\ufeff":
-		_, _ = in.Discard(len(head)) // cannot fail: the bytes are buffered
-	}
-	rd := &reader{lines: lineCounter{r: in}, each: each}
+	rd := &reader{lines: lineCounter{r: textfile.NewReader(r)}, each: each}
 	rd.dec = json.NewDecoder(&rd.lines)
 	for n := 0; ; n++ {
 		tok, err := rd.dec.Token()

@@ -77,7 +77,6 @@ func TestReadErrors(t *testing.T) {
 		" \n":                      "line 1: empty",
 		"shop: equivalent\n":       "line 1: not a JSON report",
 		"\n[]":                     "line 2: not a JSON report",
-		"\xff\xfe{\x00":            "line 1: the text is UTF-16",
 		head + "]}\n\nDone.":       "line 6: not a JSON report",
 		`{"schema":1}`:             `line 1: not a report of migrate`,
 		`{"setups":[]}`:            `line 1: not a report of migrate`,

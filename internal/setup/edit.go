@@ -76,6 +76,11 @@ func (e Edit) Changes() bool {
 	return e.original.Path != e.result.Path || !bytes.Equal(e.Before, e.After)
 }
 
+// Corrupts reports whether the edit would write UTF-8 into a file that is UTF-16.
+func (e Edit) Corrupts() bool {
+	return tree.CheckEncoding(e.Before) != nil && !bytes.Equal(e.Before, e.After)
+}
+
 // Edited returns the setup as it will be once the edits are written.
 func (s *Setup) Edited(edits ...Edit) *Setup {
 	var old, added []*File

@@ -92,7 +92,7 @@ func (f *File) Unknown() bool {
 
 // Problem returns Err as a problem in this file.
 func (f *File) Problem(code string) model.Problem {
-	return model.Problem{Source: f.At(f.Err.Pos), Code: code, Cause: f.Err.Cause, Remedy: f.Err.Remedy, Agent: f.ID()}
+	return f.Clarify(model.Problem{Source: f.At(f.Err.Pos), Code: code, Cause: f.Err.Cause, Remedy: f.Err.Remedy, Agent: f.ID()})
 }
 
 // At returns a place in the file.

@@ -36,9 +36,9 @@ func (e *Error) Error() string {
 func CheckEncoding(src []byte) *Error {
 	marked := bytes.HasPrefix(src, []byte("\xff\xfe")) || bytes.HasPrefix(src, []byte("\xfe\xff"))
 	// Without the mark, every other byte of ASCII text is zero.
-	unmarked := len(src) >= 4 && (src[0]|src[2] == 0) != (src[1]|src[3] == 0)
+	unmarked := len(src) >= 2 && (src[0] == 0) != (src[1] == 0)
 	if !marked && !unmarked {
 		return nil
 	}
-	return &Error{Pos: Pos{Line: 1, Column: 1}, Cause: "the file is saved as UTF-16", Remedy: "save it as UTF-8"}
+	return &Error{Pos: Pos{Line: 1, Column: 1}, Cause: "the file is UTF-16", Remedy: "save it as UTF-8"}
 }

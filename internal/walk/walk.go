@@ -3,7 +3,6 @@
 package walk
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/permshift/permshift/internal/realpath"
 )
 
 // Found is one unit of work. Its paths are absolute, with symlinks resolved.
@@ -38,7 +39,7 @@ func Setups(ctx context.Context, roots []string, visit func(Found) error) error 
 	w.visit = visit
 	var starts []Found
 	for _, root := range roots {
-		dir, err := resolve(root)
+		dir, err := realpath.Checked(root)
 		starts = append(starts, Found{Dir: dir, Err: err})
 		w.roots[dir] = new(atomic.Bool)
 	}
@@ -64,7 +65,7 @@ func Setups(ctx context.Context, roots []string, visit func(Found) error) error 
 // the same repository, each joined to dir as it was given. The list is good
 // even with an error, which names the folders that could not be read.
 func Nested(dir string) ([]string, error) {
-	resolved, err := resolve(dir)
+	resolved, err := realpath.Checked(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -166,16 +167,6 @@ func (w *walker) repoOf(dir string, l listing, isRoot bool) (string, *ignorer) {
 		}
 	}
 	return "", nil
-}
-
-// resolve returns a path to report even when it fails.
-func resolve(path string) (string, error) {
-	abs, err := filepath.Abs(path)
-	if err != nil {
-		return path, err
-	}
-	resolved, err := filepath.EvalSymlinks(abs)
-	return cmp.Or(resolved, abs), err
 }
 
 func byDir(a, b Found) int { return comparePaths(a.Dir, b.Dir) }

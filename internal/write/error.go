@@ -11,6 +11,7 @@ var (
 	ErrEdited      = errors.New("edited since the migration; take that edit back first, or copy the original from the journal")
 	ErrExists      = errors.New("already exists and would be overwritten; move it away first")
 	ErrReadOnly    = errors.New("is read-only; make it writable first")
+	ErrUTF16       = errors.New("is UTF-16, in which OpenCode reads no rule; save it as UTF-8 first")
 	ErrNotRegular  = errors.New("is not a regular file")
 	ErrOutside     = errors.New("leads outside the folders given; name the folder that holds its target too")
 	ErrShared      = errors.New("is shared with a setup that needs other contents in it; give each its own copy")

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -28,13 +29,13 @@ type located struct {
 func (c located) moves() bool { return c.from != c.to }
 
 func locate(root string, allowed []string, changes []setup.Edit) (*plan, error) {
-	root, err := resolve(root)
+	root, err := realpath.Checked(root)
 	if err != nil {
 		return nil, err
 	}
 	p := &plan{root: root}
 	for _, dir := range allowed {
-		if dir, err = resolve(dir); err != nil {
+		if dir, err = realpath.Checked(dir); err != nil {
 			return nil, err
 		}
 		p.allowed = append(p.allowed, dir)
@@ -57,10 +58,13 @@ func (p *plan) locate(c setup.Edit) (located, error) {
 	if !filepath.IsAbs(c.Path) || !filepath.IsAbs(c.From) {
 		return located{}, fmt.Errorf("%s: a change needs absolute paths", c.Path)
 	}
+	if c.Corrupts() {
+		return located{}, &FileError{Path: c.From, Err: ErrUTF16}
+	}
 	c.Path, c.From = filepath.Clean(c.Path), filepath.Clean(c.From)
-	from, err1 := resolveParent(c.From)
-	to, err2 := resolveParent(c.Path)
-	target, err3 := resolve(from)
+	from, err1 := realpath.Parent(c.From)
+	to, err2 := realpath.Parent(c.Path)
+	target, err3 := realpath.Checked(from)
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return located{}, &FileError{Path: c.From, Err: err}
 	}

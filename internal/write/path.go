@@ -7,26 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/permshift/permshift/internal/realpath"
 )
-
-// resolve makes path absolute and follows its symlinks as far as it exists.
-func resolve(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := filepath.EvalSymlinks(path)
-	if !absent(err) || filepath.Dir(path) == path {
-		return resolved, err
-	}
-	return resolveParent(path)
-}
-
-// resolveParent is like resolve, but does not follow a link at path itself.
-func resolveParent(path string) (string, error) {
-	dir, err := resolve(filepath.Dir(path))
-	return filepath.Join(dir, filepath.Base(path)), err
-}
 
 // within reports whether path is dir or lies below it.
 func within(dir, path string) bool {
@@ -102,7 +85,7 @@ func (t twins) look(path string) (*node, error) {
 // redirected reports whether a folder above path, all of which were once real
 // folders, has since become a symlink.
 func redirected(path string) (bool, error) {
-	now, err := resolveParent(path)
+	now, err := realpath.Parent(path)
 	// Windows resolves a folder to its present spelling.
 	return !strings.EqualFold(now, path), err
 }

@@ -3,6 +3,8 @@ package write
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/permshift/permshift/internal/realpath"
 )
 
 // entry checks the changes against the disk and returns the states that they
@@ -98,7 +100,7 @@ func (b *builder) moved(c located) bool {
 func (b *builder) holds(path string, data []byte) bool {
 	n := b.now[path]
 	if n != nil && n.Link != "" {
-		target, err := resolve(path)
+		target, err := realpath.Checked(path)
 		if err != nil || !b.allows(target) {
 			return false
 		}
@@ -180,7 +182,7 @@ func relink(c located, link string) text {
 	}
 	// Join cancels ".." against the name before it, which is wrong after a symlink.
 	next := filepath.Join(from, link)
-	if target, err := resolve(next); err != nil || target != c.target {
+	if target, err := realpath.Checked(next); err != nil || target != c.target {
 		next = c.target
 	}
 	if rel, err := filepath.Rel(to, next); err == nil {

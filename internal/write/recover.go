@@ -3,6 +3,8 @@ package write
 import (
 	"path/filepath"
 	"slices"
+
+	"github.com/permshift/permshift/internal/realpath"
 )
 
 // Recover rolls back each setup that a dead process left half-written at,
@@ -66,7 +68,7 @@ type place struct {
 }
 
 func placeOf(dir string) (place, error) {
-	dir, err := resolve(dir)
+	dir, err := realpath.Checked(dir)
 	if err != nil {
 		return place{}, err
 	}

@@ -8,14 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/permshift/permshift/internal/textfile"
 	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/internal/typo"
 )
 
 // Problem is one thing wrong with a file.
@@ -40,14 +41,30 @@ func (ps Problems) Error() string {
 type File struct {
 	Name     string
 	problems Problems
+	lines    []string
 }
 
-// Errorf notes a problem at a node.
+// Errorf notes a problem at a node. If its line holds a lookalike of a quote or a space, that is named instead.
 func (f *File) Errorf(n *yaml.Node, format string, args ...any) {
 	p := Problem{f.Name, max(n.Line, 1), max(n.Column, 1), fmt.Sprintf(format, args...)}
+	if lookalike := typo.InYAML(f.line(p.Line)); lookalike != nil {
+		p.Column, p.Cause = 1, mistaken(lookalike)
+	}
 	if !slices.Contains(f.problems, p) { // an alias leads to the same node again
 		f.problems = append(f.problems, p)
 	}
+}
+
+func mistaken(l *typo.Lookalike) string {
+	return "this line holds " + l.Name + ", which YAML takes for text; " + l.Remedy
+}
+
+// line returns a line by its number, or "" if there is none.
+func (f *File) line(number int) string {
+	if number < 1 || number > len(f.lines) {
+		return ""
+	}
+	return f.lines[number-1]
 }
 
 // Err returns the Problems in the order of the file, or nil.
@@ -91,15 +108,15 @@ func (f *File) Entries(data []byte, key string) []*yaml.Node {
 	return nil
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-
 func (f *File) parse(data []byte, key string) *yaml.Node {
 	if len(data) > tree.MaxBytes {
 		f.Errorf(&yaml.Node{}, "the file is larger than %d MiB", tree.MaxBytes>>20)
 		return nil
 	}
+	text, _ := io.ReadAll(textfile.NewReader(bytes.NewReader(data))) // It reads from memory, and replaces what it cannot decode.
+	f.lines = strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")
 	var doc, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	err := decoder.Decode(&doc)
 	if errors.Is(err, io.EOF) {
 		f.Errorf(&doc, "the file is empty; it must begin with %q", key+":")
@@ -114,14 +131,41 @@ func (f *File) parse(data []byte, key string) *yaml.Node {
 	case err == nil:
 		f.Errorf(&second, "a second YAML document begins here; remove the ---")
 	default:
-		at, cause := &yaml.Node{}, err.Error()
-		if m := syntaxError.FindStringSubmatch(cause); m != nil {
-			at.Line, _ = strconv.Atoi(m[1])
-			cause = m[2]
-		}
-		f.Errorf(at, "not valid YAML, here or just below: %s; put quotes around text that holds any of * ? : , { [", cause)
+		f.syntaxError(StopOf(decoder))
 	}
 	return nil
+}
+
+func (f *File) syntaxError(s Stop) {
+	const quoteIt = "put quotes around text that holds any of * ? : , { ["
+	unreadable := func(line string) bool { return !utf8.ValidString(line) || strings.ContainsRune(line, 0) }
+	if i := slices.IndexFunc(f.lines, unreadable); i >= 0 {
+		f.Errorf(&yaml.Node{Line: i + 1}, "the text is not UTF-8; save the file as UTF-8")
+		return
+	}
+	// A lookalike may open a line that goes wrong only further down.
+	for _, number := range []int{s.At.Line, s.At.Line - 1, s.Start.Line} {
+		if lookalike := typo.InYAML(f.line(number)); lookalike == typo.Space || lookalike != nil && number != s.At.Line-1 {
+			f.Errorf(&yaml.Node{Line: number}, "%s", mistaken(lookalike))
+			return
+		}
+	}
+	at, line := &yaml.Node{Line: s.At.Line, Column: s.At.Column}, f.line(s.At.Line)
+	indent := len(line) - len(strings.TrimLeft(line, " \t"))
+	startsLine, endsFirstKey := s.At.Column == indent+1, s.At.Column == strings.Index(line, ": ")+1
+	switch {
+	case s.Problem == "":
+		f.Errorf(at, "not valid YAML: an unquoted * starts an alias; %s", quoteIt)
+	case strings.Contains(line[:indent], "\t"):
+		f.Errorf(at, "this line is indented with a tab; indent it with spaces")
+	case startsLine && (s.Problem == "did not find expected key" || s.Problem == "did not find expected '-' indicator"),
+		endsFirstKey && s.Problem == "mapping values are not allowed in this context":
+		f.Errorf(at, "this line does not line up with those above; indent it like its neighbours, with spaces")
+	case startsLine && s.Start.Line > 1 || s.At.Line >= len(f.lines): // It is the line before that was left unfinished.
+		f.Errorf(&yaml.Node{Line: s.Start.Line, Column: s.Start.Column}, "not valid YAML, here or just below: %s; %s", s.Problem, quoteIt)
+	default:
+		f.Errorf(at, "not valid YAML: %s; %s", s.Problem, quoteIt)
+	}
 }
 
 func resolve(n *yaml.Node) *yaml.Node {
@@ -165,10 +209,25 @@ func (f *File) Text(n *yaml.Node, key string) string {
 		f.Errorf(n, "YAML takes %s for no value; put quotes around it", n.Value)
 	case strings.TrimSpace(n.Value) == "":
 		f.Errorf(n, "%s is empty", key)
+	case !slices.Contains(proseKeys, key) && f.lookalikeIn(n) != nil:
+		f.Errorf(n, "%s", mistaken(f.lookalikeIn(n)))
 	default:
 		return n.Value
 	}
 	return ""
+}
+
+// proseKeys hold text that is only shown.
+var proseKeys = []string{"note", "reason"}
+
+// lookalikeIn returns the lookalike that would keep a value from matching what it seems to, or nil.
+// A typographic quote inside straight ones is meant, and so is a space written as an escape.
+func (f *File) lookalikeIn(n *yaml.Node) *typo.Lookalike {
+	lookalike, quoted := typo.InPattern(n.Value), n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
+	if quoted && (lookalike == typo.Quote || !strings.ContainsRune(f.line(n.Line), '\u00a0')) {
+		return nil
+	}
+	return lookalike
 }
 
 // OneOf returns a scalar that must be one of the words, and "" for a nil node or with a problem.

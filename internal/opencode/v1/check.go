@@ -1,7 +1,6 @@
 package v1
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -24,6 +23,7 @@ func Check(f *setup.File) []model.Problem {
 func CheckRules(f *setup.File) []model.Problem {
 	const lost = ", so OpenCode 1 runs this agent with none of its rules"
 	start := f.At(tree.Pos{Line: 1, Column: 1})
+	overlooked, isOverlooked := f.Overlooked("syntax-error")
 	switch {
 	case f.Unknown():
 		return []model.Problem{f.Problem("unreadable-file")}
@@ -38,8 +38,8 @@ func CheckRules(f *setup.File) []model.Problem {
 			Source: start, Code: "syntax-error", Agent: f.ID(), Cause: "a value holds an unquoted colon and the file starts with a byte order mark" + lost,
 			Remedy: "put the value in quotes, or save the file without the mark",
 		}}
-	case f.IsAgent() && RulesLost(f):
-		return []model.Problem{{Source: start, Code: "syntax-error", Agent: f.ID(), Cause: "the file is saved as UTF-16" + lost, Remedy: "save it as UTF-8"}}
+	case isOverlooked:
+		return []model.Problem{overlooked}
 	}
 
 	var found []schema.Fault
@@ -59,8 +59,7 @@ func CheckRules(f *setup.File) []model.Problem {
 
 // RulesLost reports whether OpenCode 1 fails to read a Markdown file's front matter.
 func RulesLost(f *setup.File) bool {
-	return f.Err != nil || f.Markdown.BOM && f.Markdown.Fallback ||
-		bytes.HasPrefix(f.Data, []byte("\xff\xfe")) || bytes.HasPrefix(f.Data, []byte("\xfe\xff"))
+	return f.Err != nil || f.Markdown.BOM && f.Markdown.Fallback || f.Markdown.Overlooked != nil
 }
 
 func faults(f *setup.File, found []schema.Fault) []model.Problem {
@@ -70,7 +69,7 @@ func faults(f *setup.File, found []schema.Fault) []model.Problem {
 		if f.Kind != setup.JSON && fault.Got == tree.Null.String() {
 			p.Remedy = "give it a value (in quotes if it starts with #, indented with spaces if it is on the lines below), or remove it"
 		}
-		out = append(out, p)
+		out = append(out, f.Clarify(p))
 	}
 	return out
 }

@@ -28,6 +28,9 @@ func Load(s *setup.Setup, p model.Place) *model.Config {
 			c.Ignored = append(c.Ignored, problem)
 			continue
 		}
+		if problem, ok := f.Overlooked("dropped-file"); ok {
+			c.Ignored = append(c.Ignored, problem)
+		}
 		c.Opaque = append(c.Opaque, f.Unresolved()...)
 		r := Reader{File: f, Home: p.Home}
 		if f.Kind == setup.JSON {

@@ -22,9 +22,9 @@ type Reader struct {
 
 func (r *Reader) ignore(faults []schema.Fault, code, agent, outcome string) bool {
 	for _, f := range faults {
-		r.Ignored = append(r.Ignored, model.Problem{
+		r.Ignored = append(r.Ignored, r.File.Clarify(model.Problem{
 			Source: r.File.At(f.Pos), Code: code, Agent: agent, Cause: f.Cause() + ", so OpenCode 2 " + outcome, Remedy: f.Remedy(),
-		})
+		}))
 	}
 	return len(faults) > 0
 }

@@ -1,0 +1,61 @@
+// Package typo recognizes what people mistype or paste: near misses of a known
+// word, and characters that only look like a quote or a space.
+package typo
+
+import (
+	"strings"
+
+	"github.com/permshift/permshift/internal/lazy"
+)
+
+// Within reports whether at most n letters are added, dropped, changed or swapped between a and b.
+func Within(a, b string, n int) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	switch {
+	case a == "" || b == "":
+		return len(a)+len(b) <= n
+	case n == 0:
+		return false
+	}
+	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
+	return Within(a[1:], b[1:], n-1) || Within(a[1:], b, n-1) || Within(a, b[1:], n-1) || swapped && Within(a[2:], b[2:], n-1)
+}
+
+// A Lookalike is a character that a word processor, chat or web page puts in place of a plain one.
+type Lookalike struct{ Name, Remedy string }
+
+// The lookalikes.
+var (
+	Quote = &Lookalike{"a typographic quote", `replace each with a straight quote (")`}
+	Space = &Lookalike{"a no-break space (U+00A0)", "replace each with a plain space"}
+)
+
+// InPattern returns the lookalike in a pattern or a name, or nil. An apostrophe
+// inside it is not one, since the names of files often hold them.
+func InPattern(text string) *Lookalike {
+	switch {
+	case strings.ContainsRune(text, '\u00a0'):
+		return Space
+	case strings.ContainsAny(text, "“”„‘«»") || strings.HasPrefix(text, "’"):
+		return Quote
+	}
+	return nil
+}
+
+var (
+	spaceAsSyntax = lazy.Regexp(`(^[ \t-]*|[:,\[{] *)\x{a0}|\x{a0}\s*($|[:#\]}])`)
+	quoteAsSyntax = lazy.Regexp(`(^[ \t-]*|[:,\[{] *)[“”„‘’«»]|[“”’]\s*($|[:,\]}])`)
+)
+
+// InYAML returns the lookalike that stands in a line of YAML where a real space or quote would, or nil.
+func InYAML(line string) *Lookalike {
+	switch {
+	case spaceAsSyntax.MatchString(line):
+		return Space
+	case quoteAsSyntax.MatchString(line):
+		return Quote
+	}
+	return nil
+}
