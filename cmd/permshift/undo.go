@@ -2,25 +2,24 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/write"
 )
 
 func init() { commands = append(commands, newUndo) }
 
+type undoFlags struct {
+	write.UndoOptions
+	list, verbose bool
+	format        string
+}
+
 func newUndo() *cobra.Command {
-	var o write.UndoOptions
-	var list bool
+	var f undoFlags
 	cmd := &cobra.Command{
 		Use:   "undo [PATH]",
 		Short: "Put back what the last migration here changed",
@@ -31,93 +30,49 @@ that has been edited since is left alone. Run it again to go one further back.`,
   permshift undo --run ~/src    # every setup of the last bulk run there
   permshift undo --list         # what can be undone`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			dir := "."
-			if len(args) == 1 {
-				dir = args[0]
-			}
-			state, err := write.StateDir()
-			if err != nil {
-				return err
-			}
-			if list {
-				return listRuns(cmd.OutOrStdout(), state, dir)
-			}
-			return undo(cmd, state, dir, o)
-		},
+		RunE: f.run,
 	}
-	cmd.Flags().BoolVar(&o.WholeRun, "run", false, "undo every setup of the last run that touched PATH")
-	cmd.Flags().StringVar(&o.RunID, "id", "", "undo every setup of the run with this `id`, as --list shows it")
-	cmd.Flags().BoolVarP(&o.DryRun, "dry-run", "n", false, "say what would be put back")
-	cmd.Flags().BoolVar(&list, "list", false, "list the runs that can be undone")
+	cmd.Flags().BoolVar(&f.WholeRun, "run", false, "undo every setup of the last run that touched PATH")
+	cmd.Flags().StringVar(&f.RunID, "id", "", "undo every setup of the run with this `id`, as --list shows it")
+	cmd.Flags().BoolVarP(&f.DryRun, "dry-run", "n", false, "say what would be put back")
+	cmd.Flags().BoolVar(&f.list, "list", false, "list the runs that can be undone")
+	cmd.Flags().StringVar(&f.format, "format", "text", "report as text or markdown")
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "list every file")
+	completeWith(cmd, "format", "text", "markdown")
 	cmd.MarkFlagsMutuallyExclusive("list", "run", "id")
 	return cmd
 }
 
-func undo(cmd *cobra.Command, state, dir string, o write.UndoOptions) error {
-	// From the top of a bulk run, that run is what is meant, even if the top is a setup too.
-	if runs, err := write.List(state, dir); err == nil && len(runs) > 0 && o.RunID == "" {
-		below := strings.TrimSuffix(realpath.Of(dir), string(filepath.Separator)) + string(filepath.Separator)
-		o.WholeRun = o.WholeRun || slices.ContainsFunc(runs[0].Roots, func(root string) bool { return strings.HasPrefix(root, below) })
+func (f *undoFlags) run(cmd *cobra.Command, args []string) error {
+	if f.format != string(report.Text) && f.format != string(report.Markdown) {
+		return errors.New("--format must be text or markdown")
 	}
-	setups, err := write.Undo(state, dir, o)
-	if errors.Is(err, write.ErrNothingToUndo) && !o.WholeRun && o.RunID == "" {
-		o.WholeRun = true
-		setups, err = write.Undo(state, dir, o)
+	dir := "."
+	if len(args) == 1 {
+		dir = args[0]
 	}
-	if errors.Is(err, write.ErrNothingToUndo) && o.RunID == "" {
-		fmt.Fprintln(cmd.OutOrStdout(), "nothing to undo here")
-		return nil
-	} else if err != nil {
+	state, err := write.StateDir()
+	if err != nil {
 		return err
 	}
-
-	restored, removed := "restored", "removed "
-	if o.DryRun {
-		restored, removed = "would restore", "would remove "
+	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	o := report.Options{Format: report.Format(f.format), Color: colored(stdout), Verbose: f.verbose, Dir: "."}
+	if f.list {
+		runs, err := write.List(state, dir)
+		if err != nil {
+			return err
+		}
+		return report.Runs(stdout, o, runs)
 	}
-	here, code := realpath.Of("."), exitOK
-	show := func(w io.Writer, verb string, paths []string) {
-		for _, path := range paths {
-			if rel, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(rel) {
-				path = rel
-			}
-			fmt.Fprintln(w, verb, report.Clean(path))
-		}
+	setups, err := write.UndoLatest(state, dir, f.UndoOptions)
+	if err != nil {
+		return err
 	}
-	for _, s := range setups {
-		if s.Err != nil {
-			fmt.Fprintln(cmd.ErrOrStderr(), report.Clean("permshift: "+s.Root+" is left as it is: "+s.Err.Error()))
-			code = max(code, exitFailed)
-			continue
-		}
-		show(cmd.OutOrStdout(), restored, s.Restored)
-		show(cmd.OutOrStdout(), removed, s.Removed)
-		show(cmd.ErrOrStderr(), "edited since, so kept (the original is in "+report.Clean(s.Journal)+"):", s.Edited)
-		if len(s.Restored)+len(s.Removed)+len(s.Edited) == 0 {
-			fmt.Fprintln(cmd.OutOrStdout(), report.Clean(s.Root), "was back as it had been already")
-		}
+	if err := errors.Join(report.Undone(stdout, o, setups, f.DryRun), report.NotUndone(stderr, report.Options{Dir: "."}, setups)); err != nil {
+		return err
 	}
-	return exit(code)
-}
-
-func listRuns(w io.Writer, state, dir string) error {
-	runs, err := write.List(state, dir)
-	if err == nil && len(runs) == 0 {
-		fmt.Fprintln(w, "nothing to undo here")
+	if slices.ContainsFunc(setups, func(s write.Setup) bool { return s.Err != nil }) {
+		return exit(exitFailed)
 	}
-	for _, run := range runs {
-		what := fmt.Sprintf("%d setups", len(run.Roots))
-		if len(run.Roots) == 1 {
-			what = run.Roots[0]
-		}
-		if run.Interrupted {
-			what += " (interrupted)"
-		}
-		if run.Err != nil {
-			what += " (" + run.Err.Error() + ")"
-		}
-		fmt.Fprintln(w, report.Clean(run.ID+"  "+run.Time.Local().Format(time.DateTime)+"  "+what))
-	}
-	return err
+	return nil
 }

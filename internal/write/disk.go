@@ -131,7 +131,8 @@ func (d disk) syncDir(dir string) error {
 		if err != nil {
 			return ignoreAbsent(err)
 		}
-		if err = f.Sync(); errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		err = f.Sync()
+		if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 			err = nil
 		}
 		return errors.Join(err, f.Close())

@@ -42,8 +42,8 @@ func (p *plan) addFolders(e *entry) error {
 		return err
 	}
 	for dir := range made {
-		// Only another spelling can be there, and it has to go for this one to hold.
-		if _, err := os.Lstat(dir); err == nil && !hasFolded(removed, dir) {
+		// A folder that seems to exist is the same name in another case, which this entry must remove first.
+		if _, err := os.Lstat(dir); err == nil && !containsIgnoringCase(removed, dir) {
 			return &FileError{Path: dir, Err: ErrExists}
 		}
 	}
@@ -55,7 +55,7 @@ func (p *plan) addFolders(e *entry) error {
 // what is new there: under sudo, it should belong to the repository's owner.
 func (p *plan) missingAbove(path string) (missing []string, inherited attrs, err error) {
 	for dir := range upward(filepath.Dir(path)) {
-		info, err := p.twins.lstat(dir)
+		info, err := p.caseVariants.lstat(dir)
 		switch {
 		case absent(err):
 			missing = append(missing, dir)
@@ -91,7 +91,7 @@ func (p *plan) emptied(gone, needed map[string]bool) (map[string]attrs, error) {
 			if needed[dir] || within(dir, p.root) || !p.allows(filepath.Dir(dir)) {
 				break
 			}
-			// Going by the caller's path stops at a symlink, which would dangle.
+			// Follow the caller's spelling of the path, to stop at a symlink: removing its target would break it.
 			named = filepath.Dir(named)
 			info, err := os.Lstat(named)
 			if err != nil {
@@ -111,7 +111,7 @@ func (p *plan) emptied(gone, needed map[string]bool) (map[string]attrs, error) {
 	return removed, nil
 }
 
-func hasFolded(set map[string]attrs, dir string) bool {
+func containsIgnoringCase(set map[string]attrs, dir string) bool {
 	for other := range set {
 		if strings.EqualFold(other, dir) {
 			return true

@@ -161,7 +161,8 @@ func (j journal) add(r ref, e *entry) error {
 	}
 	if err != nil {
 		// Recovery removes whatever these cannot.
-		_, _ = j.disk.remove(temp), j.disk.remove(j.path(r))
+		_ = j.disk.remove(temp)
+		_ = j.disk.remove(j.path(r))
 	}
 	return err
 }
@@ -176,10 +177,10 @@ func (j journal) makePending() error {
 	return j.disk.syncDir(j.dir)
 }
 
-// file moves a pending entry to its run. It need not be flushed: should the
+// archive moves a pending entry to its run. It need not be flushed: should the
 // move be lost with the power, the setup is rolled back whole.
-func (j journal) file(r ref, to state) (err error) {
-	// An undo elsewhere removes the run's folder when it takes the last entry.
+func (j journal) archive(r ref, to state) (err error) {
+	// Retry, because another process's undo removes the run's folder once it is empty.
 	for range 3 {
 		if err = j.disk.makePrivate(j.runDir(r.run)); err == nil {
 			err = j.disk.rename(j.path(r), j.path(r.in(to)))

@@ -12,10 +12,10 @@ import (
 
 // plan is a setup's changes with their symlinks resolved.
 type plan struct {
-	root    string
-	allowed []string
-	changes []located
-	twins   twins
+	root         string
+	allowed      []string
+	changes      []located
+	caseVariants caseVariants
 }
 
 type located struct {
@@ -47,7 +47,7 @@ func locate(root string, allowed []string, changes []setup.Edit) (*plan, error) 
 		}
 		p.changes = append(p.changes, l)
 	}
-	p.twins = twinsAmong(p.paths())
+	p.caseVariants = caseVariantsAmong(p.paths())
 	return p, nil
 }
 

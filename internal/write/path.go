@@ -26,12 +26,12 @@ func upward(path string) iter.Seq[string] {
 	}
 }
 
-// twins is a set of paths that differ from another only in case. Many file
+// caseVariants is a set of paths that differ from another only in case. Many file
 // systems answer for either spelling, so only a listing tells which is there.
-type twins map[string]bool
+type caseVariants map[string]bool
 
-func twinsAmong(paths []string) twins {
-	t := twins{}
+func caseVariantsAmong(paths []string) caseVariants {
+	t := caseVariants{}
 	first := map[string]string{}
 	for _, path := range paths {
 		for p := range upward(path) {
@@ -50,7 +50,7 @@ func twinsAmong(paths []string) twins {
 	return t
 }
 
-func (t twins) lstat(path string) (fs.FileInfo, error) {
+func (t caseVariants) lstat(path string) (fs.FileInfo, error) {
 	for p := range upward(path) {
 		if !t[p] {
 			continue
@@ -66,8 +66,8 @@ func (t twins) lstat(path string) (fs.FileInfo, error) {
 	return os.Lstat(path)
 }
 
-// look returns the file or symlink at path, or nil if there is none.
-func (t twins) look(path string) (*node, error) {
+// readNode returns the file or symlink at path, or nil if there is none.
+func (t caseVariants) readNode(path string) (*node, error) {
 	info, err := t.lstat(path)
 	switch {
 	case err != nil:

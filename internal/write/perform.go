@@ -45,20 +45,20 @@ func (e *entry) temp(r ref, i int) string {
 type performer struct {
 	disk
 	transition
-	entry   *entry
-	ref     ref
-	twins   twins
-	touched map[int]bool
+	entry        *entry
+	ref          ref
+	caseVariants caseVariants
+	touched      map[int]bool
 }
 
 // perform returns the indexes of the files that it changed, even if it fails.
 func (d disk) perform(e *entry, r ref, t transition) (map[int]bool, error) {
-	p := performer{d, t, e, r, twinsAmong(e.paths()), map[int]bool{}}
+	p := performer{d, t, e, r, caseVariantsAmong(e.paths()), map[int]bool{}}
 	// Staging everything first means that a full disk stops the setup untouched,
 	// and removing last that a moving file is never missing.
 	phases := []func() error{p.stage, p.put, p.clear, p.flush}
-	if len(p.twins) > 0 {
-		// Two spellings may be one file, which has to go before it can come back.
+	if len(p.caseVariants) > 0 {
+		// Two names that differ in case may be one file, so remove the old before writing the new.
 		phases = []func() error{p.stage, p.clear, p.put, p.flush}
 	}
 	for _, phase := range phases {
@@ -106,7 +106,7 @@ func (p *performer) clear() error {
 		}
 	}
 	for _, f := range slices.Backward(p.transition.remove) {
-		if _, err := p.twins.lstat(string(f.Path)); absent(err) {
+		if _, err := p.caseVariants.lstat(string(f.Path)); absent(err) {
 			continue
 		}
 		if err := p.removeIfEmpty(string(f.Path)); err != nil {
@@ -116,10 +116,10 @@ func (p *performer) clear() error {
 	return nil
 }
 
-// replace looks once more at the last moment, as editors take no locks.
+// replace checks the file again just before it changes it, because editors take no locks.
 func (p *performer) replace(s step) error {
 	path := string(p.entry.Files[s.index].Path)
-	now, err := p.twins.look(path)
+	now, err := p.caseVariants.readNode(path)
 	if err != nil {
 		return err
 	}

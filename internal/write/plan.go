@@ -15,7 +15,7 @@ func (p *plan) entry() (*entry, error) {
 		if _, ok := now[path]; ok {
 			continue
 		}
-		n, err := p.twins.look(path)
+		n, err := p.caseVariants.readNode(path)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +104,7 @@ func (b *builder) holds(path string, data []byte) bool {
 		if err != nil || !b.allows(target) {
 			return false
 		}
-		if n, err = b.twins.look(target); err != nil {
+		if n, err = b.caseVariants.readNode(target); err != nil {
 			return false
 		}
 	}

@@ -37,7 +37,8 @@ func (j journal) pruneRun(run string) error {
 	var refs []ref
 	for _, item := range list {
 		r, ok := parseRef(item.Name())
-		if !ok || r.run != run || (r.state != done && r.state != kept) || !j.readable(r) {
+		finished := r.state == done || r.state == kept
+		if !ok || r.run != run || !finished || !j.readable(r) {
 			return nil
 		}
 		refs = append(refs, r)

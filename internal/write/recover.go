@@ -28,33 +28,35 @@ func (j journal) recover(dirs []string, dryRun bool) ([]Setup, error) {
 		}
 		places = append(places, p)
 	}
-	return j.settle(refs, dryRun, func(r ref, e *entry) bool {
+	return j.rollBackPending(refs, dryRun, func(r ref, e *entry) bool {
 		return slices.ContainsFunc(places, func(p place) bool { return p.concerns(r, e) })
 	}), nil
 }
 
-// settle rolls back those of the pending entries that are wanted and dead.
-func (j journal) settle(refs []ref, dryRun bool, wanted func(ref, *entry) bool) []Setup {
+// rollBackPending rolls back those of the pending entries that are wanted and dead.
+func (j journal) rollBackPending(refs []ref, dryRun bool, wanted func(ref, *entry) bool) []Setup {
 	var setups []Setup
 	for _, r := range slices.Backward(refs) {
 		if r.state == draft {
 			if !dryRun {
-				j.dropDraft(r)
+				j.removeDraft(r)
 			}
 			continue
 		}
-		if e, _ := j.read(r); wanted(r, e) {
-			if s, ok := j.takeBack(r, dryRun); ok {
-				setups = append(setups, s)
-			}
+		e, _ := j.read(r) // restore reports an entry that cannot be read
+		if !wanted(r, e) {
+			continue
+		}
+		if s, ok := j.restore(r, dryRun); ok {
+			setups = append(setups, s)
 		}
 	}
 	return setups
 }
 
-// dropDraft deletes an entry that was never finished, and so never acted on.
+// removeDraft deletes an entry that was never finished, and so never acted on.
 // Failing to does no harm.
-func (j journal) dropDraft(r ref) {
+func (j journal) removeDraft(r ref) {
 	if unlock, err := j.lock(r.key, nil); err == nil {
 		defer unlock()
 		_ = j.disk.remove(j.path(r))

@@ -16,14 +16,14 @@ type reversal struct {
 // reverse plans the way back. If only is not nil, no other file was touched.
 func (e *entry) reverse(s state, only map[int]bool) (reversal, error) {
 	var rev reversal
-	t := twinsAmong(e.paths())
+	t := caseVariantsAmong(e.paths())
 	moveEdited := false
 	for i, f := range slices.Backward(e.Files) {
 		if (f.Shared && s == applying) || (only != nil && !only[i]) {
 			continue
 		}
 		now, edited, err := f.inspect(t)
-		if now == nil && f.Before != nil && !e.canReturn(f) {
+		if now == nil && f.Before != nil && !e.hasFolderFor(f) {
 			edited = true
 		}
 		switch {
@@ -32,16 +32,17 @@ func (e *entry) reverse(s state, only map[int]bool) (reversal, error) {
 		case edited:
 			rev.edited = append(rev.edited, string(f.Path))
 			moveEdited = moveEdited || f.Moved
-		case !now.same(f.Before) || (f.Moved && now != nil && now.Mode != f.Before.Mode):
+		case !now.same(f.Before), f.Moved && now != nil && now.Mode != f.Before.Mode:
 			rev.steps = append(rev.steps, step{i, now, f.Before})
 		}
 	}
 	if moveEdited {
-		// With one link of a chain stuck, any other may hold a file's only copy.
+		// Moves can form a chain (a to b, b to c). If one cannot be taken back, taking
+		// back another could overwrite the only copy of a file.
 		rev.steps = slices.DeleteFunc(rev.steps, func(s step) bool { return e.Files[s.index].Moved && s.from != nil })
 	}
-	rev.remove = inPlace(e.Made)
-	for _, f := range inPlace(e.Removed) {
+	rev.remove = notRedirected(e.Made)
+	for _, f := range notRedirected(e.Removed) {
 		needs := func(s step) bool { return within(string(f.Path), string(e.Files[s.index].Path)) }
 		if slices.ContainsFunc(rev.steps, needs) {
 			rev.make = append(rev.make, f)
@@ -51,20 +52,20 @@ func (e *entry) reverse(s state, only map[int]bool) (reversal, error) {
 }
 
 // inspect returns what is at f's path, and whether someone else put it there.
-func (f file) inspect(t twins) (now *node, edited bool, err error) {
+func (f file) inspect(t caseVariants) (now *node, edited bool, err error) {
 	if moved, err := redirected(string(f.Path)); moved || err != nil {
 		return nil, true, err
 	}
-	now, err = t.look(string(f.Path))
+	now, err = t.readNode(string(f.Path))
 	if errors.Is(err, ErrNotRegular) {
 		return nil, true, nil
 	}
 	return now, !now.same(f.Before) && !now.same(f.After), err
 }
 
-// canReturn reports whether f's folder is there, or was removed by the
+// hasFolderFor reports whether f's folder is there, or was removed by the
 // migration and can be made again.
-func (e *entry) canReturn(f file) bool {
+func (e *entry) hasFolderFor(f file) bool {
 	for dir := range upward(filepath.Dir(string(f.Path))) {
 		if info, err := os.Lstat(dir); err == nil {
 			return info.IsDir()
@@ -76,8 +77,8 @@ func (e *entry) canReturn(f file) bool {
 	return false
 }
 
-// inPlace drops the folders that a symlink now leads elsewhere.
-func inPlace(folders []folder) []folder {
+// notRedirected drops the folders that a symlink now leads elsewhere.
+func notRedirected(folders []folder) []folder {
 	return slices.DeleteFunc(slices.Clone(folders), func(f folder) bool {
 		moved, err := redirected(filepath.Join(string(f.Path), "x"))
 		return moved || err != nil
@@ -103,7 +104,7 @@ func (j journal) rollBack(r ref, e *entry, only map[int]bool) (reversal, error) 
 		return rev, err
 	}
 	if len(rev.edited) > 0 {
-		return rev, j.file(r, kept)
+		return rev, j.archive(r, kept)
 	}
 	return rev, j.disk.remove(j.path(r))
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/permshift/permshift/internal/realpath"
 )
 
 // UndoOptions chooses what Undo takes back.
@@ -28,6 +30,35 @@ func Undo(stateDir, dir string, opts UndoOptions) ([]Setup, error) {
 	return journal{dir: stateDir}.undo(dir, opts)
 }
 
+// UndoLatest is [Undo] as a person means it. At the top of a bulk run, or in a
+// folder that is no setup, it takes back the last whole run below dir. Finding
+// nothing to undo is no error, unless a run was named.
+func UndoLatest(stateDir, dir string, opts UndoOptions) ([]Setup, error) {
+	if opts.RunID != "" {
+		return Undo(stateDir, dir, opts)
+	}
+	opts.WholeRun = opts.WholeRun || lastRunReachedBelow(stateDir, dir)
+	setups, err := Undo(stateDir, dir, opts)
+	if errors.Is(err, ErrNothingToUndo) && !opts.WholeRun {
+		opts.WholeRun = true
+		setups, err = Undo(stateDir, dir, opts)
+	}
+	if errors.Is(err, ErrNothingToUndo) {
+		return nil, nil
+	}
+	return setups, err
+}
+
+// lastRunReachedBelow reports whether the last run at dir changed a setup in one of its subfolders.
+func lastRunReachedBelow(stateDir, dir string) bool {
+	runs, err := List(stateDir, dir)
+	if err != nil || len(runs) == 0 {
+		return false // Undo reports the error
+	}
+	dir = realpath.Of(dir)
+	return slices.ContainsFunc(runs[0].Roots, func(root string) bool { return root != dir && within(dir, root) })
+}
+
 func (j journal) undo(dir string, opts UndoOptions) (setups []Setup, err error) {
 	p, err := placeOf(dir)
 	if err != nil {
@@ -41,7 +72,8 @@ func (j journal) undo(dir string, opts UndoOptions) (setups []Setup, err error) 
 	case opts.WholeRun:
 		what = "at or below " + p.dir
 		var run string
-		if run, err = j.lastRun(p); run != "" {
+		run, err = j.lastRun(p)
+		if run != "" {
 			setups, err = j.undoRun(run, opts.DryRun)
 		}
 	default:
@@ -58,14 +90,14 @@ func (j journal) undoSetup(p place, dryRun bool) ([]Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	if setups := j.settle(pending, dryRun, func(r ref, _ *entry) bool { return p.around[r.key] }); len(setups) > 0 {
+	if setups := j.rollBackPending(pending, dryRun, func(r ref, _ *entry) bool { return p.around[r.key] }); len(setups) > 0 {
 		return setups, nil
 	}
 	r, found, err := j.lastEntry(p)
 	if !found {
 		return nil, err
 	}
-	if s, ok := j.takeBack(r, dryRun); ok {
+	if s, ok := j.restore(r, dryRun); ok {
 		return []Setup{s}, nil
 	}
 	return nil, nil
@@ -79,10 +111,10 @@ func (j journal) undoRun(run string, dryRun bool) ([]Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	setups := j.settle(pending, dryRun, func(r ref, _ *entry) bool { return r.run == run })
+	setups := j.rollBackPending(pending, dryRun, func(r ref, _ *entry) bool { return r.run == run })
 	refs, err := refsIn(j.runDir(run), done)
 	for _, r := range slices.Backward(refs) {
-		if s, ok := j.takeBack(r, dryRun); ok {
+		if s, ok := j.restore(r, dryRun); ok {
 			setups = append(setups, s)
 		}
 	}
@@ -90,9 +122,9 @@ func (j journal) undoRun(run string, dryRun bool) ([]Setup, error) {
 	return setups, err
 }
 
-// takeBack restores the originals of a pending or finished entry. It reports
+// restore restores the originals of a pending or finished entry. It reports
 // false if another process dealt with the entry first.
-func (j journal) takeBack(r ref, dryRun bool) (Setup, bool) {
+func (j journal) restore(r ref, dryRun bool) (Setup, bool) {
 	e, err := j.read(r)
 	s := Setup{Root: string(e.Root), Run: r.run, Interrupted: r.state != done, Journal: j.path(r), Err: err}
 	if err != nil {
@@ -120,13 +152,15 @@ func (j journal) takeBack(r ref, dryRun bool) (Setup, bool) {
 		r, err = j.reopen(r)
 	}
 	if err == nil && !dryRun {
-		if rev, err = j.rollBack(r, e, nil); err == nil {
+		rev, err = j.rollBack(r, e, nil)
+		if err == nil {
 			r = r.in(kept)
 		}
 		_ = j.disk.removeIfEmpty(j.runDir(r.run)) // pruning gets it otherwise
 	}
 	s.Err, s.Journal = err, ""
-	if s.describe(e, rev); err != nil || len(s.Edited) > 0 {
+	s.describe(e, rev)
+	if err != nil || len(s.Edited) > 0 {
 		s.Journal = j.path(r)
 	}
 	return s, true

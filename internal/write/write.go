@@ -2,7 +2,7 @@
 // change back.
 //
 // Before a file is touched, its state before and after goes to a journal entry
-// in the pending folder. Filing that entry under its run commits the setup.
+// in the pending folder. Moving that entry to its run's folder commits the setup.
 // An entry that is still pending once its locks are free belongs to a dead
 // process and is rolled back. Undo moves an entry back to pending first, so it
 // is crash-safe for the same reason.
@@ -27,18 +27,18 @@ type Run struct {
 	id      string
 	count   int
 	busy    map[string]bool // pending entries of Apply calls in progress
-	written map[text]claim
+	written map[text]writtenFile
 }
 
-// claim is what a setup of this run left at a path.
-type claim struct {
+// writtenFile is what a setup of this run left at a path.
+type writtenFile struct {
 	root text
 	sum  [sha256.Size]byte
 }
 
 // Begin starts a run. Nothing is created until the first Apply.
 func Begin(stateDir string) *Run {
-	return &Run{journal: journal{dir: stateDir}, busy: map[string]bool{}, written: map[text]claim{}}
+	return &Run{journal: journal{dir: stateDir}, busy: map[string]bool{}, written: map[text]writtenFile{}}
 }
 
 // ID names the run for Undo. It is "" until Apply has had something to write.
@@ -74,7 +74,7 @@ func (r *Run) Apply(root string, allowed []string, changes []setup.Edit) error {
 	if err != nil || e == nil {
 		return err
 	}
-	ref, err := r.admit(e)
+	ref, err := r.reserve(e)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (r *Run) Apply(root string, allowed []string, changes []setup.Edit) error {
 	}
 	touched, err := r.journal.disk.perform(e, ref, e.forward())
 	if err == nil {
-		err = r.journal.file(ref, done)
+		err = r.journal.archive(ref, done)
 	}
 	if err != nil {
 		if _, rerr := r.journal.rollBack(ref, e, touched); rerr != nil {
@@ -134,9 +134,9 @@ func (r *Run) checkPending(p *plan) error {
 	return nil
 }
 
-// admit names the entry, unless it would overrule another setup of this run,
+// reserve names the entry, unless it would overrule another setup of this run,
 // whose proof rests on the bytes that it wrote.
-func (r *Run) admit(e *entry) (ref, error) {
+func (r *Run) reserve(e *entry) (ref, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, f := range e.Files {
@@ -164,7 +164,7 @@ func (r *Run) record(e *entry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, f := range e.Files {
-		r.written[f.Path] = claim{e.Root, f.After.sum()}
+		r.written[f.Path] = writtenFile{e.Root, f.After.sum()}
 	}
 }
 
