@@ -133,6 +133,7 @@ func (r *lintRun) run(paths []string) (err error) {
 		if err != nil {
 			return err
 		}
+		write.NoteHalfWritten(&s)
 		if !slices.ContainsFunc(setups, func(have golden.Setup) bool { return lint.Same(have, s) }) {
 			setups, code = append(setups, s), max(code, report.ExitCode(s, o))
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/write"
 	"github.com/permshift/permshift/verify"
 )
 
@@ -136,6 +137,7 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	} else {
 		result = f.one(cmd.Context(), args[0])
 	}
+	write.NoteHalfWritten(&result)
 	if err := f.checkLive(cmd, &result, args); err != nil {
 		return err
 	}
