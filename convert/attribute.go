@@ -16,25 +16,20 @@ import (
 type origin uint8
 
 const (
-	// fromMigration counts towards the verdict.
+	// fromMigration comes from the files being migrated.
 	fromMigration origin = iota
-	// fromOutsideFiles is what files outside the migration change on their own.
+	// fromOutsideFiles is what files outside the migration change on their own. No repair is tried.
 	fromOutsideFiles
-	// rootPattern is a path pattern from above that no longer matches from a nested start.
-	rootPattern
 	// notJudged concerns an agent that was not asked about, or has been proved from another start.
 	notJudged
 )
 
 func (p *plan) attribute(st proved, d compare.Difference) origin {
 	switch {
-	case p.agentOnly != nil && !p.about(st.start, p.agentOnly, d), p.restoredAbove(st.start, d), st.idle && builtinsOnly(d):
+	case p.agentOnly != nil && !p.about(st.start, p.agentOnly, d), p.restoredAbove(st.start, d), st.idle && len(st.reading.Files) == 0:
 		return notJudged
 	case p.causedByOutsideFiles(st.start, d):
 		return fromOutsideFiles
-	case d.Kind == compare.CallKind && isFileAction(d.Call.Action) && st.place.Dir != st.place.Root &&
-		(!p.setup.Judged || st.place.Dir != p.setup.Place.Dir) && (p.fromAbove(st.start, d, d.Before.Own) || p.fromAbove(st.start, d, d.After.Own)):
-		return rootPattern
 	}
 	return fromMigration
 }
@@ -43,12 +38,7 @@ func (p *plan) attribute(st proved, d compare.Difference) origin {
 // what a file above it gets back from OpenCode 1, such as the guard.
 func (p *plan) restoredAbove(st *start, d compare.Difference) bool {
 	is := p.written(d.After.Own)
-	return st.reading.Native && is != nil && !st.owns(is.block.draft.file) && (is.from == nil || is.patch && d.Before.Own.Builtin())
-}
-
-// builtinsOnly reports whether no rule of the user's has a say in a difference.
-func builtinsOnly(d compare.Difference) bool {
-	return d.Kind == compare.CallKind && !slices.ContainsFunc([]*model.Rule{d.Before.Own, d.After.Own}, func(r *model.Rule) bool { return r != nil && !r.Builtin() })
+	return st.reading.Native && is != nil && !st.owns(is.block.draft.file) && (is.from == nil || is.purpose == forSameDecisions && d.Before.Own.Builtin())
 }
 
 func (p *plan) about(st *start, f *setup.File, d compare.Difference) bool {

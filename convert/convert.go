@@ -22,8 +22,11 @@ type Options struct {
 	// KeepDormant keeps the rules that OpenCode 1 never applied, even where
 	// that is looser.
 	KeepDormant bool
-	// V2Defaults does not restore the prompt for paths outside the project.
+	// V2Defaults leaves out the guard: the rules that restore what OpenCode 1 did
+	// by itself, such as the prompt for paths outside the project.
 	V2Defaults bool
+	// Repair also gives rules that are native already the guard and twins that they lack.
+	Repair bool
 
 	// Global migrates the user's global folder too.
 	Global bool

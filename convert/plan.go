@@ -7,6 +7,7 @@ import (
 
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/internal/secret"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/permission"
@@ -18,13 +19,19 @@ type plan struct {
 	*input
 	*findings
 	drafts []*draft
+	byFile map[*setup.File]*draft
+	// keptByPolicy holds the global denies that a policy keeps in force, so that no project repeats them.
+	keptByPolicy map[*tree.Entry]bool
 	// bySource finds the items made from a parsed rule, and byOutput the item behind a written one.
 	bySource map[*tree.Entry][]*item
 	byOutput map[*tree.Entry]*item
 }
 
 func newPlan(in *input, found *findings) *plan {
-	return &plan{input: in, findings: found, bySource: map[*tree.Entry][]*item{}, byOutput: map[*tree.Entry]*item{}}
+	return &plan{
+		input: in, findings: found, byFile: map[*setup.File]*draft{}, keptByPolicy: map[*tree.Entry]bool{},
+		bySource: map[*tree.Entry][]*item{}, byOutput: map[*tree.Entry]*item{},
+	}
 }
 
 // draft is the plan for one file.
@@ -35,6 +42,8 @@ type draft struct {
 	created bool
 	top     *block
 	agents  []*block
+	// policies go ahead of the file's own.
+	policies permission.Rules
 	// out is the file as last rendered, or nil if the plan has changed since.
 	out *Edit
 }
@@ -71,8 +80,10 @@ type item struct {
 	// dormant marks a rule that OpenCode 1 never applied, and inexact one that
 	// OpenCode 2 has no portable way to say.
 	dormant, inexact bool
-	// guard marks the guard, and patch what was added because the proof called for it.
-	guard, patch bool
+	// purpose says why it is added. It is nil for one of the user's own rules.
+	purpose *purpose
+	// derived marks an addition that follows from the other items, and is made anew when they change.
+	derived bool
 
 	// note is the comment above it, and why the comment if it is left out.
 	note, why string
@@ -100,8 +111,8 @@ func (it *item) advance() bool {
 }
 
 // added returns an item of fixed rules.
-func (b *block) added(note string, rules ...permission.Rule) *item {
-	return &item{block: b, forms: [][]permission.Rule{rules}, note: note}
+func (b *block) added(why *purpose, rules ...permission.Rule) *item {
+	return &item{block: b, forms: [][]permission.Rule{rules}, purpose: why, note: why.comment}
 }
 
 func (b *block) insert(i int, items ...*item) {
@@ -121,11 +132,28 @@ func (b *block) last(f func(permission.Rule) bool) (int, permission.Rule) {
 }
 
 func (p *plan) draft(f *setup.File) *draft {
-	i := slices.IndexFunc(p.drafts, func(d *draft) bool { return d.file == f })
-	if i < 0 {
-		i, p.drafts = len(p.drafts), append(p.drafts, &draft{file: f, path: f.Path})
+	if p.byFile[f] == nil {
+		p.byFile[f] = &draft{file: f, path: f.Path}
+		p.drafts = append(p.drafts, p.byFile[f])
 	}
-	return p.drafts[i]
+	return p.byFile[f]
+}
+
+// blocks returns the draft's top level, if it has one, and its agents.
+func (d *draft) blocks() []*block {
+	if d.top == nil {
+		return d.agents
+	}
+	return append([]*block{d.top}, d.agents...)
+}
+
+// rules returns the block's list as it stands.
+func (b *block) rules() permission.Rules {
+	var rules permission.Rules
+	for _, it := range b.items {
+		rules = append(rules, it.rules()...)
+	}
+	return rules
 }
 
 func (d *draft) topBlock() *block {
@@ -216,4 +244,13 @@ func (p *plan) source(s model.Source) *setup.File {
 
 func (p *plan) isPersonal(r *model.Rule) bool {
 	return r != nil && !r.Builtin() && p.personal(p.source(r.Source))
+}
+
+// staysOutOf reports whether a rule must not be copied into a file: it is from
+// outside the project, and a policy keeps it in force or it holds a secret.
+func (p *plan) staysOutOf(f *setup.File, r *model.Rule) bool {
+	if f.Scope != setup.Project || r.Builtin() || p.source(r.Source).Scope == setup.Project {
+		return false
+	}
+	return p.keptByPolicy[r.Entry()] || secret.In(r.Pattern)
 }

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/permshift/permshift/golden"
@@ -8,6 +9,7 @@ import (
 	"github.com/permshift/permshift/internal/settings"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
 )
 
 // render prints each draft that has changed, and returns the edits. It reports false if a file cannot be printed.
@@ -99,6 +101,11 @@ func (p *plan) config(d *draft) *tree.Node {
 			root = root.Set("$schema", tree.NewString("https://opencode.ai/config.json"))
 		}
 		root = replace(root, ruleKeys, func(from []*tree.Entry) []*tree.Entry { return p.ruleList(d.top, from) })
+	}
+	if len(d.policies) > 0 {
+		list := cmp.Or(root.Get("policies"), tree.NewArray())
+		added := (&item{forms: [][]permission.Rule{d.policies}, note: forPolicies.comment}).entries()
+		root = root.Set("policies", list.With(append(added, list.Elements()...)))
 	}
 	return p.agentMaps(d, root)
 }

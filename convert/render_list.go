@@ -20,7 +20,7 @@ func (b *block) changesRules() bool {
 		}
 		hasList = hasList || list != nil
 	}
-	return b.marker && !hasList || slices.ContainsFunc(b.items, func(it *item) bool { return !it.own })
+	return b.marker && !hasList || slices.ContainsFunc(b.items, func(it *item) bool { return !it.own || len(it.rules()) == 0 })
 }
 
 // ruleList returns the block's "permissions" member, after any old value that has to stay as a comment.
@@ -73,7 +73,7 @@ func (b *block) unusable(e *tree.Entry) []*tree.Entry {
 func (it *item) entries() []*tree.Entry {
 	rules, off := it.rules(), len(it.rules()) == 0
 	switch {
-	case it.own && it.from.Version == model.V2:
+	case it.own && it.from.Version == model.V2 && !off:
 		if !it.gap {
 			return []*tree.Entry{it.from.Entry()}
 		}

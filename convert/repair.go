@@ -7,6 +7,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/permission"
@@ -16,9 +17,12 @@ import (
 type repairer struct {
 	*plan
 	// idle holds the starts that have nothing of OpenCode 1's to migrate. They are given no rule.
-	idle   map[*start]bool
-	proofs []proved
-	tried  map[attempt]bool
+	idle map[*start]bool
+	// guarded are the starts that are owed the guard, and marked the blocks that hold it for them.
+	guarded []*start
+	marked  []*block
+	proofs  []proved
+	tried   map[attempt]bool
 }
 
 // proved is a start, with the proof of the plan for it.
@@ -41,6 +45,7 @@ func repair(p *plan) []proved {
 	}
 	o := compare.Options{Exact: p.Exact, V2Defaults: p.V2Defaults, Unmasked: p.Exact}
 	for round := 1; ; round++ {
+		rp.protectAll()
 		edits, ok := p.render()
 		if !ok {
 			return nil
@@ -113,8 +118,8 @@ func (rp *repairer) closeOutside(st proved) bool {
 			continue
 		}
 		if b := rp.agentTarget(st.start, d.Agents[1]); b != nil {
-			rule := permission.Rule{Action: d.Call.Action, Resource: st.place.System.RootPattern() + "*", Effect: was.Effect}
-			b.insert(len(b.items), b.added("Nearest to OpenCode 1: OpenCode 2 cannot name a path relative to the project's folder.", rule))
+			rule := permission.Rule{Action: d.Call.Action, Resource: "/*", Effect: was.Effect}
+			b.insert(len(b.items), b.added(forNearest, rule))
 			return true
 		}
 	}
@@ -166,11 +171,13 @@ func (rp *repairer) intended(st proved, d compare.Difference) bool {
 	switch {
 	case is != nil && is.dormant:
 		return true
-	case isFileAction(d.Call.Action) && st.place.Dir != st.place.Root && (rp.fromAbove(st.start, d, d.Before.Own) || rp.fromAbove(st.start, d, d.After.Own)):
-		return true // a start that the user asked about is judged, not rewritten for
 	case d.Looser || d.Change != "":
 		return false
-	case rp.nearest(d):
+	case isFileAction(d.Call.Action) && st.place.Dir != st.place.Root && (rp.fromAbove(st.start, d, d.Before.Own) || rp.fromAbove(st.start, d, d.After.Own)):
+		return true // An allow of a folder above is not repeated in every package.
+	case is != nil && is.derived:
+		return is.purpose != forShellPaths || is.block.id == d.Agent || !opensGate(d.Agents[0])
+	case is != nil && (is.purpose == forPlan && d.Before.Own.Builtin() || is.purpose == forSubfolders), rp.nearest(d), deniedByPolicy(d):
 		return true
 	case st.outsideFile(d.Call):
 		return st.place.Dir == st.place.Root || is == nil || !is.rebasedAs(st.start, d.After.Own.Pattern)
@@ -180,5 +187,20 @@ func (rp *repairer) intended(st proved, d compare.Difference) bool {
 
 // rebasedAs reports whether pattern is the item's own, moved to a nested start.
 func (it *item) rebasedAs(st *start, pattern string) bool {
-	return st.place.Dir != st.place.Root && it.from != nil && it.from.Pattern != pattern && !strings.HasPrefix(pattern, st.place.System.RootPattern())
+	return st.place.Dir != st.place.Root && it.from != nil && it.from.Pattern != pattern && !strings.HasPrefix(pattern, "/")
+}
+
+// opensGate reports whether an agent's own rules let it reach everything outside the project.
+func opensGate(a *model.Agent) bool {
+	for _, r := range slices.Backward(a.Rules) {
+		if !r.Builtin() && glob.Match(r.Action, guard.Gate) && (r.Effect != permission.Allow || decidesEveryOutsidePath(r.Rule)) {
+			return r.Effect == permission.Allow && r.Agent != ""
+		}
+	}
+	return false
+}
+
+// deniedByPolicy reports whether a policy decides the later side. No rule can lift it.
+func deniedByPolicy(d compare.Difference) bool {
+	return d.After.Own != nil && d.After.Own.Action == "tool.use"
 }

@@ -7,8 +7,10 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/opencode/release"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
@@ -16,33 +18,16 @@ import (
 	"github.com/permshift/permshift/permission"
 )
 
-// OpenCode's own folders, as they are spelt on any machine.
-const (
-	toolOutput  = "~/.local/share/opencode/tool-output/*"
-	shellOutput = "~/.local/share/opencode/shell/*"
-	skillFolder = "~/.config/opencode/skills/*"
-	planFolder  = "~/.opencode/plan/*"
-	tempFolder  = "/tmp/opencode/*"
-	// repoFolder holds the clones of references that are repositories.
-	repoFolder = "~/.local/share/opencode/repos/*"
-)
-
-var guardFolders = []string{toolOutput, shellOutput, skillFolder, planFolder, tempFolder}
-
-func gateRules(effect permission.Effect, patterns ...string) []permission.Rule {
-	return with(permission.Rule{Action: compare.Gate}, effect, patterns...)
-}
-
 func decidesEveryOutsidePath(r permission.Rule) bool {
 	return glob.Match(r.Action, compare.Gate) && compare.CoversEveryFolder(r.Resource)
 }
 
-// addGuard restores the prompt for paths outside the project, and makes sure that
-// the start's JSON has "permissions", which keeps OpenCode 1 from running the
-// converted agents without their rules.
+// addGuard restores the prompt for paths outside the project and plan's limit. It
+// also makes sure that the start's JSON has "permissions", which keeps OpenCode 1
+// from running the converted agents without their rules.
 func (rp *repairer) addGuard(st *start) {
-	rp.idle[st] = !st.reading.Native && !rp.hasV1(st)
-	if st.reading.Native || rp.idle[st] {
+	if st.onlyJudged || !rp.Repair && !rp.hasV1(st) {
+		rp.idle[st] = !st.reading.Native
 		return
 	}
 	var shared, inherited []*v1.Part
@@ -53,83 +38,116 @@ func (rp *repairer) addGuard(st *start) {
 			inherited = append(inherited, part)
 		}
 	}
+	rp.guarded = append(rp.guarded, st)
 	b := rp.firstTop(st, shared)
 	if b == nil {
 		return
 	}
 	b.marker, b.draft.out = true, nil
-
-	decided := func(r *model.Rule) bool { return decidesEveryOutsidePath(r.Rule) }
+	if rp.V2Defaults {
+		return
+	}
+	if st.owns(b.draft.file) {
+		rp.limitPlan(st)
+	}
 	switch {
-	case rp.V2Defaults || slices.ContainsFunc(v1.Merge(shared).Rules, decided):
-	case slices.ContainsFunc(b.items, func(it *item) bool { return it.guard }):
+	case slices.ContainsFunc(v1.Merge(shared).Rules, func(r *model.Rule) bool { return decidesEveryOutsidePath(r.Rule) }):
+		rp.closeSkills(b)
+	case slices.ContainsFunc(b.items, func(it *item) bool { return it.purpose == forOutside }):
 		rp.openNestedFolders(st)
-	case rp.overridesGlobal(inherited):
+	case rp.overridesGlobal(st, inherited):
 	default:
-		folders := guardFolders
+		v2Release := st.place.Release(model.V2)
+		rules := guard.Outside(v2Release)
 		if rp.Exact {
-			folders = slices.DeleteFunc(slices.Clone(folders), func(f string) bool { return f == planFolder })
+			rules = slices.DeleteFunc(rules, func(r permission.Rule) bool { return slices.Contains(guard.Spellings(v2Release.Plans), r.Resource) })
 		}
-		guard := []*item{b.added("Ask outside the project, as OpenCode 1 did, except in OpenCode's own folders.",
-			append(gateRules(permission.Ask, "*"), gateRules(permission.Allow, folders...)...)...)}
-		guard[0].guard = true
-		guard = append(guard, rp.namedFolders(st, b, func(f *setup.File) bool { return !rp.personal(f) })...)
 		if len(b.items) > 0 {
 			b.items[0].gap = true
 		}
-		b.insert(0, guard...)
+		named := rp.namedFolders(st, b, func(f *setup.File) bool { return !rp.personal(f) })
+		b.insert(0, append([]*item{b.added(forOutside, rules...)}, named...)...)
 	}
 }
 
-// hasV1 reports whether a start has anything to migrate. A config with no rules
-// at all has: it relied on the prompt.
-func (rp *repairer) hasV1(st *start) bool {
-	ours := func(f *setup.File) bool { return f.Scope == st.scope || st.scope == setup.Global && rp.isGlobalRule(f) }
-	configured, native := slices.ContainsFunc(st.reading.Files, ours) || slices.ContainsFunc(rp.skipped, ours), false
-	for _, part := range slices.Concat(st.reading.Tops, st.reading.Parts) {
-		if part.File.Scope != st.scope {
-			continue
-		}
-		native = native || part.V2 && part.Native != nil
-		if opencode.HasV1Block(part.File) && part.File.Kind == setup.JSON {
-			return true
+// limitPlan keeps the plan agent from starting general, unless one of the user's rules speaks of that.
+func (rp *repairer) limitPlan(st *start) {
+	agent := st.before.Agent("plan")
+	if agent == nil {
+		return
+	}
+	spoken := slices.ContainsFunc(agent.Rules, func(r *model.Rule) bool {
+		theirs := !r.Builtin() && (rp.fileOf(r).Scope == st.scope || r.Effect != permission.Deny)
+		return theirs && compare.AppliesTo(r, guard.PlanSubagent.Action) && glob.Match(r.Resource, guard.PlanSubagent.Resource)
+	})
+	if spoken {
+		return
+	}
+	if b := rp.agentTarget(st, agent); b != nil {
+		b.insert(len(b.items), b.added(forPlan, guard.PlanSubagent))
+	}
+}
+
+// closeSkills takes out, under Repair, a guard's allow for the global skills folder. It lets an agent write its own skills.
+func (rp *repairer) closeSkills(b *block) {
+	open := permission.Rule{Action: guard.Gate, Resource: guard.Spellings(release.Config + "/skills")[0], Effect: permission.Allow}
+	for _, it := range b.items {
+		if rp.Repair && it.own && it.from.Version == model.V2 && slices.Contains(it.rules(), open) {
+			it.drop("Left out: it lets an agent write skills without asking.")
+			rp.note(golden.SeverityAdvice, it.from.Source, "skills-folder", it.from.String()+" lets an agent write skills without asking, so it is left out",
+				"allow the folder of each skill whose files agents read")
 		}
 	}
-	return configured && !native || slices.ContainsFunc(rp.drafts, func(d *draft) bool {
-		return d.file.Scope == st.scope && d.file.IsAgent() && slices.Contains(st.reading.Files, d.file) && d.changesAgent()
+}
+
+// hasV1 reports whether a start has anything to migrate. Without native JSON, any
+// config has: OpenCode 1 can be running it, and asks outside the project by itself.
+func (rp *repairer) hasV1(st *start) bool {
+	inScope := func(f *setup.File) bool { return f.Scope == st.scope || st.scope == setup.Global && rp.isGlobalRule(f) }
+	if !st.reading.Native {
+		return slices.ContainsFunc(st.reading.Files, inScope) || slices.ContainsFunc(rp.skipped, inScope)
+	}
+	return slices.ContainsFunc(st.reading.Files, func(f *setup.File) bool {
+		if f.Scope != st.scope {
+			return false
+		}
+		d := rp.byFile[f]
+		return f.Kind == setup.JSON && opencode.HasV1Block(f) || f.IsAgent() && d != nil && slices.ContainsFunc(d.agents, func(b *block) bool { return b.legacy() && b.changesRules() })
 	})
 }
 
 // firstTop returns the top level of the first JSON file that a start reads and
 // that can be written, making the file if there is none.
 func (rp *repairer) firstTop(st *start, tops []*v1.Part) *block {
-	// That of a start above this one comes first, even if OpenCode reads it later.
-	for _, d := range rp.drafts {
-		if d.top != nil && d.top.marker && d.file.Scope == st.scope && setup.Within(startFolder(d.file), st.place.Dir) {
-			return d.top
+	// Prefer a parent folder's config, even if OpenCode reads it later.
+	for _, b := range rp.marked {
+		if f := b.draft.file; f.Scope == st.scope && setup.Within(startFolder(f), st.place.Dir) {
+			return b
 		}
 	}
-	for _, f := range st.inOrder(tops) {
-		if rp.writable(f) && st.owns(f) {
-			return rp.draft(f).topBlock()
-		}
+	files := st.inOrder(tops)
+	var d *draft
+	switch i := slices.IndexFunc(files, func(f *setup.File) bool { return rp.writable(f) && st.owns(f) }); {
+	case i >= 0:
+		d = rp.draft(files[i])
+	case st.scope == setup.Global:
+		d = rp.create(st, st.place.Config)
+	default:
+		d = rp.create(st, st.place.Dir)
 	}
-	folder := st.place.Dir
-	if st.scope == setup.Global {
-		folder = st.place.Config
+	if d == nil {
+		return nil
 	}
-	if d := rp.create(st, folder); d != nil {
-		return d.topBlock()
-	}
-	return nil
+	rp.marked = append(rp.marked, d.topBlock())
+	return d.top
 }
 
 // overridesGlobal reports, with a finding, whether the guard would override the user's own rules for outside paths.
-func (rp *repairer) overridesGlobal(inherited []*v1.Part) bool {
+func (rp *repairer) overridesGlobal(st *start, inherited []*v1.Part) bool {
+	standard := guard.Outside(st.place.Release(model.V2))
 	for _, r := range v1.Merge(inherited).Rules {
-		ours := r.Action == compare.Gate &&
-			(r.Pattern == "*" && r.Effect == permission.Ask && r.Version == model.V2 || r.Effect == permission.Allow && slices.Contains(guardFolders, r.Pattern))
-		if glob.Match(r.Action, compare.Gate) && !ours {
+		isGuard := r.Version == model.V2 && slices.Contains(standard, permission.Rule{Action: r.Action, Resource: r.Pattern, Effect: r.Effect})
+		if glob.Match(r.Action, guard.Gate) && !isGuard {
 			rp.warnRule(r, "no-guard", "the project gets no rule that asks outside it, because that would override your own rules for outside paths",
 				"teammates need their own: permshift migrate --global; or run with --isolated to add it to the project")
 			return true
@@ -174,14 +192,14 @@ func (rp *repairer) namedFolders(st *start, b *block, chosen func(*setup.File) b
 	}
 	for _, top := range st.reading.Tops {
 		if chosen(top.File) && namesRepository(top.Node) {
-			patterns = append(patterns, repoFolder)
+			patterns = append(patterns, guard.Spellings(st.place.Release(model.V2).Repos)[0])
 		}
 	}
 	if len(patterns) == 0 {
 		return nil
 	}
 	slices.Sort(patterns)
-	return []*item{b.added("Reference and skill folders were open in OpenCode 1.", gateRules(permission.Allow, slices.Compact(patterns)...)...)}
+	return []*item{b.added(forNamedFolders, guard.Rules(guard.Gate, permission.Allow, slices.Compact(patterns)...)...)}
 }
 
 func namesRepository(root *tree.Node) bool {

@@ -33,6 +33,8 @@ func (rp *repairer) patch(st proved) bool {
 		case rp.attribute(st, d) != fromMigration || d.Agent == "*":
 		case d.Kind != compare.CallKind:
 			changed = rp.patchAgent(st, d) || changed
+		case rp.denyAgain(st, d):
+			changed = true
 		case !rp.intended(st, d):
 			open = append(open, d)
 		}
@@ -186,6 +188,7 @@ func (rp *repairer) patchAction(st proved, top bool, action string, differences 
 	if b == nil {
 		return false
 	}
+	rules = slices.DeleteFunc(rules, func(r *model.Rule) bool { return rp.staysOutOf(b.draft.file, r) })
 
 	// Ahead of the block's own rules, the patch need not repeat them.
 	inBlock := func(r *model.Rule) bool {
@@ -204,7 +207,7 @@ func (rp *repairer) patchAction(st proved, top bool, action string, differences 
 		}
 	}
 	for _, rule := range slices.Compact(singles) {
-		items = append(items, b.added("", rule))
+		items = append(items, &item{block: b, forms: [][]permission.Rule{{rule}}})
 	}
 	// Of two equal rules, only the later can matter.
 	for i := len(items) - 2; i >= 0; i-- {
@@ -225,11 +228,11 @@ func (rp *repairer) patchAction(st proved, top bool, action string, differences 
 			at = len(b.items)
 		}
 	}
-	if at == 0 || !b.items[at-1].patch {
-		items[0].note = "Added to decide as OpenCode 1 did."
+	if at == 0 || b.items[at-1].purpose != forSameDecisions {
+		items[0].note = forSameDecisions.comment
 	}
 	for _, it := range items {
-		it.patch = true
+		it.purpose = forSameDecisions
 	}
 	b.insert(at, items...)
 	return true
@@ -260,4 +263,34 @@ func single(st *start, d compare.Difference) (permission.Rule, bool) {
 		return rule, setup.Within(st.place.Root, d.Call.Resource)
 	}
 	return rule, true
+}
+
+// denyAgain gives one agent a deny for each top-level ask twin that lifted its
+// built-in deny, such as plan's on editing. It reports whether it did.
+func (rp *repairer) denyAgain(st proved, d compare.Difference) bool {
+	twins := rp.written(d.After.Own)
+	if !d.Looser || twins == nil || !twins.derived || twins.block.id != "" || d.Before.Own == nil || !d.Before.Own.Builtin() {
+		return false
+	}
+	if d.Before.Own.Effect != permission.Deny || d.Agents[1].Internal {
+		return false
+	}
+	attempted := attempt{start: st.start, agent: d.Agent, action: d.Call.Action, detail: "twins from " + twins.rules()[0].Resource}
+	if !rp.firstAttempt(attempted) {
+		return false
+	}
+	b := rp.agentTarget(st.start, d.Agents[1])
+	if b == nil {
+		return false
+	}
+	var denies permission.Rules
+	for _, r := range twins.rules() {
+		if r.Action == d.Call.Action {
+			denies = append(denies, with(r, permission.Deny, r.Resource)...)
+		}
+	}
+	it := b.added(twins.purpose, denies...)
+	it.note = "The top level asks about these paths, which this agent was denied."
+	b.insert(0, it)
+	return true
 }

@@ -2,7 +2,6 @@ package convert
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/secret"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -18,6 +18,8 @@ type reporter struct {
 	*plan
 	proofs []proved
 	report golden.Setup
+	// reported holds the differences so far, without their examples.
+	reported map[golden.Difference]bool
 }
 
 // failed returns the result for a setup that cannot be migrated.
@@ -33,18 +35,20 @@ func report(p *plan, proofs []proved) *Result {
 	if p.hasError() {
 		return failed(p.setup, p.findings)
 	}
-	rep := &reporter{plan: p, proofs: proofs, report: golden.Setup{Root: p.setup.Label()}}
+	rep := &reporter{plan: p, proofs: proofs, report: golden.Setup{Root: p.setup.Label()}, reported: map[golden.Difference]bool{}}
 	edits := rep.gatherEdits()
 
 	excused := true
 	for _, st := range proofs {
-		// With nothing to write, there is no "before" but the files as they are.
-		if len(edits) == 0 && p.only == nil {
+		// With nothing to write, all that matters is whether something that is left gets looser.
+		looser := slices.ContainsFunc(st.proof.Differences, func(d compare.Difference) bool { return d.Looser && p.attribute(st, d) != notJudged })
+		if len(edits) == 0 && p.only == nil && !looser {
 			st.proof.Before, st.proof.Result = st.proof.After, compare.Result{Agents: len(st.proof.After.Agents)}
 		}
 		excused = rep.addProof(st) && excused
 	}
 	rep.noteOutcome(len(edits) > 0)
+	rep.listAdditions()
 	out := rep.report
 	out.Findings = append(p.list, out.Findings...)
 	prove.Settle(&out)
@@ -121,29 +125,12 @@ func (rep *reporter) addProof(st proved) (excused bool) {
 	proof.AddSummary(&rep.report)
 
 	excused = true
-	var theirs, strays []compare.Difference
 	for _, d := range st.proof.Differences {
-		switch rep.attribute(st, d) {
-		case fromOutsideFiles:
-			theirs = append(theirs, d)
-		case rootPattern:
-			strays = append(strays, d)
-		case fromMigration:
+		if rep.attribute(st, d) != notJudged {
 			is := rep.written(d.After.Own)
 			excused = excused && (!d.Looser || rep.KeepDormant && is != nil && is.dormant)
 			rep.addDifference(st, d)
 		}
-	}
-	// A rule gets one finding, and what it stops guarding matters most.
-	for _, looser := range []bool{true, false} {
-		for _, d := range strays {
-			if d.Looser == looser {
-				rep.noteRootPattern(st, d)
-			}
-		}
-	}
-	if len(theirs) > 0 && !slices.ContainsFunc(rep.report.Findings, func(f golden.Finding) bool { return f.Code == "global-config" }) {
-		rep.noteOutsideFiles(st.proof, theirs)
 	}
 	return excused
 }
@@ -155,11 +142,19 @@ func (rep *reporter) addDifference(st proved, d compare.Difference) {
 	case is != nil && is.dormant:
 		out.Code, out.Cause = "dormant-rule", "a rule that did nothing in OpenCode 1 applies in OpenCode 2"
 		out.Fix = "keep it if it is what you meant; --exact leaves such rules out"
-	case !rep.Global && (rep.isPersonal(d.Before.Own) || rep.isPersonal(d.After.Own) || d.Looser && rep.inherits(st.start)):
+	case !d.Looser && is != nil && is.derived:
+		out.Fix = ""
+	case !d.Looser && deniedByPolicy(d):
+		out.Fix = "remove the policy from your global config if agents and projects should be able to lift that deny"
+	case rep.attribute(st, d) == fromOutsideFiles && (rep.Global || !rep.hasGlobalFiles()):
+		out.Fix = "change the file outside the project that this comes from, or run with --isolated to judge the project alone"
+	case d.Looser && d.Before.Own != nil && rep.Global && secret.In(d.Before.Own.Pattern):
+		out.Fix = "this global rule holds a secret, so it is not copied into the project; put * in place of the secret, or make the rule a deny"
+	case !rep.Global && (rep.isPersonal(d.Before.Own) || rep.isPersonal(d.After.Own) || d.Looser && (rep.inherits(st.start) || st.idle) || rep.attribute(st, d) == fromOutsideFiles):
 		if rep.isPersonal(d.After.Own) {
 			out.Code, out.Cause = "merge", "OpenCode 1 merged your global config with the project's key by key, and OpenCode 2 only appends"
 		}
-		out.Fix = "run with --global instead, which migrates your global config too and repeats its rules where the project needs them"
+		out.Fix = "run permshift migrate --global, which migrates your global config too and keeps its rules in force in this project"
 	case !d.Looser && d.Kind == compare.CallKind && (rep.nearest(d) || st.outsideFile(d.Call)):
 		out.Code, out.Cause = "unportable-path", "OpenCode 2 spells this path another way, and no rule says just the same on every machine"
 		out.Fix = "name the path from ~ or /, if it is the same for everyone"
@@ -170,60 +165,44 @@ func (rep *reporter) addDifference(st proved, d compare.Difference) {
 	case cause.Migratable():
 		out.Fix = ""
 	}
-	if st.start != rep.starts[0] && slices.ContainsFunc(rep.report.Differences, func(have golden.Difference) bool {
-		return have.Agent == out.Agent && have.Action == out.Action && have.Before == out.Before && have.After == out.After
-	}) {
+	key := golden.Difference{Agent: out.Agent, Action: out.Action, Before: out.Before, After: out.After}
+	if st.start != rep.starts[0] && rep.reported[key] {
 		return
 	}
+	rep.reported[key] = true
 	rep.report.Differences = append(rep.report.Differences, out)
 }
 
-func (rep *reporter) noteOutsideFiles(proof *prove.Proof, differences []compare.Difference) {
-	var looser, stricter []string
-	first := differences[0]
-	for _, d := range differences {
-		causes := &stricter
-		if d.Looser {
-			causes = &looser
-			if !first.Looser {
-				first = d
+// listAdditions counts the added rules for each purpose.
+func (rep *reporter) listAdditions() {
+	additions := map[*purpose]golden.Addition{}
+	count := func(why *purpose, d *draft, rules int) {
+		if why == nil || rules == 0 || !d.out.Changes() {
+			return
+		}
+		a := additions[why]
+		a.Code, a.Purpose, a.Rules = why.code, why.summary, a.Rules+rules
+		if len(a.Files) == 0 || a.Files[len(a.Files)-1] != d.out.Name {
+			a.Files = append(a.Files, d.out.Name)
+		}
+		additions[why] = a
+	}
+	for _, d := range rep.drafts {
+		count(forPolicies, d, len(d.policies))
+		for _, b := range d.blocks() {
+			for _, it := range b.items {
+				count(it.purpose, d, len(it.rules()))
 			}
 		}
-		if cause := proof.Difference(d).Cause; !slices.Contains(*causes, cause) {
-			*causes = append(*causes, cause)
+	}
+	for _, why := range purposes {
+		if a, ok := additions[why]; ok {
+			slices.Sort(a.Files)
+			rep.report.Added = append(rep.report.Added, a)
 		}
 	}
-	example := proof.Difference(first)
-	f := golden.Finding{
-		Code: "global-config", Severity: golden.SeverityWarning, Fix: "see them with permshift verify, and mend them with permshift migrate --global",
-		Message: fmt.Sprintf("apart from this migration, your config outside the project decides differently in OpenCode 2 (ways: %d looser, %d stricter)", len(looser), len(stricter)),
-	}
-	if first.Kind == compare.CallKind {
-		f.Example = fmt.Sprintf("%s %q: %s -> %s", example.Action, example.Resource, example.Before.Effect, example.After.Effect)
-	}
-	if rep.Global || !slices.ContainsFunc(rep.setup.Files, func(f *setup.File) bool { return f.Scope == setup.Global }) {
-		f.Fix = "see them with permshift verify"
-	}
-	prove.Note(&rep.report, f)
 }
 
-func (rep *reporter) noteRootPattern(st proved, d compare.Difference) {
-	r := d.Before.Own
-	if !rep.fromAbove(st.start, d, r) {
-		r = d.After.Own
-	}
-	if it := rep.written(r); it != nil && it.from != nil {
-		r = it.from
-	}
-	source := r.Source
-	where := rep.setup.Name(st.place.Dir)
-	f := golden.Finding{
-		Code: "root-pattern", Severity: golden.SeverityWarning, File: source.File, Line: source.Line, Column: source.Column,
-		Message: fmt.Sprintf("started in %s, OpenCode 2 matches %s from there, not from the git root", where, r),
-		Fix:     "start OpenCode at the git root, or add the rule to the config in " + where + " with a path from there",
-	}
-	if !r.Builtin() && !slices.ContainsFunc(rep.report.Findings, func(have golden.Finding) bool { return have.Message == f.Message && have.File == f.File }) {
-		f.Example = fmt.Sprintf("%s %q: %s -> %s", d.Call.Action, d.Shown, d.Before.Effect, d.After.Effect)
-		rep.report.Findings = append(rep.report.Findings, f)
-	}
+func (rep *reporter) hasGlobalFiles() bool {
+	return slices.ContainsFunc(rep.setup.Files, func(f *setup.File) bool { return f.Scope == setup.Global })
 }

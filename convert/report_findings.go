@@ -7,12 +7,9 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
-	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
-	"github.com/permshift/permshift/permission"
 )
 
 // noWayBack is the code of the finding that says what OpenCode 1 makes of the result.
@@ -21,8 +18,8 @@ const noWayBack = "opencode-1"
 // noteOutcome adds the findings that depend on how the plan came out.
 func (rep *reporter) noteOutcome(changed bool) {
 	for _, d := range rep.drafts {
-		for _, b := range append([]*block{d.top}, d.agents...) {
-			if b != nil && changed {
+		for _, b := range d.blocks() {
+			if changed {
 				rep.noteBlock(b)
 			}
 		}
@@ -59,6 +56,8 @@ func (rep *reporter) noteOutcome(changed bool) {
 	case !changed || rep.session:
 	case global:
 		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated global config, so it will no longer start anywhere", "use OpenCode 2, or go back with permshift undo")
+		rep.note(golden.SeverityWarning, here, "other-projects", "until a project with its own config is migrated, OpenCode 2 may apply its rules more loosely, and let them override your global asks",
+			"run permshift migrate --everywhere, or permshift migrate --global in each project")
 	case marked:
 		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated config, so it will no longer start here", "use OpenCode 2, or go back with permshift undo")
 	case !rep.starts[0].reading.Native:
@@ -175,21 +174,6 @@ func (rep *reporter) noteSources(st proved, changed bool) {
 			rep.note(golden.SeverityWarning, f.At(tree.Pos{Line: 1, Column: 1}), "no-front-matter",
 				"the file does not start with exactly ---, so both versions take its rules for part of the prompt", "make --- its first line, and migrate again")
 		}
-	}
-	if st.scope == setup.Project && !changed && len(st.reading.Parts)+len(st.reading.Tops) > 0 && !st.reading.Native {
-		rep.noteOpenGate(st)
-	}
-}
-
-// noteOpenGate tells a setup that has nothing to migrate, but that OpenCode 1 could still be running, about the prompt.
-func (rep *reporter) noteOpenGate(st proved) {
-	build := st.proof.After.Agent("build")
-	if build == nil || !slices.ContainsFunc(st.reading.Parts, func(part *v1.Part) bool { return part.File.Scope == setup.Project }) {
-		return
-	}
-	if d := compare.Decide(st.proof.After, build, model.Call{Action: compare.Gate, Resource: "/etc/*"}); d.Effect == permission.Allow && d.Rule.Builtin() {
-		rep.note(golden.SeverityWarning, model.Source{}, "no-guard", "nothing here is in OpenCode 1's form, so no guard is added, and OpenCode 2 does not ask outside the project",
-			"permshift recipe outside-ask gives rules that do")
 	}
 }
 

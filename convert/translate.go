@@ -14,6 +14,9 @@ func translate(in *input, found *findings) *plan {
 	t.keepAgentNames()
 	for _, st := range in.starts {
 		t.planStart(st)
+		if st.scope == setup.Global {
+			t.planPolicies(st)
+		}
 	}
 	t.moveToPluralFolders()
 	return t.plan

@@ -82,6 +82,7 @@ func (t translator) layOut(st *start, b *block, earlier, merged []*model.Rule) {
 			}
 		}
 	}
+	merged = slices.DeleteFunc(slices.Clone(merged), func(r *model.Rule) bool { return t.staysOutOf(file, r) })
 	was := map[*model.Rule]int{}
 	for i, r := range earlier {
 		was[r] = i
@@ -171,8 +172,8 @@ func (t translator) dropErased(b *block, earlier, merged []*model.Rule) {
 			continue
 		}
 		for _, d := range t.drafts {
-			for _, other := range append([]*block{d.top}, d.agents...) {
-				if other == nil || other == b || other.id != b.id || !readTogether(d.file, b.draft.file) {
+			for _, other := range d.blocks() {
+				if other == b || other.id != b.id || !readTogether(d.file, b.draft.file) {
 					continue
 				}
 				for _, it := range other.items {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/permission"
@@ -15,19 +16,12 @@ func (t translator) followGate(st *start, b *block) {
 	restricts := func(at int, r permission.Rule) bool {
 		return at >= 0 && r.Effect != permission.Allow && b.items[at].from != nil && b.items[at].from.Version == model.V1
 	}
-	if at, gate := b.last(decidesEveryOutsidePath); restricts(at, gate) && gate.Effect == permission.Deny {
-		_, move := b.last(func(r permission.Rule) bool { return glob.Match(r.Action, compare.SessionMove) })
-		if move.Resource != "*" || move.Effect != permission.Deny {
-			b.insert(at+1, b.added("Moving the session would get past that deny.", permission.Rule{Action: compare.SessionMove, Resource: "*", Effect: permission.Deny}))
-		}
-	}
-	// A session's rules came after OpenCode 1's own allow for its output.
 	at, gate := b.last(func(r permission.Rule) bool {
-		return glob.Match(r.Action, compare.Gate) && r.Effect != permission.Allow && compare.CoversOutputFolders(st.place, v2.Expand(r.Action, r.Resource, st.place.Home))
+		return glob.Match(r.Action, guard.Gate) && r.Effect != permission.Allow && compare.CoversOutputFolders(st.place, v2.Expand(r.Action, r.Resource, st.place.Home))
 	})
-	if restricts(at, gate) && !t.session {
+	if restricts(at, gate) {
 		if folders := t.closedOutputs(st, b, at, gate.Effect); len(folders) > 0 {
-			b.insert(at+1, b.added("OpenCode reads long tool output back from here.", gateRules(permission.Allow, folders...)...))
+			b.insert(at+1, b.added(forOutput, guard.Rules(guard.Gate, permission.Allow, folders...)...))
 		}
 	}
 }
@@ -41,11 +35,11 @@ func (t translator) closedOutputs(st *start, b *block, at int, effect permission
 		return nil
 	}
 	if agent != nil && slices.ContainsFunc(agent.Rules, func(r *model.Rule) bool {
-		return r.Agent == b.id && r.Rule == permission.Rule{Action: compare.Gate, Resource: st.place.Data + "/tool-output/*", Effect: permission.Deny}
+		return r.Agent == b.id && r.Rule == permission.Rule{Action: compare.Gate, Resource: st.place.Path(st.place.Release(model.V1).Output[0]) + "/*", Effect: permission.Deny}
 	}) {
 		return nil
 	}
-	return slices.DeleteFunc([]string{toolOutput, shellOutput}, func(folder string) bool {
+	return slices.DeleteFunc(guard.OutputFolders(st.place.Release(model.V2)), func(folder string) bool {
 		return slices.ContainsFunc(b.items[at+1:], func(it *item) bool {
 			return it.from != nil && compare.AppliesTo(it.from, compare.Gate) && it.from.Effect == permission.Allow && glob.Match(it.from.Pattern, folder)
 		})

@@ -59,7 +59,7 @@ func (t translator) carryMCP(st *start, b *block) {
 		r.Resource = it.from.Pattern
 		restricted, standing = true, ""
 		if rules := append(mcpRules(r, compare.ReadMCP), mcpRules(r, compare.ListMCP)...); len(rules) > 0 {
-			b.insert(i+1, b.added("In OpenCode 1, read covered MCP resources too.", rules...))
+			b.insert(i+1, b.added(forMCPResources, rules...))
 			i++
 		}
 	}

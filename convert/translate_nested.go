@@ -103,7 +103,7 @@ func (p *plan) restate(st *start, b *block, r *model.Rule, action, folder string
 	var rooted []string
 	if strings.HasPrefix(r.Pattern, "*") {
 		for _, rest := range glob.Parse(r.Pattern).After("/").Patterns() {
-			rooted = append(rooted, st.place.System.RootPattern()+rest)
+			rooted = append(rooted, "/"+rest)
 		}
 	}
 	for i, form := range it.forms {

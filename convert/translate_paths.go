@@ -26,7 +26,8 @@ func (p *plan) fileForms(st *start, it *item, r permission.Rule) {
 		it.forms = [][]permission.Rule{{r}}
 		return
 	}
-	set, outside := glob.Parse(r.Resource), st.place.System.RootPattern()
+	const outside = "/" // The twins for Windows follow from these.
+	set := glob.Parse(r.Resource)
 	inside := with(r, r.Effect, rebase(st.place, startFolder(it.block.draft.file), r.Resource)...)
 	form := func(effect permission.Effect, patterns ...string) {
 		it.forms = append(it.forms, slices.Concat(inside, with(r, effect, patterns...)))
@@ -65,6 +66,27 @@ func (p *plan) fileForms(st *start, it *item, r permission.Rule) {
 	}
 	form(permission.Deny, outside+"*")
 	it.why = "Left out: OpenCode 2 matches an outside path in full, not from the project's folder."
+}
+
+// formsOutsideGit gives the ways to write a read or edit rule with a relative
+// pattern where there is no repository. OpenCode 1 matched it against a file's
+// whole path without the first slash, so "src/*" spoke of /src and not of the project.
+func (p *plan) formsOutsideGit(st *start, it *item, r permission.Rule) {
+	inside := with(r, r.Effect, below(st.place, st.place.Dir, r.Resource)...)
+	if r.Resource[0] == '*' {
+		if r.Effect == permission.Allow {
+			inside = []permission.Rule{r}
+		}
+		it.forms = [][]permission.Rule{inside, nil}
+		it.why = "Left out: outside a git repository, it would allow more than it did in OpenCode 1."
+		return
+	}
+	p.makeDormant(it, r)
+	if r.Effect != permission.Allow && !strings.HasPrefix(r.Resource, "../") {
+		for i := range it.forms {
+			it.forms[i] = slices.Concat(it.forms[i], inside, with(r, r.Effect, "/"+r.Resource))
+		}
+	}
 }
 
 // anywhereOutside returns patterns for what follows the leading ../ of a set, below any folder.
@@ -111,7 +133,7 @@ func homeForms(st *start, it *item, r permission.Rule) {
 		it.forms = [][]permission.Rule{typed, gate, nil}
 		return
 	}
-	anyHome := st.place.System.RootPattern() + "*" + strings.TrimLeft(rest, "*")
+	anyHome := "/*" + strings.TrimLeft(rest, "*")
 	it.forms = [][]permission.Rule{typed, slices.Concat(typed, with(r, r.Effect, anyHome)), with(r, permission.Deny, anyHome)}
 	it.note = "OpenCode 2 does not put the home folder into this pattern as OpenCode 1 did."
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/opencode/release"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
@@ -22,9 +23,10 @@ var renamed = [][2]string{{"bash", "shell"}, {"task", "subagent"}}
 // dormantKeys are the keys that OpenCode 1 stored and never asked about, with the action that they were meant for.
 var dormantKeys = map[string]string{"write": "edit", "patch": "edit", "apply_patch": "edit", "shell": "shell", "subagent": "subagent"}
 
+// newName returns OpenCode 2's name for an action. On Windows, OpenCode 1 ignored its case.
 func newName(action string) string {
 	for _, names := range renamed {
-		if action == names[0] {
+		if strings.EqualFold(action, names[0]) {
 			return names[1]
 		}
 	}
@@ -140,8 +142,16 @@ func (p *plan) translateRule(st *start, b *block, r *model.Rule, only string) *i
 	case dormantKeys[r.Action] != "":
 		rule.Action = dormantKeys[r.Action]
 		p.makeDormant(it, rule)
+	case r.Action != newName(r.Action) && r.Action != strings.ToLower(r.Action):
+		it.dormant, it.forms = true, [][]permission.Rule{{rule}, nil}
+		it.why = "Left out: OpenCode 1 applied it only on Windows, and elsewhere it would allow more."
+		if p.Exact && r.Effect == permission.Allow {
+			it.forms = it.forms[1:]
+		}
 	case isFileAction(rule.Action) && prove.Rooted(r.Pattern):
 		p.makeDormant(it, rule)
+	case isFileAction(rule.Action) && st.place.NoGit && !r.Builtin() && r.Pattern != "" && !glob.IsCatchAll(r.Pattern):
+		p.formsOutsideGit(st, it, rule)
 	case isFileAction(rule.Action):
 		p.fileForms(st, it, rule)
 	case rule.Action == compare.ReadMCP || rule.Action == compare.ListMCP:
@@ -185,7 +195,7 @@ func portable(place model.Place, r permission.Rule) string {
 		resource = setup.Resolve(place.Home, place.Root, resource)
 	}
 	if setup.Within(place.Temp, resource) {
-		return tempFolder
+		return guard.Spellings(release.Temp)[0]
 	}
 	return setup.Tilde(place.Home, resource)
 }

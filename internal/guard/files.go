@@ -16,7 +16,8 @@ import (
 // on the way to the file sees only a tail.
 func FolderTwins(r permission.Rule) permission.Rules {
 	pattern := strings.ReplaceAll(r.Resource, `\`, "/")
-	if r.Effect == permission.Allow || pattern == "" || glob.IsCatchAll(pattern) || IsAbsolute(pattern) {
+	isTwin := strings.HasPrefix(pattern, "*../")
+	if r.Effect == permission.Allow || pattern == "" || isTwin || IsAbsolute(pattern) {
 		return nil
 	}
 	segments := strings.Split(pattern, "/")

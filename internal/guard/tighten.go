@@ -143,19 +143,18 @@ func overridden(all permission.Rules, at int, limit permission.Rule) bool {
 	return !found && !prover.Spent()
 }
 
-// gather moves the placements to as few indexes as their ranges allow, so that they read as groups.
+// gather sets each placement's first to the index that it goes to: a late one,
+// after the user's own rules, and shared with others so that they read as a group.
 func gather(placements []placement) {
-	order := make([]*placement, len(placements))
-	for i := range placements {
-		order[i] = &placements[i]
-	}
-	slices.SortStableFunc(order, func(a, b *placement) int { return b.first - a.first })
+	byLast := slices.SortedFunc(slices.Values(placements), func(a, b placement) int { return a.last - b.last })
 	var chosen []int
-	for _, p := range order {
-		if i := slices.IndexFunc(chosen, func(at int) bool { return at <= p.last }); i >= 0 {
-			p.first = chosen[i]
-		} else {
-			chosen = append(chosen, p.first)
+	for _, p := range byLast {
+		if len(chosen) == 0 || chosen[len(chosen)-1] < p.first {
+			chosen = append(chosen, p.last)
 		}
+	}
+	for i, p := range placements {
+		after, _ := slices.BinarySearch(chosen, p.last+1)
+		placements[i].first = chosen[after-1]
 	}
 }

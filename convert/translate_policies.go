@@ -1,0 +1,125 @@
+package convert
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/secret"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// planPolicies repeats as policies the global denies that a project could now
+// override by accident. OpenCode 1 merged a project's rules into the global ones
+// key by key, so its "*" stayed ahead of them. OpenCode 2 appends it.
+func (t translator) planPolicies(st *start) {
+	rules := v1.Merge(st.reading.Tops).Rules
+	var policies, gate permission.Rules
+	for i, r := range rules {
+		for _, it := range t.madeFrom(r) {
+			if !it.own || it.dormant || r.Version != model.V1 && !t.Repair {
+				continue
+			}
+			for _, rule := range it.rules() {
+				if rule.Effect != permission.Deny {
+					policies = append(policies, exception(policies, rule)...)
+				} else if at := atRisk(st, rule, rules[:i]); at != nil && (secret.In(r.Pattern) || !t.overriddenOnPurpose(r)) {
+					t.keptByPolicy[r.Entry()] = slices.Contains(at, rule)
+					policies = append(policies, asPolicies(at)...)
+				}
+				if glob.Match(rule.Action, guard.Gate) {
+					gate = append(gate, rule)
+				}
+			}
+		}
+	}
+	if slices.ContainsFunc(policies, func(p permission.Rule) bool { return strings.HasPrefix(p.Resource, guard.Gate+":") }) {
+		for _, folder := range st.place.Release(model.V2).Output {
+			anywhere := "*/" + path.Base(st.place.Data) + "/" + path.Base(folder) + "/*"
+			policies = append(policies, exception(policies, permission.Rule{Action: guard.Gate, Resource: anywhere})...)
+		}
+		denies := slices.DeleteFunc(guard.ShellPaths(gate), func(r permission.Rule) bool { return r.Effect != permission.Deny })
+		policies = append(policies, asPolicies(denies)...)
+	}
+	isNew := func(p permission.Rule) bool {
+		return !slices.ContainsFunc(st.before.Policies, func(have *model.Rule) bool { return have.Rule == p })
+	}
+	if slices.ContainsFunc(policies, isNew) {
+		if b := t.topTarget(st); b != nil {
+			b.draft.policies, b.draft.out = policies, nil
+		}
+	}
+}
+
+// atRisk returns the part of a global deny that a project's rules may lift, with
+// its twins, or nil if there is none. earlier are the global rules before it.
+func atRisk(st *start, deny permission.Rule, earlier []*model.Rule) permission.Rules {
+	followsWiderKey := !glob.IsCatchAll(deny.Resource) && slices.ContainsFunc(earlier, func(r *model.Rule) bool {
+		return r.Effect != permission.Deny && guard.Overlap(newName(r.Action), deny.Action) && guard.Overlap(r.Pattern, deny.Resource)
+	})
+	// A migrated project also has the guard and its shell rules, which ask.
+	var asks permission.Rules
+	if glob.Match(deny.Action, "shell") {
+		asks = guard.ShellPaths(guard.Outside(st.place.Release(model.V2)))
+		asks = slices.DeleteFunc(asks, func(ask permission.Rule) bool { return !guard.Overlap(ask.Resource, deny.Resource) })
+	}
+	if followsWiderKey || len(asks) > 0 && !glob.IsCatchAll(deny.Resource) || deny.Action == guard.Gate {
+		rules := permission.Rules{deny}
+		for _, kind := range twinKinds {
+			rules = append(rules, kind.twins(deny)...)
+		}
+		return rules
+	}
+	var rules permission.Rules
+	if !glob.IsCatchAll(deny.Action) {
+		for _, ask := range asks {
+			rules = append(rules, permission.Rule{Action: ask.Action, Resource: ask.Resource, Effect: permission.Deny})
+		}
+	}
+	return rules
+}
+
+// overriddenOnPurpose reports whether an agent or a project lifts a global deny. A policy would not let it.
+func (t translator) overriddenOnPurpose(deny *model.Rule) bool {
+	for _, st := range t.starts {
+		for _, a := range st.before.Agents {
+			at := slices.IndexFunc(a.Rules, func(r *model.Rule) bool { return r.Entry() == deny.Entry() })
+			if at < 0 || slices.ContainsFunc(a.Rules[at:], func(r *model.Rule) bool {
+				elsewhere := r.Agent != "" || !r.Builtin() && t.fileOf(r).Scope == setup.Project
+				return elsewhere && r.Version == deny.Version && r.Effect != permission.Deny && conflict(deny, r)
+			}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// exception returns the policy that leaves an allow or ask to the rules, if one of the policies would deny it.
+func exception(policies permission.Rules, r permission.Rule) permission.Rules {
+	r.Effect = permission.Allow
+	allow := asPolicies(permission.Rules{r})
+	if slices.ContainsFunc(policies, func(p permission.Rule) bool {
+		action, resource, _ := strings.Cut(p.Resource, ":")
+		_, allowed, _ := strings.Cut(allow[0].Resource, ":")
+		return p.Effect == permission.Deny && guard.Overlap(action, r.Action) && guard.Overlap(resource, allowed)
+	}) {
+		return allow
+	}
+	return nil
+}
+
+// asPolicies returns the policy for each rule. A policy cannot name the home folder, so * stands for it.
+func asPolicies(rules permission.Rules) permission.Rules {
+	var policies permission.Rules
+	for _, r := range rules {
+		policies = append(policies, permission.Rule{Action: "tool.use", Resource: r.Action + ":" + v2.Expand(r.Action, r.Resource, "*"), Effect: r.Effect})
+	}
+	return policies
+}
