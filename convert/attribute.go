@@ -70,7 +70,7 @@ func (p *plan) causedByOutsideFiles(st *start, d compare.Difference) bool {
 	if was := d.Before.Own; was != nil && !was.Builtin() && st.rank[p.source(was.Source)] == 0 {
 		return false
 	}
-	if d.Call.Action == compare.SessionMove || d.Agent == "*" {
+	if d.Call.Action == compare.SessionMove || d.Call.Action == compare.NewWorktree || d.Agent == "*" {
 		return true
 	}
 	if st.alone == nil {

@@ -16,6 +16,8 @@ var (
 		"The general subagent can edit, so OpenCode 1 kept plan from starting it."}
 	forSessionMove = &purpose{"session-move", "keep a session from moving away from these rules",
 		"A session that moves to another folder leaves these rules behind."}
+	forWorktrees = &purpose{"new-worktree", "keep read-only agents from making a branch and a worktree",
+		"OpenCode 2's worktree tool is not covered by the rules for edit and shell."}
 	forSubfolders = &purpose{"subfolder-start", "keep your path rules in force when OpenCode is started in a subfolder",
 		"The same files, as OpenCode 2 spells them when started in a subfolder."}
 	forRedirects = &purpose{"redirects", "keep your command rules in force when a redirect such as 2>&1 follows",
@@ -38,6 +40,6 @@ var (
 
 // purposes are in the order of the report.
 var purposes = []*purpose{
-	forOutside, forShellPaths, forPlan, forSessionMove, forSubfolders, forRedirects, forWindows,
+	forOutside, forShellPaths, forPlan, forSessionMove, forWorktrees, forSubfolders, forRedirects, forWindows,
 	forPolicies, forMCPResources, forOutput, forNamedFolders, forNearest, forSameDecisions,
 }

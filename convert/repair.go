@@ -173,6 +173,8 @@ func (rp *repairer) intended(st proved, d compare.Difference) bool {
 		return true
 	case d.Looser || d.Change != "":
 		return false
+	case d.Start != "" || d.System != "" || d.Twin && d.Zone != compare.ShellPath:
+		return true
 	case isFileAction(d.Call.Action) && st.place.Dir != st.place.Root && (rp.fromAbove(st.start, d, d.Before.Own) || rp.fromAbove(st.start, d, d.After.Own)):
 		return true // An allow of a folder above is not repeated in every package.
 	case is != nil && is.derived:

@@ -33,7 +33,7 @@ func (rp *repairer) patch(st proved) bool {
 		case rp.attribute(st, d) != fromMigration || d.Agent == "*":
 		case d.Kind != compare.CallKind:
 			changed = rp.patchAgent(st, d) || changed
-		case rp.denyAgain(st, d):
+		case rp.denyAgain(st, d), rp.hideWorktreeTool(st, d):
 			changed = true
 		case !rp.intended(st, d):
 			open = append(open, d)
@@ -293,4 +293,20 @@ func (rp *repairer) denyAgain(st proved, d compare.Difference) bool {
 	it.note = "The top level asks about these paths, which this agent was denied."
 	b.insert(0, it)
 	return true
+}
+
+// hideWorktreeTool denies the tool to an agent that could neither edit nor make a worktree in the shell. It reports whether it did.
+func (rp *repairer) hideWorktreeTool(st proved, d compare.Difference) bool {
+	// A deny that all agents share is left to patchCalls, which says it once.
+	if d.Call.Action != compare.NewWorktree || !d.Looser || rp.isPersonal(d.Before.Own) || d.Before.Own.Agent == "" {
+		return false
+	}
+	if !rp.firstAttempt(attempt{start: st.start, agent: d.Agent, action: d.Call.Action}) {
+		return false
+	}
+	b := rp.agentTarget(st.start, d.Agents[1])
+	if b != nil {
+		b.insert(len(b.items), b.added(forWorktrees, permission.Rule{Action: d.Call.Action, Resource: "*", Effect: permission.Deny}))
+	}
+	return b != nil
 }

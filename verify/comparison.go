@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/permshift/permshift/golden"
@@ -101,17 +100,8 @@ func (c *comparison) compare(before, after *model.Config) {
 	var keys []golden.Difference
 	for _, d := range differences {
 		out := proof.Difference(d)
-		// No migration can repair this, so it must not fail the commit that holds one.
-		if r := proof.RootPattern(d); r != nil && c.old != c.setup && after.Place.Dir != c.setup.Place.Dir {
-			c.note(golden.SeverityWarning, model.Problem{
-				Source: model.Source{File: r.Source.File}, Code: "root-pattern",
-				Cause:  fmt.Sprintf("started in %s, OpenCode 2 matches %s from there, not from the git root", out.Cwd, r),
-				Remedy: "start OpenCode at the git root; --cwd " + out.Cwd + " counts the calls that this changes",
-			})
-			continue
-		}
 		c.renameSource(&out, d)
-		c.accepted.Judge(&out, d, after.Place)
+		c.accepted.Judge(&out, d, d.At(after.Place))
 		key := out
 		key.Cwd, key.Resource = "", ""
 		keys = append(keys, key)

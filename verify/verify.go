@@ -72,7 +72,7 @@ func Upgrade(path string, o Options) golden.Setup {
 			c.compare(c.alreadyNative(start.Reading(), after), after)
 			continue
 		}
-		before := start.Config(model.V1)
+		before := start.Before()
 		adviseOnNativeRules(s, before.Errors)
 		c.compare(before, after)
 		for _, script := range s.Scripts {
@@ -104,7 +104,7 @@ func adviseOnNativeRules(s *setup.Setup, problems []model.Problem) {
 // alreadyNative returns the "before" of a start at which OpenCode 1 does not run.
 func (c *comparison) alreadyNative(r *opencode.Reading, v2 *model.Config) *model.Config {
 	note := model.Problem{
-		Source: model.Source{File: r.Files[slices.IndexFunc(r.Files, opencode.NativeJSON)].Name}, Code: "already-native",
+		Source: model.Source{File: r.NativeFile().Name}, Code: "already-native",
 		Cause:  "this setup is already in OpenCode 2's form, so there is no upgrade to judge",
 		Remedy: "to judge a change to it, use verify --base REF or verify OLD NEW",
 	}

@@ -14,6 +14,8 @@ type Change struct {
 	Code, Message string
 	Looser        bool
 	Agents        []string
+	// TouchesRules is set if it alters what one of the user's own rules does.
+	TouchesRules bool
 }
 
 // kind is one entry of the closed table of OpenCode changes.
@@ -41,20 +43,15 @@ func builtinPair(agent, action string) func(*comparison, Difference) bool {
 var (
 	shellPaths = &kind{
 		code:   "shell-paths",
-		looser: "Paths in cat, rm, cp, mv and the like no longer pass the outside-the-project check; only cd does.",
+		looser: "The outside check no longer sees paths in shell commands. Rules can catch their ordinary spellings, but not one made to evade them.",
 	}
 	shellSplitting = &kind{
 		code:     "shell-splitting",
-		looser:   "A redirect after a pipe or && now counts as part of the last command, which slips past an exact rule here.",
 		stricter: "A redirect after a pipe or &&, and [ … ], are now matched against shell rules too.",
 	}
-	newTools = &kind{
-		code:     "new-tools",
-		looser:   "The new tool opencode_session_move can move a session out of the project without asking.",
-		undoable: always,
-		is: func(_ *comparison, d Difference) bool {
-			return d.Call.Action == SessionMove && (d.Before.Effect == permission.Ask || d.Looser && builtin(d.Before))
-		},
+	startFolder = &kind{
+		code:   "start-folder",
+		looser: "Paths are matched from the start folder. No rule can protect a folder from a start inside it, or keep an allow from matching below the start.",
 	}
 	// A top-level rule lands after these agents' built-in deny. Nobody writes it for them.
 	internalAgents = &kind{
@@ -98,9 +95,16 @@ var table = []*kind{
 			return c.options.V2Defaults && d.Call.Action == Gate && builtin(d.Before) && builtin(d.After)
 		},
 	},
-	shellPaths, newTools, browser,
+	shellPaths, startFolder, browser,
 	internalAgents,
-	{code: "plan-subagent", looser: "plan can start general, which can edit.", is: builtinPair("plan", "subagent"), undoable: always},
+	{
+		code:     "plan-subagent",
+		looser:   "plan can start general, which can edit.",
+		undoable: always,
+		is: func(c *comparison, d Difference) bool {
+			return c.options.V2Defaults && builtinPair("plan", "subagent")(c, d)
+		},
+	},
 	{code: "general-subagents", stricter: "general can no longer start subagents.", is: builtinPair("general", "subagent"), undoable: always},
 	{
 		code:     "plan-folder",
@@ -135,7 +139,7 @@ var table = []*kind{
 	},
 	{
 		code:     "own-folders",
-		looser:   "OpenCode's own folders for shell output and skills are open without asking.",
+		looser:   "OpenCode's own folders for shell output and temporary files are open without asking.",
 		stricter: "Some of OpenCode's own folders, and skills outside the project, now follow the external_directory rules.",
 		is:       isOwnFolderChange,
 		undoable: func(_ *comparison, d Difference) bool { return d.Zone == OutputFolder },
@@ -209,28 +213,14 @@ func CanRead(a *model.Agent) bool {
 }
 
 func (c *comparison) classify(d Difference) *kind {
+	fromV1 := c.configs[before].Version == model.V1 || d.Before.Own != nil && d.Before.Own.Version == model.V1
+	upgrade := c.cross && (fromV1 || !builtin(d.Before) || !builtin(d.After))
 	for _, k := range table {
-		applies := k == internalAgents || c.cross && (c.configs[before].Version == model.V1 || !builtin(d.Before) || !builtin(d.After))
-		if applies && k.is != nil && k.is(c, d) {
+		if (k == internalAgents || upgrade) && k.is != nil && k.is(c, d) {
 			return k
 		}
 	}
 	return nil
-}
-
-// sessionMove compares a new tool with the gate that it gets around.
-func (c *comparison) sessionMove(agents [2]*model.Agent, rules []*model.Rule) {
-	gate := rules[0]
-	for _, r := range rules {
-		if CoversEveryFolder(r.Resource) {
-			gate = r
-		}
-	}
-	call := model.Call{Action: SessionMove, Resource: "*"}
-	now := Decide(c.configs[after], agents[after], call)
-	if gate.Version == model.V1 && gate.Effect != permission.Allow && !now.Hidden && (!c.options.V2Defaults || !gate.Builtin()) {
-		c.record(agents, Difference{Looser: true, Call: call, Zone: Single, Before: Outcome{Effect: gate.Effect, Rule: gate, Own: gate}, After: now.Outcome})
-	}
 }
 
 // standingChanges notes the changes that touch an agent though no rule list shows them.
@@ -239,10 +229,10 @@ func (c *comparison) standingChanges(agents [2]*model.Agent, views map[string]vi
 	if a.Internal {
 		return
 	}
-	guarded := func(r *model.Rule) bool { return r.Effect != permission.Allow }
+	guarded := func(r *model.Rule) bool { return r.Effect != permission.Allow && !r.Builtin() }
 	if shell := views["shell"].rules[before]; slices.ContainsFunc(shell, func(r *model.Rule) bool { return r.Effect != permission.Deny }) {
 		if slices.ContainsFunc(views[Gate].rules[before], guarded) {
-			c.change(shellPaths, true, a)
+			c.change(shellPaths, true, a).TouchesRules = true
 		}
 		if len(shell) > 1 {
 			c.change(shellSplitting, false, a)
@@ -253,17 +243,19 @@ func (c *comparison) standingChanges(agents [2]*model.Agent, views map[string]vi
 	}
 	for _, r := range a.Rules {
 		if !r.Builtin() && r.Action == "browser" {
-			c.change(browser, false, a)
+			c.change(browser, false, a).TouchesRules = true
 		} else if !r.Builtin() && slices.Contains(c.place.Release(model.V2).Absent, r.Action) {
-			c.change(removedTools, false, a)
+			c.change(removedTools, false, a).TouchesRules = true
 		}
 	}
 }
 
-func (c *comparison) change(k *kind, looser bool, agent *model.Agent) {
+// change notes that a kind of change affects an agent, and returns its entry.
+func (c *comparison) change(k *kind, looser bool, agent *model.Agent) *Change {
 	i := slices.IndexFunc(c.result.Changes, func(ch Change) bool { return ch.Code == k.code })
 	if i < 0 {
-		i, c.result.Changes = len(c.result.Changes), append(c.result.Changes, Change{Code: k.code, Message: k.stricter})
+		i = len(c.result.Changes)
+		c.result.Changes = append(c.result.Changes, Change{Code: k.code, Message: k.stricter})
 	}
 	ch := &c.result.Changes[i]
 	if looser && k.looser != "" || k.stricter == "" {
@@ -272,6 +264,7 @@ func (c *comparison) change(k *kind, looser bool, agent *model.Agent) {
 	if n := len(ch.Agents); n == 0 || ch.Agents[n-1] != agent.ID {
 		ch.Agents = append(ch.Agents, agent.ID)
 	}
+	return ch
 }
 
 func (c *comparison) sortChanges() {

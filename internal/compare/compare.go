@@ -6,6 +6,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/permshift/permshift/internal/glob"
@@ -17,8 +18,13 @@ import (
 type Options struct {
 	// Exact counts the OpenCode changes that rules can undo.
 	Exact bool
-	// V2Defaults takes the lost outside-the-project prompt for an OpenCode change.
+	// V2Defaults takes the loss of what OpenCode 1 did by itself for an OpenCode
+	// change: the prompt outside the project, and plan's deny on starting general.
 	V2Defaults bool
+	// Everywhere also compares a start in every folder below, and on every system.
+	Everywhere bool
+	// ChosenStart counts all that differs at the start itself, even what only a config in that folder could repair.
+	ChosenStart bool
 	// Unmasked counts a difference at the gate even for an agent with no tool to reach it.
 	Unmasked bool
 	// Queries are golden queries to evaluate on both sides for every agent.
@@ -78,6 +84,12 @@ type Difference struct {
 	Twin bool
 }
 
+// At returns where the difference shows, given the place of the configs.
+func (d Difference) At(p model.Place) model.Place {
+	p.Dir = cmp.Or(d.Start, p.Dir)
+	return p
+}
+
 // Span is the resources, as OpenCode 2 spells them, made of Prefix, a string of Region, and Suffix.
 type Span struct {
 	Prefix, Suffix string
@@ -101,7 +113,10 @@ type comparison struct {
 	ways         map[string][]gateway
 	samples      map[string][]string
 	ids          map[*model.Rule]uint64
-	// These are room to use again.
+	// onWindows are the agents and actions that Windows may decide in another way.
+	onWindows []task
+
+	// Scratch buffers, reused between calls.
 	scratch   []byte
 	decisions [2]Decision
 }
@@ -125,8 +140,11 @@ func hasV1Rule(a *model.Agent) bool {
 }
 
 // Configs compares every agent of two configs that start in the same place. It
-// does not look at their Errors or Opaque.
+// does not look at their Errors, Opaque or Hooks.
 func Configs(b, a *model.Config, o Options) *Result {
+	if o.Everywhere && b.Place.System.Drives {
+		return asOnLinux(b, a, o)
+	}
 	c := newComparison(b, a, o)
 	afterByID := make(map[string]*model.Agent, len(a.Agents))
 	for _, agent := range a.Agents {
@@ -142,15 +160,21 @@ func Configs(b, a *model.Config, o Options) *Result {
 		if was, is := agent.Mode, agents[after].Mode; was != is {
 			c.record(agents, Difference{Kind: ModeKind, Looser: was != model.AllModes})
 		}
-		c.agent(agents)
+		c.result.Agents++
+		c.agentInEachRole(agents)
 	}
 	for _, agent := range a.Agents {
 		if afterByID[agent.ID] != nil {
 			c.record([2]*model.Agent{after: agent}, Difference{Kind: AgentKind, Looser: true})
 		}
 	}
+	c.compareOnWindows()
 	c.otherPolicies()
 	c.toolsOff()
+	if c.upgrades() {
+		c.servers()
+		c.depth()
+	}
 	c.sortChanges()
 	if c.prover.Spent() {
 		c.undecided("the rules are too intricate to compare within the work budget")
@@ -158,49 +182,77 @@ func Configs(b, a *model.Config, o Options) *Result {
 	return &c.result
 }
 
-func (c *comparison) agent(agents [2]*model.Agent) {
-	c.result.Agents++
-	views := map[string]view{}
-	rulesFor := func(action string) [2][]*model.Rule {
-		return [2][]*model.Rule{relevant(agents[before].Rules, action), relevant(agents[after].Rules, action)}
-	}
-	gate := rulesFor(Gate)
-	for _, action := range actions {
-		v := view{action: action, rules: gate}
-		if action != Gate {
-			v.rules = rulesFor(action)
-		}
-		if action == "read" || action == "edit" || action == "shell" {
-			v.gate = gate
-		}
-		views[action] = v
-	}
-	reach := min(loosest(views, before), loosest(views, after))
+// task is some of an agent's actions to compare. With no actions, it is all of them.
+type task struct {
+	agents  [2]*model.Agent
+	actions []string
+	// only, if set, picks the differences to keep.
+	only func(Difference) bool
+}
 
-	for _, action := range slices.Concat(actions, c.otherActions(agents)) {
+func (c *comparison) agent(t task) {
+	agents, views := t.agents, viewsOf(t.agents)
+	reach := min(loosest(views, before), loosest(views, after))
+	names := t.actions
+	if names == nil {
+		names = slices.Concat(actions, c.otherActions(agents))
+	}
+	var bySystem []string
+	for _, action := range names {
 		v, ok := views[action]
 		if !ok {
-			v = view{action: action, rules: rulesFor(action)}
+			v = view{action: action, rules: relevantTo(agents, action)}
 		}
 		p := c.prove(v, agents)
 		c.result.Queries += p.queries
 		for _, d := range p.differences {
 			masked := action == Gate && reach >= max(level(d.Before.Rule), level(d.After.Rule))
-			if !masked || c.options.Unmasked {
+			if (!masked || c.options.Unmasked) && (t.only == nil || t.only(d)) && !c.isExpected(d) {
 				c.record(agents, d)
 			}
 		}
-		if p.splitLooser {
-			c.change(shellSplitting, true, agents[before])
+		if p.unpreventable {
+			c.change(startFolder, true, agents[before]).TouchesRules = true
+		}
+		if p.dependsOnSystem {
+			bySystem = append(bySystem, action)
 		}
 	}
+	c.planForWindows(t, bySystem)
+	if t.actions != nil || t.only != nil && !t.only(Difference{Looser: true}) {
+		return
+	}
 	if c.cross && hasV1Rule(agents[before]) {
-		c.sessionMove(agents, gate[before])
+		c.sessionMove(agents, views)
+		c.worktree(agents, views)
 	}
 	if c.configs[before].Version == model.V1 && c.cross {
 		c.standingChanges(agents, views)
 	}
 }
+
+// viewsOf returns an agent's view of each built-in action.
+func viewsOf(agents [2]*model.Agent) map[string]view {
+	views := make(map[string]view, len(actions))
+	gate := relevantTo(agents, Gate)
+	for _, action := range actions {
+		v := view{action: action, rules: gate}
+		if action != Gate {
+			v.rules = relevantTo(agents, action)
+		}
+		if isFileAction(action) || action == "shell" {
+			v.gate = gate
+		}
+		views[action] = v
+	}
+	return views
+}
+
+func relevantTo(agents [2]*model.Agent, action string) [2][]*model.Rule {
+	return [2][]*model.Rule{relevant(agents[before].Rules, action), relevant(agents[after].Rules, action)}
+}
+
+func isFileAction(action string) bool { return action == "read" || action == "edit" }
 
 // loosest returns a bound on the loosest answer that a call through the gate can get from its own tool.
 func loosest(views map[string]view, side int) int {
@@ -229,15 +281,15 @@ func (c *comparison) record(agents [2]*model.Agent, d Difference) {
 		if k := c.classify(d); k != nil {
 			if !c.options.Exact || k.undoable == nil || !k.undoable(c, d) {
 				if k.touches == nil || k.touches(c, d) {
-					c.change(k, d.Looser, agents[before])
+					change := c.change(k, d.Looser, agents[before])
+					namesIt := !builtin(d.Before) && (d.Looser || d.Before.Own.Action == d.Call.Action)
+					change.TouchesRules = change.TouchesRules || namesIt && k != internalAgents && d.Zone != OwnFolder
 				}
 				return
 			}
 			d.Change = k.code
 		}
-	}
-	if d.Kind == CallKind {
-		d.Shown = shown(c.place, d.Call, d.Before.Own, d.After.Own)
+		d.Shown = shown(d.At(c.place), d.Call, d.Before.Own, d.After.Own)
 	}
 	c.result.Differences = append(c.result.Differences, d)
 }

@@ -100,6 +100,9 @@ func (c *comparison) memorize(key string, v view, s space) *searched {
 
 func (s space) spell() string {
 	key := s.region.AppendKey([]byte{byte(s.zone)})
+	if s.looserOnly {
+		key = append(key, '<')
+	}
 	for _, text := range slices.Concat(s.prefix[:], s.suffix[:]) {
 		key = appendText(key, text)
 	}

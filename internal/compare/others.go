@@ -2,6 +2,7 @@ package compare
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
@@ -12,10 +13,12 @@ import (
 // kind of MCP or plugin tool that the rules tell apart, and the built-in tools
 // that both sides offer beyond the common ones.
 func (c *comparison) otherActions(agents [2]*model.Agent) []string {
+	// A key such as Bash is meant for the built-in tool, and that is what it matches on Windows.
+	isTaken := func(name string) bool { return IsBuiltinName(name) || c.cross && IsBuiltinName(strings.ToLower(name)) }
 	patterns := slices.DeleteFunc(slices.Clone(c.options.Tools), IsBuiltinName)
 	for side, agent := range agents {
 		for _, r := range agent.Rules {
-			if !IsBuiltinName(r.Action) {
+			if !isTaken(r.Action) {
 				patterns = append(patterns, r.Action)
 			}
 		}
@@ -95,15 +98,9 @@ func (c *comparison) otherPolicies() {
 	for _, kind := range []string{"mcp.use", "plugin.use", "integration.use", "integration.connect"} {
 		for _, l := range c.policyLayer(kind, "", s.project, false) {
 			for _, cell := range c.prover.Diff(l.lists[before], l.lists[after], s.region) {
-				outcome := func(r *model.Rule) Outcome {
-					if r == nil {
-						return Outcome{Effect: permission.Allow}
-					}
-					return Outcome{Effect: r.Effect, Rule: r, Own: r}
-				}
 				d := Difference{
 					Agent: "*", Call: s.call(kind, cell.Example), Shown: cell.Example, Spans: []Span{{Region: cell.Region}},
-					Before: outcome(l.rules[before][cell.A]), After: outcome(l.rules[after][cell.B]),
+					Before: outcomeOf(l.rules[before][cell.A]), After: outcomeOf(l.rules[after][cell.B]),
 				}
 				d.Looser = d.After.Effect == permission.Allow
 				c.result.Differences = append(c.result.Differences, d)

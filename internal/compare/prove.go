@@ -13,6 +13,8 @@ import (
 type view struct {
 	action      string
 	rules, gate [2][]*model.Rule
+	// twins has the later side's shell rules and policies that are twins, each with the zone that it is for.
+	twins map[*model.Rule]Zone
 }
 
 // marks returns the Mark of each rule's resource.
@@ -31,8 +33,11 @@ type proof struct {
 	differences []Difference
 	index       map[cause]int
 	queries     int
-	// splitLooser is set if a golden shell line is looser for being split differently.
-	splitLooser bool
+	// oddNames are the looser calls that only a folder with a name such as "a.." can give.
+	oddNames []Difference
+	// unpreventable is set if a start in a subfolder loosens a call in a way that no rule can prevent.
+	unpreventable   bool
+	dependsOnSystem bool
 }
 
 func (c *comparison) key(v view) string {
@@ -60,6 +65,9 @@ func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 	p := &proof{}
 	c.proofs[key] = p
 	spaces, singles := c.spaces(v.action)
+	if v.action == "shell" && c.cross {
+		v.twins = c.shellTwins(v)
+	}
 	if !c.uniform(v) {
 		for _, s := range spaces {
 			c.proveSpace(p, v, s)
@@ -68,10 +76,19 @@ func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 	for _, call := range singles {
 		if d, differs := c.play(agents, call); differs && ownDiffers(d) {
 			d.Zone = Single
-			p.add(d)
+			if c.countsFolder(p, d) {
+				p.add(d)
+			}
 		}
 	}
+	if v.action == "shell" && c.cross {
+		c.proveShellLines(p, v, agents)
+	}
 	c.query(p, v, spaces, agents)
+	if isFileAction(v.action) {
+		c.proveSubfolders(p, v)
+	}
+	p.dependsOnSystem = c.options.Everywhere && !c.place.System.Drives && c.dependsOnSystem(v)
 	return p
 }
 
@@ -82,10 +99,30 @@ func (c *comparison) uniform(v view) bool {
 }
 
 func (c *comparison) proveSpace(p *proof, v view, s space) {
+	c.visitDifferences(v, s, func(d Difference) {
+		if c.counts(p, v, s, &d) {
+			p.addTypical(s, d)
+		}
+	})
+}
+
+// counts reports whether a difference of a space counts, and may narrow it or mark it as a twin's.
+func (c *comparison) counts(p *proof, v view, s space, d *Difference) bool {
+	if isFileAction(v.action) {
+		return c.countsFile(p, v, s, d)
+	}
+	if zone := v.twins[d.After.Own]; zone != Anywhere && !d.Looser {
+		d.Zone, d.Twin = zone, true
+	}
+	return true
+}
+
+// visitDifferences visits each way in which the calls of a space differ.
+func (c *comparison) visitDifferences(v view, s space, visit func(Difference)) {
 	var marks [2][]glob.Mark
 	c.recall(v, s, func(layers []layer, found piece, slash string) {
 		d, ok := difference(v.action, s, layers, found)
-		if !ok {
+		if !ok || s.looserOnly && !d.Looser {
 			return
 		}
 		if marks[before] == nil {
@@ -93,7 +130,7 @@ func (c *comparison) proveSpace(p *proof, v view, s space) {
 		}
 		d.Call.Resource += slash
 		c.replay(d, v, marks, s, found.example)
-		p.add(d)
+		visit(d)
 	})
 }
 
@@ -105,7 +142,12 @@ func (c *comparison) search(v view, s space, visit visitor) {
 	own := c.layers(v.action, v.rules, s.project)
 	var ways []gateway
 	for li, l := range own {
-		for _, cell := range c.prover.Diff(l.lists[before], l.lists[after], s.region) {
+		// What twins make stricter is looked for once, and not for each pair of rules.
+		wanted := func(i, j int) bool {
+			isTwin := li == 0 && v.twins[l.rules[after][j]] != Anywhere
+			return l.lists[before].Levels[i] > l.lists[after].Levels[j] || !s.looserOnly && !isTwin
+		}
+		for _, cell := range c.prover.DiffWhere(l.lists[before], l.lists[after], s.region, wanted) {
 			if ways == nil {
 				ways = c.gateways(v.action, s, v.gate)
 			}
@@ -137,7 +179,7 @@ func difference(action string, s space, layers []layer, p piece) (Difference, bo
 		return Difference{}, false
 	}
 	return Difference{
-		Kind: CallKind, Looser: total < 0, Call: s.call(action, p.example), Zone: s.zone,
+		Kind: CallKind, Looser: total < 0, Call: s.call(action, p.example), Zone: s.zone, Start: s.start,
 		Before: outcomes[before], After: outcomes[after],
 		Spans: []Span{{Prefix: s.prefix[model.V2], Suffix: s.suffix[model.V2], Region: p.region}},
 	}, true
@@ -190,6 +232,18 @@ func (p *proof) add(d Difference) {
 	p.differences = append(p.differences, d)
 }
 
+// addTypical is add for a difference of a space. A new one is given an example that someone might type.
+func (p *proof) addTypical(s space, d Difference) {
+	if t, ok := s.index(d.Call); ok && p.find(d) == nil && (!builtin(d.Before) || !builtin(d.After) || d.Zone == Outside) {
+		region := d.Spans[0].Region
+		if isFileAction(d.Call.Action) {
+			region = region.Without(oddNames)
+		}
+		d.Call = s.call(d.Call.Action, Typical(d.Call.Action, region, t))
+	}
+	p.add(d)
+}
+
 func (p *proof) find(d Difference) *Difference {
 	if i, ok := p.index[d.cause()]; ok {
 		return &p.differences[i]
@@ -203,4 +257,9 @@ type cause struct {
 	zone          Zone
 }
 
-func (d Difference) cause() cause { return cause{d.Before, d.After, d.Zone} }
+func (d Difference) cause() cause {
+	if d.Twin {
+		return cause{zone: d.Zone}
+	}
+	return cause{d.Before, d.After, d.Zone}
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/shell"
 )
@@ -77,9 +78,9 @@ func (c *comparison) query(p *proof, v view, spaces []space, agents [2]*model.Ag
 		if v.action == "shell" {
 			commands := shellCommands(b)
 			if !slices.Equal(commands, shellCommands(a)) {
-				// The earlier rules, given the later split, tell the splitting's own part in it.
-				resplit := model.Raised{Checks: []model.Check{{Action: b.Steps[len(b.Steps)-1].Action, Resources: shellCommands(a)}}}
-				p.splitLooser = p.splitLooser || !b.Hidden && level(decide(c.configs[before], agents[before].Rules, q.call, resplit).Rule) < level(b.Rule)
+				continue // proveShellLines covers how the splitting can loosen a line
+			}
+			if !d.Looser && v.twins[a.Own] != Anywhere {
 				continue
 			}
 			if len(p.differences) > 0 && !slices.Equal(commands, []string{q.call.Resource}) {
@@ -91,9 +92,17 @@ func (c *comparison) query(p *proof, v view, spaces []space, agents [2]*model.Ag
 			continue // in the project, where there is no gate, or a single call
 		}
 		d.Zone = spaces[i].zone
+		if t, _ := spaces[i].index(q.call); d.Zone == Inside {
+			alone := d
+			alone.Spans = []Span{{Region: glob.Region{In: glob.Literal(t)}}}
+			if !c.countsFile(p, v, spaces[i], &alone) {
+				continue
+			}
+			d.Twin = alone.Twin
+		}
 		switch same := p.find(d); {
 		case same != nil && !slices.Contains(lent, d.cause()):
-			same.Call = q.call
+			same.Call, same.Before, same.After = q.call, d.Before, d.After
 		case same == nil && !slices.ContainsFunc(p.differences, func(o Difference) bool { return o.Looser == d.Looser && o.Zone == d.Zone }):
 			p.add(d)
 		}

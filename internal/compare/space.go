@@ -47,6 +47,10 @@ type space struct {
 	prefix, suffix [model.V2 + 1]string
 	// path is what stands before t in the absolute path, for a file.
 	path string
+	// start is the folder that OpenCode is started in, if it is not the configs' own.
+	start string
+	// looserOnly leaves out the calls that get stricter.
+	looserOnly bool
 	// key is set for a space of files, and spells out all of it that a search looks at.
 	key string
 }
@@ -58,6 +62,7 @@ const (
 	ReadMCP     = "opencode_read_mcp_resource"
 	ListMCP     = "opencode_list_mcp_resources"
 	SessionMove = "opencode_session_move"
+	NewWorktree = "opencode_worktree_create"
 	// UncheckedLine writes a file and raises no check in either version.
 	UncheckedLine = "cd . > notes.txt"
 )
@@ -97,18 +102,31 @@ func fileSpaces(p model.Place) (spaces []space, folders []string) {
 		// Any name but the child's shows the prefix.
 		name := child + "x"
 		s := space{zone: Inside, region: glob.Everything.Without(unclean), path: setup.Join(dir, "")}
-		s.prefix[model.V1] = strings.TrimSuffix(v1.FileResource(p, s.path+name), name)
-		s.prefix[model.V2] = strings.TrimSuffix(v2.FileResource(p, s.path+name), name)
+		s.spellBelow(p, name)
 		if child != "" {
 			s.region = s.region.Without(tree(child))
 		}
-		if !setup.Within(p.Root, dir) {
+		if !setup.Within(p.Project(), dir) {
 			s.zone = Outside
 		}
 		s.key = s.spell()
 		spaces, folders = append(spaces, s), append(folders, setup.Join(dir, ""))
 	}
 	return spaces, folders
+}
+
+// spellBelow sets how each version, started at a place, spells the way to a name in the space's folder.
+func (s *space) spellBelow(p model.Place, name string) {
+	s.prefix[model.V1] = p.System.Fold(strings.TrimSuffix(v1.FileResource(p, s.path+name), name))
+	s.prefix[model.V2] = p.System.Fold(strings.TrimSuffix(v2.FileResource(p, s.path+name), name))
+}
+
+// otherDrives covers the files on every drive but the project's. Both versions spell them in full.
+func otherDrives(p model.Place) space {
+	own := glob.Prefix(p.System.Fold(model.Drive(p.Dir)))
+	s := space{zone: Outside, region: glob.Region{In: glob.Parse("d:/*", "?:/*"), Not: []glob.Set{unclean, own}}, looserOnly: true}
+	s.key = s.spell()
+	return s
 }
 
 // uncleanFolder are the strings that are no clean absolute path. The root of
@@ -123,7 +141,7 @@ func gateSpaces(configs ...*model.Config) []space {
 	for _, dir := range was.Output {
 		zones[OutputFolder] = append(zones[OutputFolder], p.Path(dir))
 	}
-	for _, dir := range slices.Concat(is.Output, []string{is.Repos, release.Temp, release.Config + "/skills"}) {
+	for _, dir := range slices.Concat(is.Output, []string{is.Repos, release.Temp}) {
 		// The guard names the usual places, wherever this machine has them.
 		zones[OwnFolder] = append(zones[OwnFolder], p.Path(dir), p.WithUsualFolders().Path(dir))
 	}
@@ -138,9 +156,9 @@ func gateSpaces(configs ...*model.Config) []space {
 		}
 	}
 
-	rest := glob.Region{In: glob.Parse("/*", ""), Not: []glob.Set{uncleanFolder, tree(p.Root)}}
+	rest := glob.Region{In: glob.Parse("/*", ""), Not: []glob.Set{uncleanFolder, tree(p.Project())}}
 	if p.System.Drives {
-		rest.In = glob.Parse("?:", "?:/*")
+		rest.In = glob.Parse(model.Drive(p.Dir)+"/*", "?:/*", "?:")
 	}
 	suffix := [...]string{model.V1: "/*", model.V2: "/*"}
 	spaces := []space{{}}
@@ -201,6 +219,9 @@ func (c *comparison) spaces(action string) ([]space, []model.Call) {
 	case "read", "edit":
 		if c.files == nil {
 			c.files, c.folders = fileSpaces(c.place)
+			if c.place.System.Drives && c.options.Everywhere {
+				c.files = append(c.files, otherDrives(c.place))
+			}
 		}
 		if action == "read" {
 			single(c.folders...)
@@ -255,8 +276,11 @@ func shown(p model.Place, call model.Call, rules ...*model.Rule) string {
 		return call.Resource
 	}
 	abs := path.Clean(call.Resource)
-	if setup.Within(p.Root, abs) {
+	if setup.Within(p.Project(), abs) {
 		return v2.FileResource(p, abs)
+	}
+	if drive := model.Drive(abs); drive != "" && (!setup.Within(p.Home, abs) || drive != model.Drive(p.Home)) {
+		return strings.ToUpper(drive) + abs[len(drive):]
 	}
 	spelt := func(prefixes ...string) bool {
 		return slices.ContainsFunc(rules, func(r *model.Rule) bool {
@@ -271,5 +295,5 @@ func shown(p model.Place, call model.Call, rules ...*model.Rule) string {
 	case spelt("/"), !spelt(".") && (!setup.Within(beside, abs) || setup.Parent(beside) == ""):
 		return abs
 	}
-	return v1.FileResource(model.Place{Root: p.Dir}, abs)
+	return p.System.Relative(p.Dir, abs)
 }

@@ -40,7 +40,10 @@ type Cell struct {
 }
 
 // Diff returns a Cell for each pair of rules that decide some string in r differently.
-func (p *Prover) Diff(a, b List, r Region) []Cell {
+func (p *Prover) Diff(a, b List, r Region) []Cell { return p.DiffWhere(a, b, r, nil) }
+
+// DiffWhere is Diff for only the pairs of rules that are wanted. With nil, all are.
+func (p *Prover) DiffWhere(a, b List, r Region, wanted func(i, j int) bool) []Cell {
 	// A string that the common tail matches gets the same answer from both.
 	endA, endB := len(a.Sets), len(b.Sets)
 	for endA > 0 && endB > 0 && a.same(endA-1, b, endB-1) {
@@ -72,7 +75,7 @@ func (p *Prover) Diff(a, b List, r Region) []Cell {
 				j = nextEarlier[j] - 1
 				continue
 			}
-			if a.Levels[i] == b.Levels[j] {
+			if a.Levels[i] == b.Levels[j] || wanted != nil && !wanted(i, j) {
 				continue
 			}
 			if own == nil {

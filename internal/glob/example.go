@@ -45,3 +45,36 @@ func respell(v string, ok func(string) bool) string {
 	}
 	return decode(w)
 }
+
+// Gap is a star of a pattern, with the text that stands on each side of it.
+type Gap struct{ Before, After string }
+
+// Example returns a string of the region in which each star is filled with one
+// of the words offered for it, the earlier the better. It tries only a few.
+func (r Region) Example(words func(Gap) []string) (string, bool) {
+	const mostTries = 48
+	tries := 0
+	var try func(done string, rest []string) (string, bool)
+	try = func(done string, rest []string) (string, bool) {
+		if len(rest) == 0 {
+			tries++
+			return done, r.Has(done)
+		}
+		for _, word := range words(Gap{done, rest[0]}) {
+			if v, ok := try(done+word+rest[0], rest[1:]); ok || tries >= mostTries {
+				return v, ok
+			}
+		}
+		return "", false
+	}
+	for _, in := range r.In {
+		parts := strings.Split(strings.ReplaceAll(string(in), "\xfe", "x"), stars)
+		for i := range parts {
+			parts[i] = decode(parts[i])
+		}
+		if v, ok := try(parts[0], parts[1:]); ok || tries >= mostTries {
+			return v, ok
+		}
+	}
+	return "", false
+}

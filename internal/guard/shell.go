@@ -52,6 +52,9 @@ func commandRules(effect permission.Effect, arguments ...string) permission.Rule
 	var rules permission.Rules
 	for _, command := range commands {
 		for _, rest := range arguments {
+			if command == "ch???" && rest[0] == '*' {
+				rest = " " + rest // A mode or an owner comes first, so this need not catch checkov or chrome.
+			}
 			rules = append(rules, permission.Rule{Action: "shell", Resource: command + rest, Effect: effect})
 		}
 	}

@@ -56,6 +56,8 @@ type Config struct {
 // Limits are the settings that restrict agents and are no rules.
 // Each is held as a rule all the same, to say where it stands.
 type Limits struct {
+	// Version says in whose way the settings were read.
+	Version Version
 	// Servers has one rule for each MCP server that the config names, which denies
 	// if it is switched off. Its action is MCPServer, and its resource the name.
 	Servers []*Rule

@@ -18,7 +18,7 @@ var v1Experimental = []string{"disable_paste_summary", "batch_tool", "openTeleme
 
 // readLimits returns what a version makes of the limits in the files, which are in its order.
 func readLimits(v model.Version, files []*setup.File) model.Limits {
-	limits := model.Limits{Depth: defaultDepth}
+	limits := model.Limits{Version: v, Depth: defaultDepth}
 	for _, f := range files {
 		if f.Kind != setup.JSON || f.Err != nil || f.Path == setup.EnvPermission {
 			continue

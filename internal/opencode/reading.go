@@ -1,6 +1,8 @@
 package opencode
 
 import (
+	"slices"
+
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
@@ -112,6 +114,9 @@ func (r *Reading) config() *model.Config {
 	} else {
 		loaded := v2.Load(r.Setup, r.Place)
 		c.Version, c.Todo, c.Policies, own = model.V2, loaded.Todo, loaded.Policies, switches.Builtins(r.Place)
+		if r.HasV1Blocks() {
+			own = withLimitsOf(v1.Builtins(r.Place, v1.Open(c)), own)
+		}
 	}
 	for _, f := range r.Files {
 		c.Errors = append(c.Errors, r.Broken[f]...)
@@ -124,6 +129,73 @@ func (r *Reading) config() *model.Config {
 			c.Policies = append((&v2.Reader{File: top.File, Home: r.Place.Home}).Policies(), c.Policies...)
 		}
 	}
-	c.Ignored, c.Agents = r.Ignored, v1.Agents(own, r.Tops, r.Parts)
+	c.Ignored, c.Agents = r.Ignored, v1.Agents(own, r.Tops, r.appliedParts())
+	for _, a := range c.Agents {
+		a.Rules = mergedOverNative(a.Rules)
+	}
 	return c
+}
+
+// appliedParts returns the agents' parts without the native rules that stand
+// beside a block in OpenCode 1's form, where OpenCode 1 ran and never applied them.
+func (r *Reading) appliedParts() []*v1.Part {
+	parts := slices.Clone(r.Parts)
+	for i, p := range parts {
+		if r.IsMixed(p) {
+			applied := *p
+			applied.Native, parts[i] = nil, &applied
+		}
+	}
+	return parts
+}
+
+// IsMixed reports whether OpenCode 1 applied a part's rules in its own form, and passed over its native ones.
+func (r *Reading) IsMixed(p *v1.Part) bool {
+	return !r.Native && p.File.IsAgent() && p.Native != nil && len(p.Permission)+len(p.Tools) > 0
+}
+
+// withLimitsOf adds to OpenCode 2's built-in rules those with which OpenCode 1
+// guarded the outside of the project and kept plan from starting general.
+func withLimitsOf(was, is model.Builtins) model.Builtins {
+	limits := func(rules []*model.Rule, actions ...string) []*model.Rule {
+		return slices.DeleteFunc(slices.Clone(rules), func(r *model.Rule) bool { return !slices.Contains(actions, r.Action) })
+	}
+	gate := limits(was.Defaults, "external_directory")
+	is.Defaults = slices.Concat(is.Defaults, gate)
+	for i, a := range is.Agents {
+		for _, old := range was.Agents {
+			if old.ID == a.ID {
+				is.Agents[i].Rules = slices.Concat(a.Rules, limits(old.Rules, "external_directory", "task"))
+			}
+		}
+	}
+	return is
+}
+
+// mergedOverNative puts back what OpenCode 1's merge did before an earlier file
+// was migrated. A rule that repeats one of that file took its place, so the
+// stricter rules after that place still won.
+func mergedOverNative(rules []*model.Rule) []*model.Rule {
+	type key struct{ agent, action, pattern string }
+	places := map[key]*model.Rule{}
+	for i, r := range rules {
+		switch {
+		case r.Builtin():
+		case r.Version == model.V2:
+			places[key{r.Agent, r.Action, r.Pattern}] = r
+		case len(places) > 0 && len(r.Trail) == 2: // a lone effect replaces all the rules of its key
+			first := places[key{r.Agent, v2.Rename(r.Action), r.Pattern}]
+			if first == nil || first.Source.Path == r.Source.Path {
+				continue
+			}
+			at := slices.Index(rules, first) + 1
+			if slices.ContainsFunc(rules[at:i], func(later *model.Rule) bool {
+				return later.Version == model.V2 && later.Action == first.Action && later.Effect.Strictness() > r.Effect.Strictness()
+			}) {
+				copy(rules[at+1:i+1], rules[at:i])
+				rules[at] = r
+			}
+		}
+	}
+	return rules
 }

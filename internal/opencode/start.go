@@ -35,12 +35,38 @@ func Read(s *setup.Setup) []*Start {
 
 // ReadAt returns the start at one place.
 func ReadAt(s *setup.Setup, p model.Place) *Start {
-	files, own := v1.Files(s, p), setup.Project
+	st := &Start{Setup: s, Place: p}
+	st.Native = st.NativeFile() != nil
+	return st
+}
+
+// NativeFile returns the file that makes the start Native, or nil. That is JSON
+// of the setup's own, or a native agent file that was named and has nothing of OpenCode 1's around it.
+func (st *Start) NativeFile() *setup.File {
+	files := st.ownFiles()
+	if i := slices.IndexFunc(files, NativeJSON); i >= 0 {
+		return files[i]
+	}
+	given := st.Setup.Given
+	if given != nil && given.IsAgent() && IsRuleList(given.Root.Get("permissions")) && !slices.ContainsFunc(files, HasV1Form) {
+		return given
+	}
+	return nil
+}
+
+// ownFiles returns the project's files, or the global ones if it has none.
+func (st *Start) ownFiles() []*setup.File {
+	files, own := v1.Files(st.Setup, st.Place), setup.Project
 	if !slices.ContainsFunc(files, func(f *setup.File) bool { return f.Scope == setup.Project }) {
 		own = setup.Global
 	}
-	native := slices.ContainsFunc(files, func(f *setup.File) bool { return f.Scope == own && NativeJSON(f) })
-	return &Start{Setup: s, Place: p, Native: native}
+	return slices.DeleteFunc(files, func(f *setup.File) bool { return f.Scope != own })
+}
+
+// HasV1Blocks reports whether the setup's own JSON still has rules or agents in
+// OpenCode 1's form. It was never migrated then, even if it has native rules too.
+func (st *Start) HasV1Blocks() bool {
+	return slices.ContainsFunc(st.ownFiles(), func(f *setup.File) bool { return f.Kind == setup.JSON && HasV1Block(f) })
 }
 
 // Version returns the version that the setup was written for: 1 if it has rules
@@ -110,3 +136,14 @@ func (st *Start) WithinLimits() *model.Config {
 
 // Meant returns the rules as their authors meant them: see [Reading].
 func (st *Start) Meant() *model.Config { return st.Reading().config() }
+
+// Before returns what an upgrade starts from, where the setup is not Native. That
+// is Meant, unless OpenCode 1 refuses or misreads a file of its own form: then it is what OpenCode 1 does.
+func (st *Start) Before() *model.Config {
+	meant := st.Meant()
+	refused := slices.ContainsFunc(st.Reading().Files, func(f *setup.File) bool { return v1.Refuses(f) && !NativeJSON(f) })
+	if len(meant.Errors) > 0 || refused {
+		return st.Config(model.V1)
+	}
+	return meant
+}

@@ -10,12 +10,15 @@ import (
 	"github.com/permshift/permshift/internal/opencode"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
-	"github.com/permshift/permshift/internal/setup"
 )
+
+var twinReasons = map[compare.Zone]Reason{
+	compare.ShellPath: ShellPathTwin, compare.Redirect: RedirectTwin, compare.Inside: SubfolderTwin, compare.Outside: SubfolderTwin,
+}
 
 // Cause returns why a difference of the proof arises.
 func (p *Proof) Cause(d compare.Difference) Cause {
-	upgrade := p.Before.Version == model.V1
+	upgrade := p.Before.Version == model.V1 && p.After.Version == model.V2
 	switch {
 	case d.Kind == compare.AgentKind:
 		return p.agentCause(d, upgrade)
@@ -27,8 +30,18 @@ func (p *Proof) Cause(d compare.Difference) Cause {
 		return Cause{Reason: ToolSwitchedOn}
 	case d.Agent == "*" && d.Call.Action == model.Plugins:
 		return Cause{Reason: ToolSwitchedOff}
+	case d.Agent == "*" && d.Zone == compare.Single && d.Call.Action == model.MCPServer:
+		return Cause{Reason: ServerSwitch}
+	case d.Agent == "*" && d.Call.Action == model.SubagentDepth:
+		return Cause{Reason: SubagentDepth}
 	case d.Change != "":
 		return Cause{Reason: OpenCodeChange}
+	case d.Twin:
+		return Cause{Reason: twinReasons[d.Zone]}
+	case d.Zone == compare.ShellPath:
+		return Cause{Reason: ShellPath}
+	case d.Zone == compare.Redirect:
+		return Cause{Reason: Redirect}
 	}
 
 	was, is := d.Before.Own, d.After.Own
@@ -36,7 +49,7 @@ func (p *Proof) Cause(d compare.Difference) Cause {
 		problem := p.dropped(d.Agent, was)
 		return Cause{Reason: DroppedRule, Problem: problem}
 	}
-	if was != nil && was.Version == model.V1 {
+	if was != nil && was.Version == model.V1 && p.After.Version == model.V2 {
 		if c, ok := p.upgradeCause(d, was, is); ok {
 			return c
 		}
@@ -74,11 +87,13 @@ func user(r *model.Rule) bool { return r != nil && !r.Builtin() }
 
 // has reports whether a config gives the agent a rule that reads as r does.
 func (p *Proof) has(c *model.Config, agent string, r *model.Rule) bool {
-	same := func(o *model.Rule) bool {
-		return o.Pattern == r.Pattern && o.Effect == r.Effect && !o.Builtin() && v2.Rename(o.Action) == v2.Rename(r.Action)
-	}
+	same := func(o *model.Rule) bool { return readsAs(o, r) }
 	a := c.Agent(agent)
 	return slices.ContainsFunc(c.Policies, same) || a != nil && slices.ContainsFunc(a.Rules, same)
+}
+
+func readsAs(o, r *model.Rule) bool {
+	return o.Pattern == r.Pattern && o.Effect == r.Effect && !o.Builtin() && v2.Rename(o.Action) == v2.Rename(r.Action)
 }
 
 // dropped returns why the later config runs without a rule, if it says.
@@ -128,6 +143,12 @@ func (p *Proof) upgradeCause(d compare.Difference, was, is *model.Rule) (Cause, 
 	switch {
 	case action == compare.SessionMove:
 		return Cause{Reason: SessionMove}, true
+	case action == compare.NewWorktree:
+		return Cause{Reason: NewWorktree}, true
+	case slices.ContainsFunc(p.Before.Limits.PrimaryOnly, func(r *model.Rule) bool { return r.Source == was.Source || user(is) && p.deniesToSubagent(r, d) }):
+		return Cause{Reason: PrimaryTools}, true
+	case d.Agent == "plan" && action == "subagent" && !user(was) && d.Looser:
+		return Cause{Reason: PlanSubagent}, true
 	case action == compare.Gate && !user(was) && !user(is):
 		return Cause{Reason: OutsidePrompt}, true
 	case d.Zone == compare.OutputFolder && !user(was):
@@ -138,6 +159,12 @@ func (p *Proof) upgradeCause(d compare.Difference, was, is *model.Rule) (Cause, 
 		return Cause{Reason: MCPResources}, true
 	case user(is) && (Dormant(is) || !p.has(p.Before, d.Agent, is) && p.hasDormant(d.Agent, is)):
 		return Cause{Reason: DormantRule}, true
+	case d.System != "" && isFile && d.Zone == compare.Outside:
+		return Cause{Reason: OutsidePath}, true
+	case user(was) && strings.ToLower(was.Action) != was.Action && d.System != "":
+		return Cause{Reason: CapitalAction}, true
+	case d.Start != "":
+		return startFolderCause(d), true
 	case action == "question" && user(is) && is.Rule == was.Rule:
 		return Cause{Reason: Question}, true
 	case action == "skill" && d.Zone == compare.Single:
@@ -149,15 +176,46 @@ func (p *Proof) upgradeCause(d compare.Difference, was, is *model.Rule) (Cause, 
 		return Cause{Reason: RenamedAction}, true
 	case isFile && (user(was) && p.matchesOneForm(was, d) || user(is) && p.matchesOneForm(is, d)):
 		if d.Zone == compare.Inside {
-			return Cause{Reason: StartFolder}, true
+			return startFolderCause(d), true
 		}
 		return Cause{Reason: OutsidePath}, true
 	case user(was) && was.Pattern != was.Resource && v2.Expand(action, was.Pattern, p.After.Place.Home) != was.Resource:
 		return Cause{Reason: HomePattern}, true
-	case user(is) && p.has(p.Before, d.Agent, is) || user(is) && user(was) && is.Source.File != was.Source.File:
+	case p.isMerge(d.Agent, was, is):
 		return Cause{Reason: Merge}, true
 	}
 	return Cause{}, false
+}
+
+// isMerge reports whether is wins over was because OpenCode 2 no longer merges files, or tools and permission, by key.
+func (p *Proof) isMerge(agent string, was, is *model.Rule) bool {
+	if !user(is) {
+		return false
+	}
+	rules := p.Before.Agent(agent).Rules
+	i := slices.IndexFunc(rules, func(r *model.Rule) bool { return readsAs(r, is) })
+	if i < 0 {
+		return user(was) && is.Source.Path != was.Source.Path
+	}
+	// Within one block, the order was the author's own.
+	sameBlock := user(was) && rules[i].Source.Path == was.Source.Path && rules[i].Agent == was.Agent && !fromTools(was) && !fromTools(rules[i])
+	return !sameBlock || slices.ContainsFunc(rules, func(r *model.Rule) bool { return user(r) && r.Agent == was.Agent && r.Source.Path != was.Source.Path })
+}
+
+func fromTools(r *model.Rule) bool {
+	return r.Entry() != nil && (r.Entry().Value.Text == "true" || r.Entry().Value.Text == "false")
+}
+
+func startFolderCause(d compare.Difference) Cause {
+	if d.Looser {
+		return Cause{Reason: Subfolder}
+	}
+	return Cause{Reason: StartFolder}
+}
+
+// deniesToSubagent reports whether a call is stricter because an agent of both modes is denied one of the primary_tools.
+func (p *Proof) deniesToSubagent(tool *model.Rule, d compare.Difference) bool {
+	return !d.Looser && d.Agents[0].Mode == model.AllModes && d.After.Own.Hides() && compare.AppliesTo(tool, d.Call.Action)
 }
 
 // Dormant reports whether OpenCode 2 applies a rule that OpenCode 1, given the same words, never would.
@@ -165,10 +223,9 @@ func Dormant(r *model.Rule) bool {
 	if len(r.Trail) == 0 || r.Trail[0].Key == "" && r.Trail[0].Value.Get("action") != nil {
 		return (r.Action == "read" || r.Action == "edit") && Rooted(r.Pattern)
 	}
-	fromTools := r.Entry().Value.Text == "true" || r.Entry().Value.Text == "false"
 	switch r.Key {
 	case "write", "patch":
-		return !fromTools
+		return !fromTools(r)
 	case "apply_patch", "shell", "subagent":
 		return true
 	}
@@ -192,21 +249,6 @@ func (p *Proof) hasDormant(agent string, r *model.Rule) bool {
 func (p *Proof) unread(s model.Source) bool {
 	f := p.Setup.File(s.Path)
 	return f != nil && !slices.Contains(opencode.ReadAt(p.Setup, p.After.Place).Files(model.V2), f)
-}
-
-// RootPattern returns the rule behind a difference if that stands above the start
-// folder, and only differs because OpenCode 2 matches paths from there. Else it returns nil.
-func (p *Proof) RootPattern(d compare.Difference) *model.Rule {
-	if d.Kind != compare.CallKind || p.Before.Version != model.V1 || d.Call.Action != "read" && d.Call.Action != "edit" ||
-		!setup.Within(p.Before.Place.Root, d.Call.Resource) {
-		return nil
-	}
-	for _, r := range []*model.Rule{d.Before.Own, d.After.Own} {
-		if user(r) && !setup.Within(p.Before.Place.Dir, r.Source.Path) && p.matchesOneForm(r, d) {
-			return r
-		}
-	}
-	return nil
 }
 
 // matchesOneForm reports whether a rule matches only one version's spelling of the example's path.

@@ -41,13 +41,27 @@ const (
 	OutsidePath
 	HomePattern
 
+	// A rule that keeps some calls from getting looser also catches others.
+	ShellPathTwin
+	RedirectTwin
+	SubfolderTwin
+
 	// The same, where a migration repairs it.
 	DefaultMode
 	OpenCodeChange
 	RenamedAgent
 	UnreadSource
 	SessionMove
+	NewWorktree
 	OutsidePrompt
+	PlanSubagent
+	ShellPath
+	Redirect
+	Subfolder
+	CapitalAction
+	ServerSwitch
+	SubagentDepth
+	PrimaryTools
 	OutputFolder
 	MCPResources
 	DormantRule

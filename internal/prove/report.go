@@ -24,11 +24,11 @@ func (p *Proof) AddSummary(report *golden.Setup) {
 	for _, c := range p.Changes {
 		if !slices.ContainsFunc(report.OpenCodeChanges, func(have golden.Change) bool { return have.Code == c.Code }) {
 			report.OpenCodeChanges = append(report.OpenCodeChanges, golden.Change{
-				Code: c.Code, Direction: direction(c.Looser), Message: c.Message, Agents: c.Agents, TouchesRules: touchesRules(c),
+				Code: c.Code, Direction: direction(c.Looser), Message: c.Message, Agents: c.Agents, TouchesRules: c.TouchesRules,
 			})
 		}
 	}
-	for _, problem := range slices.Concat(p.Before.Opaque, p.After.Opaque) {
+	for _, problem := range slices.Concat(p.Before.Opaque, p.After.Opaque, p.lostHooks()) {
 		f := Finding(problem, golden.SeverityWarning)
 		f.Code = UndecidedCode
 		// The same placeholder stands on both sides.
@@ -46,9 +46,12 @@ func (p *Proof) AddSummary(report *golden.Setup) {
 	report.Checked.Queries += p.Queries
 }
 
-// touchesRules reports whether a change is one that is only noted where a rule or an option of the user's meets it.
-func touchesRules(c compare.Change) bool {
-	return slices.Contains([]string{"outside-prompt", "removed-tools", "browser"}, c.Code) || c.Code == "shell-splitting" && c.Looser
+// lostHooks returns the plugins that may have stopped calls before, and no longer run.
+func (p *Proof) lostHooks() []model.Problem {
+	if p.After.Version == model.V1 {
+		return nil
+	}
+	return p.Before.Hooks
 }
 
 // UndecidedCode is the code of every finding that keeps a verdict from being reached.
@@ -107,7 +110,7 @@ func direction(looser bool) golden.Verdict {
 
 // Difference describes one difference, with its cause.
 func (p *Proof) Difference(d compare.Difference) golden.Difference {
-	out := golden.Difference{Direction: direction(d.Looser), Agent: d.Agent, Cwd: p.cwd(p.Before.Place)}
+	out := golden.Difference{Direction: direction(d.Looser), Agent: d.Agent, Cwd: p.cwd(d.At(p.Before.Place))}
 	switch d.Kind {
 	case compare.CallKind:
 		out.Kind, out.Action, out.Resource = golden.KindCall, d.Call.Action, d.Shown
@@ -119,6 +122,9 @@ func (p *Proof) Difference(d compare.Difference) golden.Difference {
 	}
 	c := p.describe(p.Cause(d), d)
 	out.Code, out.Cause, out.Fix = c.code, c.text, c.fix
+	if d.System != "" {
+		out.Cause = "on " + d.System + ", " + out.Cause
+	}
 	return out
 }
 

@@ -21,10 +21,13 @@ func (p *Proof) Scope() Scope {
 }
 
 func (p *Proof) cwd(place model.Place) string {
-	if place.Dir != place.Root {
-		return p.Setup.Name(place.Dir)
+	switch {
+	case place.Dir == place.Root:
+		return ""
+	case place.Root != p.Setup.Root: // a global config, in a project that stands for all
+		return place.System.Relative(place.Root, place.Dir)
 	}
-	return ""
+	return p.Setup.Name(place.Dir)
 }
 
 // DescribeScopes joins the scopes of several starts, which need not compare the same programs.

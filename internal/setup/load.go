@@ -153,8 +153,9 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 		s.Disk = dir
 	}
 	s.Place = l.place(slash(s.Disk))
+	s.Place.NoGit = gitRoot(dir) == ""
 	if o.As != nil {
-		s.Place.Root = o.As.Place.Root
+		s.Place.Root, s.Place.NoGit = o.As.Place.Root, o.As.Place.NoGit
 	}
 	s.Root, s.Allowed = s.Place.Root, append([]string{s.Disk}, l.Allowed...)
 	logical := func(disk string) string { return path.Join(s.Root, slash(disk)[len(slash(s.Disk)):]) }

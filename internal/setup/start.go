@@ -2,18 +2,16 @@ package setup
 
 import (
 	"os"
-	"path/filepath"
 
 	"github.com/permshift/permshift/internal/model"
 )
 
 // Started returns the place of a real start in the setup's start folder. Place
-// itself takes every project for a repository and knows nothing of the disk,
-// so that a verdict holds on other machines.
+// itself knows nothing of the folders on disk, so that a verdict holds on other machines.
 func (s *Setup) Started() model.Place {
 	p := s.Place
-	if s.Form == ProjectFolder && !exists(filepath.Join(s.Disk, ".git")) {
-		p.Root, p.NoGit = p.Dir, true
+	if p.NoGit {
+		p.Root = p.Dir
 	}
 	p.IsDir = func(path string) bool {
 		info, err := os.Stat(native(path))

@@ -1,0 +1,98 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+)
+
+// usualArguments are what people put after a command, by its last fixed word.
+var usualArguments = map[string][]string{
+	"git": {"status", "push"}, "push": {"origin"}, "pull": {"origin"}, "checkout": {"main"}, "commit": {"-m fix"}, "reset": {"--hard"},
+	"add": {"."}, "npm": {"test", "publish"}, "run": {"build"}, "install": {"react"}, "docker": {"ps"}, "sudo": {"reboot"},
+	"rm": {"notes.txt"}, "-rf": {"build"}, "-r": {"build"}, "cat": {"notes.txt"}, "ls": {"src"}, "cd": {"src"}, "chmod": {"777 run.sh"},
+	"mv": {"a.txt b.txt"}, "cp": {"a.txt b.txt"}, "curl": {"example.com"}, "wget": {"example.com"}, "ssh": {"example.com"},
+	"echo": {"hello"}, "grep": {"TODO"}, "find": {"."}, "kill": {"1234"}, ">": {"out.txt"}, ">>": {"out.txt"}, "<": {"in.txt"},
+}
+
+// Typical returns a string of a region that reads like the resource of a call
+// which someone might make. If it finds none, it returns fallback.
+func Typical(action string, region glob.Region, fallback string) string {
+	words := otherWords(action)
+	switch action {
+	case "shell":
+		words = commandWords
+	case "read", "edit":
+		words = func(gap glob.Gap) []string { return pathWords(gap, "notes.txt") }
+	case Gate:
+		words = func(gap glob.Gap) []string { return pathWords(gap, "data") }
+	}
+	if example, ok := region.Example(words); ok {
+		return example
+	}
+	return fallback
+}
+
+func commandWords(gap glob.Gap) []string {
+	startsWord := gap.Before == "" || strings.HasSuffix(gap.Before, " ")
+	endsWord := gap.After == "" || strings.HasPrefix(gap.After, " ")
+	fields := strings.Fields(gap.Before)
+	switch {
+	case gap.Before == "" && gap.After == "":
+		return []string{"make", "python3 app.py", "whoami"}
+	case gap.Before == "" && strings.HasPrefix(gap.After, " -"):
+		return []string{"git push", "make"}
+	case gap.Before == "" && strings.IndexAny(strings.TrimSpace(gap.After), "|>") == 0:
+		return []string{"echo hello", "ls"}
+	case gap.Before == "" && strings.IndexAny(strings.TrimSpace(gap.After), "./~") == 0:
+		if endsWord {
+			return []string{"cat"}
+		}
+		return []string{"cat ", "cat notes"}
+	case gap.Before == "" && endsWord:
+		return []string{"sudo", "time"}
+	case gap.Before == "":
+		return []string{"", "sudo "}
+	case startsWord && endsWord && len(fields) > 0:
+		return slices.Concat(usualArguments[fields[len(fields)-1]], []string{"notes.txt", "-v"})
+	case strings.HasSuffix(gap.Before, "/"), strings.HasSuffix(gap.Before, "="):
+		return []string{"notes", ""}
+	case strings.HasSuffix(gap.Before, ">"), strings.HasSuffix(gap.Before, "<"):
+		return []string{" out.txt", ""}
+	}
+	return []string{"", " notes.txt", "notes"}
+}
+
+// pathWords fills a path. last is the name for a whole segment at its end.
+func pathWords(gap glob.Gap, last string) []string {
+	startsName := gap.Before == "" || strings.HasSuffix(gap.Before, "/")
+	switch {
+	case startsName && gap.After == "":
+		return []string{last, "main.go", "LICENSE"}
+	case startsName && strings.HasPrefix(gap.After, "/"):
+		return []string{"app", "web"}
+	case startsName && strings.HasPrefix(gap.After, ".env"):
+		return []string{"", "prod"}
+	case startsName && strings.HasPrefix(gap.After, "."), startsName && strings.HasPrefix(gap.After, "_"):
+		return []string{"main", ""}
+	case strings.HasSuffix(gap.Before, "."):
+		return []string{"local", "txt"}
+	case strings.HasSuffix(gap.Before, "_"), strings.HasSuffix(gap.Before, "-"):
+		return []string{"main", ""}
+	}
+	return []string{"", "-old", "/" + last}
+}
+
+func otherWords(action string) func(glob.Gap) []string {
+	whole := map[string][]string{
+		"webfetch": {"https://example.com"}, "websearch": {"release notes"}, "glob": {"src/main.go"}, "grep": {"TODO"},
+		"subagent": {"general", "helper"}, "skill": {"deploy", "review"}, ListMCP: {"docs"},
+	}[action]
+	return func(gap glob.Gap) []string {
+		if gap == (glob.Gap{}) {
+			return whole
+		}
+		return nil
+	}
+}
