@@ -194,8 +194,11 @@ type Result struct {
 	// Got is the decision; for a failed Every query, that on Counterexample.
 	Got            Outcome `json:"got"`
 	Counterexample string  `json:"counterexample,omitempty"`
-	// Message says why a query could not be settled, or why no rule decides the call.
+	// Message says why a query could not be settled, why no rule decides the call,
+	// or why the move to OpenCode 2 has made it stricter.
 	Message string `json:"message,omitempty"`
+	// Cwd is the start folder, if not the setup's root.
+	Cwd string `json:"cwd,omitempty"`
 }
 
 // Checked counts the work behind a verdict.

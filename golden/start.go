@@ -38,17 +38,16 @@ func Open(path string, o Options) (*Start, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewStart(s, o.OpenCode)
+	return NewStart(opencode.ReadAt(s, s.Place), o.OpenCode)
 }
 
-// NewStart is Open for a setup that is loaded already. The version is as in [Options].
-func NewStart(s *setup.Setup, version int) (*Start, error) {
-	start := opencode.ReadAt(s, s.Place)
+// NewStart is Open for a start that has been read already. The version is as in [Options].
+func NewStart(start *opencode.Start, version int) (*Start, error) {
 	switch v := model.Version(version); v {
 	case 0:
-		return &Start{Setup: s, Config: start.Checked(start.Version())}, nil
+		return &Start{Setup: start.Setup, Config: start.Checked(start.Version())}, nil
 	case model.V1, model.V2:
-		return &Start{Setup: s, Config: start.Checked(v)}, nil
+		return &Start{Setup: start.Setup, Config: start.Checked(v)}, nil
 	}
 	return nil, fmt.Errorf("there is no model of OpenCode %d; choose 1 or 2", version)
 }

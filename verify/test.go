@@ -16,25 +16,31 @@ type TestOptions = golden.Options
 // the decisions compare with what the suite expects, so it is [golden.Equivalent]
 // only if every one of the Results has passed.
 func Test(suiteFile, path string, o TestOptions) golden.Setup {
-	out, config := readOne(path, o)
-	suite, err := readSuite(suiteFile)
-	if config == nil {
-		return out.report
+	start, err := open(path, o)
+	if err != nil {
+		return failed(path, err)
 	}
+	out := startOutcome(start)
+	suite, err := readSuite(suiteFile)
 	out.fail("bad-suite", err)
 	if !out.failing() {
-		out.hold(config, suite)
+		out.hold(start.Config, suite)
 	}
-	if out.failing() {
-		return out.failure()
+	return out.tested(start.Config)
+}
+
+// tested finishes the report of a test.
+func (o *outcome) tested(config *model.Config) golden.Setup {
+	if o.failing() {
+		return o.failure()
 	}
-	out.note(golden.SeverityWarning, config.Ignored...)
-	out.placeholders(config)
-	if len(out.setup.Files) == 0 {
-		out.note(golden.SeverityWarning, model.Problem{Code: "no-config", Cause: "there is no OpenCode config here, so only built-in rules were tested", Remedy: "check the path"})
+	o.note(golden.SeverityWarning, config.Ignored...)
+	o.placeholders(config)
+	if len(o.setup.Files) == 0 {
+		o.note(golden.SeverityWarning, model.Problem{Code: "no-config", Cause: "there is no OpenCode config here, so only built-in rules were tested", Remedy: "check the path"})
 	}
-	out.report.Verdict = verdictOn(out.report.Results)
-	return out.report
+	o.report.Verdict = verdictOn(o.report.Results)
+	return o.report
 }
 
 func verdictOn(results []golden.Result) golden.Verdict {
@@ -71,12 +77,8 @@ func open(path string, o TestOptions) (*golden.Start, error) {
 	return start, notPi(path, "a suite holds OpenCode's config, which permshift migrate --from pi writes")
 }
 
-// readOne reads a setup as one version does. The config is nil if there is no setup.
-func readOne(path string, o TestOptions) (outcome, *model.Config) {
-	start, err := open(path, o)
-	if err != nil {
-		return outcome{report: failed(path, err)}, nil
-	}
+// startOutcome begins the report on one start.
+func startOutcome(start *golden.Start) outcome {
 	s, config := start.Setup, start.Config
 	out := newOutcome(s)
 	out.report.Scope = start.Program().Name
@@ -86,5 +88,5 @@ func readOne(path string, o TestOptions) (outcome, *model.Config) {
 		out.report.Scope += ", started in " + s.Name(s.Place.Dir)
 	}
 	out.note(golden.SeverityError, config.Errors...)
-	return out, config
+	return out
 }

@@ -3,18 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"runtime"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/bulk"
-	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/report"
-	"github.com/permshift/permshift/internal/write"
 )
 
 // bulkFlags are the flags of a command that can run over many setups.
@@ -41,78 +35,29 @@ func (b *bulkFlags) roots(cmd *cobra.Command, paths []string) ([]string, error) 
 		return nil, errors.New("--jobs goes with --recursive")
 	case cmd.Flag("jobs").Changed && b.jobs < 1:
 		return nil, errors.New("--jobs must be at least 1")
-	case slices.Contains(paths, ""):
-		return nil, errors.New("a path is empty; is a variable not set?")
-	case len(paths) == 0:
-		paths = []string{"."}
 	}
 	for _, name := range b.without {
 		if cmd.Flag(name).Changed {
 			return nil, fmt.Errorf("--%s is for one setup, and cannot be used with --recursive", name)
 		}
 	}
-	roots := make([]string, len(paths))
-	for i, path := range paths {
-		if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() {
-			return nil, fmt.Errorf("%s: --recursive takes folders", path)
-		}
-		roots[i] = realpath.Of(path)
-	}
-	return roots, nil
+	return bulk.Roots(paths)
 }
 
-func (b *bulkFlags) find(cmd *cobra.Command, roots []string, isolated bool) (*bulk.Run, error) {
-	if b.jobs == 0 {
-		b.jobs = runtime.GOMAXPROCS(0)
-	}
-	run, err := bulk.Find(cmd.Context(), roots, isolated, b.jobs)
-	if cmd.Context().Err() != nil {
-		return nil, errors.New("interrupted before any setup was begun")
-	}
-	return run, err
+// find lists the setups below the roots.
+func (b *bulkFlags) find(cmd *cobra.Command, roots []string, o bulk.Options) (*bulk.Run, error) {
+	o.Jobs, o.Progress = b.jobs, report.NewProgress(cmd.ErrOrStderr(), isTerminal(cmd.ErrOrStderr()))
+	return bulk.Find(cmd.Context(), roots, o)
 }
-
-// errBulkInterrupted ends a run whose report covers only some of the setups.
-var errBulkInterrupted = errors.New("interrupted")
 
 // bulkReport works on every setup, prints the report, and returns the run's exit status.
-func bulkReport(cmd *cobra.Command, run *bulk.Run, o report.Options, work func(*bulk.Unit) bulk.Result) error {
-	o.Bulk = true
-	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
-	out, progress := report.New(stdout, o), report.NewProgress(stderr, isTerminal(stderr))
-	progress.SetTotal(len(run.Units))
-	streams := o.Format != report.Text && o.Format != report.Markdown && isTerminal(stdout)
-
-	code, done := exitOK, 0
-	err := run.Each(cmd.Context(), work, func(r bulk.Result) error {
-		if r.Report.Verdict == golden.Error {
-			r.Code = exitBadInput
-		}
-		code, done = max(code, r.Code), done+1
-		if r.Text != "" || streams {
-			progress.Clear()
-		}
-		if r.Text != "" {
-			if _, err := io.WriteString(stdout, r.Text); err != nil {
-				return err
-			}
-		}
-		if !streams {
-			progress.Step()
-		}
-		return out.Add(r.Report)
-	})
-	progress.Close()
-	if err == nil {
-		err = out.Close()
+func bulkReport(cmd *cobra.Command, run *bulk.Run, o report.Options, work func(*bulk.Unit) (bulk.Result, error)) error {
+	if o.Format != report.Text && o.Format != report.Markdown && isTerminal(cmd.OutOrStdout()) {
+		run.Progress = nil // the results themselves scroll by
 	}
-	switch {
-	case err != nil && done < len(run.Units):
-		return fmt.Errorf("%w\n%w before all %d setups were done", err, errBulkInterrupted, len(run.Units))
-	case err != nil:
+	code, err := run.Report(cmd.Context(), cmd.OutOrStdout(), o, work)
+	if err != nil {
 		return err
-	case done < len(run.Units):
-		return fmt.Errorf("%w after %d of %d setups", errBulkInterrupted, done, len(run.Units))
 	}
 	return exit(code)
 }
@@ -123,13 +68,9 @@ func (b *bulkFlags) judge(cmd *cobra.Command, paths []string, isolated bool, o r
 	if err != nil {
 		return err
 	}
-	run, err := b.find(cmd, roots, isolated)
+	run, err := b.find(cmd, roots, bulk.Options{Isolated: isolated})
 	if err != nil {
 		return err
 	}
-	return bulkReport(cmd, run, o, func(u *bulk.Unit) bulk.Result {
-		s := one(run, u)
-		write.NoteHalfWritten(&s)
-		return bulk.Result{Report: s, Code: report.ExitCode(s, o)}
-	})
+	return bulkReport(cmd, run, o, func(u *bulk.Unit) (bulk.Result, error) { return bulk.Judged(one(run, u), o), nil })
 }

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/explain"
 	"github.com/permshift/permshift/internal/report"
@@ -23,6 +25,8 @@ type explainFlags struct {
 	in, cwd, format   string
 	isolated, verbose bool
 	call              golden.Call
+	opencode          int
+	bulk              bulkFlags
 }
 
 func newExplain() *cobra.Command {
@@ -35,6 +39,9 @@ and line, and the rules that it beat, for each version of OpenCode that can read
 With no call, it prints a table of agents against actions. Nothing is run.
 A setup of Pi's pi-permission-system is shown beside OpenCode's.
 
+With --recursive, --agent '*' or --format csv|markdown, it prints a row for each
+repository and agent.
+
 ACTION is shell, read, edit, glob, grep, webfetch, websearch, skill, subagent, question,
 external_directory, or an MCP tool's name as SERVER_TOOL. OpenCode 1's names work too: bash,
 task, write and patch. The words of RESOURCE are joined with spaces; quote it, or put --
@@ -46,21 +53,26 @@ before it, if it has options of its own.`,
   permshift explain --cwd packages/web edit ../api/schema.sql
   permshift explain grep password --dir /etc
   permshift explain patch old.go --move-to secrets/new.go
-  permshift explain --format json github_create_issue`,
+  permshift explain --format json github_create_issue
+  permshift explain -r --in ~/src --agent '*' shell git push
+  permshift explain -r --in ~/src --format csv > agents.csv`,
 		RunE:              f.run,
 		ValidArgsFunction: explainCompleteAction,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.call.Agent, "agent", "", "the `id` of the agent that makes the call (default: build), or the only one in the table")
-	flags.StringVar(&f.in, "in", "", "the setup's `path`: a folder, a config file or an agent file (default: the current folder)")
+	flags.StringVar(&f.call.Agent, "agent", "", "the `id` of the agent that makes the call (default: build), or the only one in the table; * for all")
+	flags.StringVar(&f.in, "in", "", "the setup's `path`: a folder, a config file or an agent file; with --recursive, the folder to search (default: the current folder)")
 	flags.StringVar(&f.cwd, "cwd", "", "the `folder` that OpenCode is started in")
 	flags.BoolVar(&f.isolated, "isolated", false, "read no config from outside the project")
 	flags.StringVar(&f.call.Dir, "dir", "", "the working `folder` of a shell call, or the one that glob or grep searches")
 	flags.StringArrayVar(&f.call.Also, "also", nil, "another `file` of a patch; may be repeated")
 	flags.StringArrayVar(&f.call.MoveTo, "move-to", nil, "the `file` that a patch moves its first file to; again for the second, and so on")
-	flags.StringVar(&f.format, "format", "text", "print text or json")
+	flags.StringVar(&f.format, "format", "text", "print text, json, csv or markdown")
+	flags.IntVar(&f.opencode, "opencode", 0, "in rows, let OpenCode `1|2` answer (default: the one that each setup was written for)")
+	f.bulk.addFlags(cmd, "cwd")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "list every beaten rule and note")
-	completeWith(cmd, "format", "text", "json")
+	completeWith(cmd, "format", explain.Formats...)
+	completeWith(cmd, "opencode", "1", "2")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("agent", f.completeAgent))
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nif it is part of the call, put the call in quotes or -- before it; see %s --help", err, cmd.CommandPath())
@@ -73,9 +85,18 @@ func (f *explainFlags) open() (*explain.Start, error) {
 }
 
 func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
+	// The other commands take the folder to search as an argument.
+	if f.bulk.recursive && f.in == "" && len(args) > 0 && explain.IsFolder(args[0]) {
+		f.in, args = args[0], args[1:]
+	}
+	inRows := f.bulk.wanted(cmd) || f.format == "csv" || f.format == "markdown" || f.opencode != 0
 	switch {
-	case f.format != "text" && f.format != "json":
-		return fmt.Errorf("--format %s: explain prints text or json", f.format)
+	case !slices.Contains(explain.Formats, f.format):
+		return fmt.Errorf("--format %s: explain prints text, json, csv or markdown", f.format)
+	case cmd.Flag("opencode").Changed && f.opencode != 1 && f.opencode != 2:
+		return errors.New("--opencode must be 1 or 2")
+	case f.in == "" && cmd.Flag("in").Changed:
+		return errors.New("--in is empty; is a variable not set?")
 	case f.call.Agent == "" && cmd.Flags().Changed("agent"):
 		return errors.New("--agent is empty; is a variable not set?")
 	case len(args) == 0 && (f.call.Dir != "" || len(f.call.Also)+len(f.call.MoveTo) > 0):
@@ -83,17 +104,23 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	case len(args) == 1 && strings.ContainsAny(args[0], `/\. `):
 		return fmt.Errorf("%q is not an action: put one such as shell or read before it, or name a setup with --in", args[0])
 	}
+	q := explain.Question{Agent: f.call.Agent, OpenCode: f.opencode}
+	if len(args) > 0 {
+		f.call.Action, f.call.Resource = args[0], strings.Join(args[1:], " ")
+		q.Call = &f.call
+	}
+	if f.bulk.wanted(cmd) {
+		return f.runBulk(cmd, q)
+	}
 	start, err := f.open()
 	if err != nil {
 		return err
 	}
-	var r *explain.Report
-	if len(args) == 0 {
-		r, err = start.Tables(f.call.Agent)
-	} else {
-		f.call.Agent, f.call.Action, f.call.Resource = cmp.Or(f.call.Agent, start.Agent()), args[0], strings.Join(args[1:], " ")
-		r, err = start.Explain(f.call)
+	if inRows || (q.Call != nil && q.Agent == explain.EveryAgent) {
+		rows, err := start.Overview(q)
+		return f.printRows(cmd, rows, err)
 	}
+	r, err := start.Answer(q)
 	if err != nil {
 		return err
 	}
@@ -105,6 +132,33 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 		options.Width = width
 	}
 	return r.WriteText(cmd.OutOrStdout(), options)
+}
+
+func (f *explainFlags) runBulk(cmd *cobra.Command, q explain.Question) error {
+	roots, err := f.bulk.roots(cmd, []string{cmp.Or(f.in, ".")})
+	if err != nil {
+		return err
+	}
+	run, err := f.bulk.find(cmd, roots, bulk.Options{Isolated: f.isolated, Unconfigured: true})
+	if err != nil {
+		return err
+	}
+	rows, err := explain.Fleet(cmd.Context(), run, q)
+	return f.printRows(cmd, rows, err)
+}
+
+// printRows prints the rows, if there are any, also when an error has ended them early.
+func (f *explainFlags) printRows(cmd *cobra.Command, rows *explain.Overview, err error) error {
+	if rows == nil {
+		return err
+	}
+	if err := errors.Join(err, rows.Write(cmd.OutOrStdout(), f.format)); err != nil {
+		return err
+	}
+	if rows.HasFailures() {
+		return exit(exitBadInput)
+	}
+	return nil
 }
 
 func explainCompleteAction(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

@@ -23,7 +23,7 @@ func (f *migrateFlags) runBulk(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer m.closeJournal()
-	run, err := f.bulk.find(cmd, roots, f.Isolated)
+	run, err := f.bulk.find(cmd, roots, bulk.Options{Isolated: f.Isolated, Writes: !f.dryRun && !f.check})
 	if err != nil {
 		return err
 	}
@@ -33,8 +33,8 @@ func (f *migrateFlags) runBulk(cmd *cobra.Command, paths []string) error {
 	}
 
 	showDiffs, color := f.dryRun && !f.check && m.options.Format == report.Text, m.options.Color
-	err = bulkReport(cmd, run, m.options, func(u *bulk.Unit) bulk.Result {
-		return all.Migrate(u, func(r *convert.Result) bulk.Result {
+	err = bulkReport(cmd, run, m.options, func(u *bulk.Unit) (bulk.Result, error) {
+		return all.Migrate(cmd.Context(), u, func(r *convert.Result) bulk.Result {
 			s := m.apply(r)
 			result := bulk.Result{Report: s, Code: m.exitCode(s, len(r.Proposed))}
 			if showDiffs && s.Verdict != golden.Error {
@@ -44,7 +44,7 @@ func (f *migrateFlags) runBulk(cmd *cobra.Command, paths []string) error {
 		})
 	})
 	switch {
-	case !errors.Is(err, errBulkInterrupted) || m.journal == nil:
+	case !errors.Is(err, bulk.ErrInterrupted) || m.journal == nil:
 		return err
 	case all.WroteGlobal():
 		return fmt.Errorf("%w; each is either migrated whole or untouched\n"+

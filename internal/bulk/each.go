@@ -2,78 +2,119 @@ package bulk
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
-
-	"github.com/permshift/permshift/golden"
 )
-
-// Result is what became of one unit.
-type Result struct {
-	Report golden.Setup
-	// Text is printed before the summary.
-	Text string
-	// Code is the exit code that the unit calls for, unless its report is an error.
-	Code int
-}
 
 // ahead is how many results each worker may finish past one that is slow.
 const ahead = 32
 
-// Each calls work for every unit, and emit with each result in the units' order.
-// A unit that cannot be listed, or whose work panics, gets a report that says so.
+// ErrInterrupted ends a run that covers only some of its units.
+var ErrInterrupted = errors.New("interrupted")
+
+// Map calls work for every unit, and emit with each result in the units' order.
+// A unit that cannot be listed, or whose work panics, gets an error that says so.
 //
-// Once ctx is done or emit fails no more units are begun, except those that
-// share a file with one that was: a file must not change under a setup that is
-// left as it is.
-func (r *Run) Each(ctx context.Context, work func(*Unit) Result, emit func(Result) error) error {
+// Once ctx is done or emit fails no more units are begun, and a run that writes
+// nothing does not wait for those in hand. A run that writes still does the units
+// that share a file with one that was begun: a file must not change under a setup
+// that is left as it is.
+func Map[T any](ctx context.Context, r *Run, work func(*Unit) (T, error), emit func(*Unit, T, error) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer r.Progress.Close()
+	r.Progress.SetTotal(len(r.Units))
+
 	begun := map[*Unit]bool{}
 	admit := func(u *Unit) bool {
-		if ctx.Err() != nil && (u.sharer == nil || !begun[u.sharer.group()]) {
+		sharesWrites := r.Writes && u.sharer != nil
+		if ctx.Err() != nil && (!sharesWrites || !begun[u.sharer.group()]) {
 			return false
 		}
 		u.done = make(chan struct{})
-		if u.sharer != nil {
+		if sharesWrites {
 			begun[u.sharer.group()] = true
 		}
 		return true
 	}
-	var err error
-	inOrder(r.Units, r.jobs, admit, func(u *Unit) (result Result) {
+	type outcome struct {
+		result T
+		err    error
+	}
+	do := func(u *Unit) (o outcome) {
 		defer close(u.done)
-		for outer := u.outer; outer != nil; outer = outer.outer {
-			if outer.done != nil {
-				<-outer.done
-			}
+		u.waitForOuter()
+		switch {
+		case u.err != nil:
+			o.err = u.err
+		case r.Writes:
+			o.result, o.err = recovering(func() (T, error) { return work(u) })
+		default:
+			o.result, o.err = interruptible(ctx, func() (T, error) { return work(u) })
 		}
-		if u.err != nil {
-			return Result{Report: u.Failed(u.err)}
+		return o
+	}
+	var err error
+	done := 0
+	inOrder(r.Units, r.Jobs, admit, do, func(u *Unit, o outcome) {
+		if err != nil || errors.Is(o.err, ErrInterrupted) {
+			return
 		}
-		if err := recovering(func() { result = work(u) }); err != nil {
-			result = Result{Report: u.Failed(err)}
-			result.Report.Findings[0].Code = "bug"
+		done++
+		if err = emit(u, o.result, o.err); err != nil {
+			cancel()
 		}
-		return result
-	}, func(_ *Unit, result Result) {
-		if err == nil {
-			if err = emit(result); err != nil {
-				cancel()
-			}
-		}
+		r.Progress.Step()
 	})
-	return err
+	switch {
+	case done == len(r.Units):
+		return err
+	case err != nil:
+		return fmt.Errorf("%w\n%w before all %d setups were done", err, ErrInterrupted, len(r.Units))
+	}
+	return fmt.Errorf("%w after %d of %d setups", ErrInterrupted, done, len(r.Units))
 }
 
-func recovering(do func()) (err error) {
+func (u *Unit) waitForOuter() {
+	for outer := u.outer; outer != nil; outer = outer.outer {
+		if outer.done != nil {
+			<-outer.done
+		}
+	}
+}
+
+// interruptible is recovering for work that changes nothing. Once ctx is done it
+// returns ErrInterrupted, and leaves the work to end by itself.
+func interruptible[T any](ctx context.Context, do func() (T, error)) (T, error) {
+	var result, none T
+	var err error
+	if ctx.Err() != nil {
+		return none, ErrInterrupted
+	}
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		result, err = recovering(do)
+	}()
+	select {
+	case <-finished:
+		return result, err
+	case <-ctx.Done():
+		return none, ErrInterrupted
+	}
+}
+
+// errBug marks a panic in the work on one unit.
+var errBug = errors.New("permshift failed on this setup, which is a bug; please report it")
+
+func recovering[T any](do func() (T, error)) (result T, err error) {
 	defer func() {
 		if p := recover(); p != nil {
-			err = fmt.Errorf("permshift failed on this setup, which is a bug; please report it: %v", p)
+			err = fmt.Errorf("%w: %v", errBug, p)
 		}
 	}()
-	do()
-	return nil
+	return do()
 }
 
 // inOrder begins work on the units that admit lets through, in order and jobs

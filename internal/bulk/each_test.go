@@ -25,8 +25,15 @@ func units(n int) []*Unit {
 func named(u *Unit) Result { return Result{Text: u.Dir} }
 
 func collect(ctx context.Context, t *testing.T, r *Run, work func(*Unit) Result) (results []Result) {
-	if err := r.Each(ctx, work, func(result Result) error { results = append(results, result); return nil }); err != nil {
-		t.Error(err)
+	err := Map(ctx, r, func(u *Unit) (Result, error) { return work(u), nil }, func(u *Unit, result Result, err error) error {
+		if err != nil {
+			result.Report = u.Failed(err)
+		}
+		results = append(results, result)
+		return nil
+	})
+	if errors.Is(err, ErrInterrupted) != (ctx.Err() != nil) {
+		t.Errorf("returned %v", err)
 	}
 	return results
 }
@@ -40,7 +47,7 @@ func texts(results []Result) (out []string) {
 
 func TestASlowUnitKeepsItsPlaceAndBoundsTheRest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, release := &Run{Units: units(1000), jobs: 4}, make(chan struct{})
+		r, release := &Run{Units: units(1000), Options: Options{Jobs: 4}}, make(chan struct{})
 		var begun atomic.Int64
 		var results []Result
 		go func() {
@@ -64,7 +71,7 @@ func TestASlowUnitKeepsItsPlaceAndBoundsTheRest(t *testing.T) {
 }
 
 func TestAFailingUnitStopsNoOther(t *testing.T) {
-	r := &Run{Units: units(4), jobs: 2}
+	r := &Run{Units: units(4), Options: Options{Jobs: 2}}
 	r.Units[2].err = &fs.PathError{Op: "open", Path: "2", Err: fs.ErrPermission}
 	results := collect(t.Context(), t, r, func(u *Unit) Result {
 		if u == r.Units[1] {
@@ -83,7 +90,7 @@ func TestAFailingUnitStopsNoOther(t *testing.T) {
 }
 
 func TestAnInterruptFinishesTheUnitInHandAndItsSharers(t *testing.T) {
-	r := &Run{Units: units(6), jobs: 1}
+	r := &Run{Units: units(6), Options: Options{Jobs: 1, Writes: true}}
 	for _, pair := range [][2]int{{1, 4}, {3, 5}} {
 		a, b := r.Units[pair[0]], r.Units[pair[1]]
 		a.sharer = &sharer{unit: a}
@@ -104,7 +111,7 @@ func TestAnInterruptFinishesTheUnitInHandAndItsSharers(t *testing.T) {
 
 func TestAnInnerUnitWaitsForTheOuter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, release := &Run{Units: units(2), jobs: 2}, make(chan struct{})
+		r, release := &Run{Units: units(2), Options: Options{Jobs: 2}}, make(chan struct{})
 		r.Units[1].outer = r.Units[0]
 		var begun atomic.Int64
 		go collect(t.Context(), t, r, func(u *Unit) Result { begun.Add(1); <-release; return named(u) })
@@ -117,9 +124,30 @@ func TestAnInnerUnitWaitsForTheOuter(t *testing.T) {
 }
 
 func TestAFailedOutputEndsTheRun(t *testing.T) {
-	r, full, worked := &Run{Units: units(10), jobs: 1}, errors.New("disk full"), 0
-	err := r.Each(t.Context(), func(u *Unit) Result { worked++; return named(u) }, func(Result) error { return full })
+	r, full, worked := &Run{Units: units(10), Options: Options{Jobs: 1}}, errors.New("disk full"), 0
+	err := Map(t.Context(), r, func(*Unit) (int, error) { worked++; return 0, nil }, func(*Unit, int, error) error { return full })
 	if !errors.Is(err, full) || worked != 1 {
 		t.Errorf("worked on %d units, and returned %v", worked, err)
 	}
+}
+
+func TestARunThatWritesNothingStopsAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, never := &Run{Units: units(4), Options: Options{Jobs: 1}}, make(chan struct{})
+		defer close(never)
+		r.Units[0].sharer = &sharer{unit: r.Units[0]}
+		r.Units[3].sharer = &sharer{unit: r.Units[3], joined: r.Units[0].sharer}
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		got := texts(collect(ctx, t, r, func(u *Unit) Result {
+			if u == r.Units[1] {
+				interrupt()
+				<-never
+			}
+			return named(u)
+		}))
+		if !slices.Equal(got, []string{"0"}) {
+			t.Errorf("got %q", got)
+		}
+	})
 }

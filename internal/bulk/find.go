@@ -3,13 +3,19 @@
 package bulk
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/realpath"
+	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/walk"
 )
@@ -32,25 +38,67 @@ type Unit struct {
 	sharer *sharer
 }
 
+// Options say what a run works on, and how.
+type Options struct {
+	// Isolated reads nothing outside each project.
+	Isolated bool
+	// Unconfigured also makes a unit of each repository that has no config.
+	Unconfigured bool
+	// Writes is set if the work on a unit may change files.
+	Writes bool
+	// Jobs is how many units are worked on at a time. Zero is one for each core.
+	Jobs int
+	// Progress may be nil.
+	Progress *report.Progress
+}
+
 // Run is the setups below some folders.
 type Run struct {
+	Options
 	// Loader reads them all, and lets their symlinks lead into any of the folders given.
 	Loader *setup.Loader
 	Units  []*Unit
 
-	jobs int
 	// home is the user's real home folder, and config their global folder.
 	home, config string
 }
 
-// Find walks the roots, which are real folders. jobs setups will be worked on at a time.
-func Find(ctx context.Context, roots []string, isolated bool, jobs int) (*Run, error) {
-	r := &Run{Loader: &setup.Loader{Isolated: isolated, Allowed: roots}, jobs: jobs}
+// Roots returns the real folders that the paths name. No path means the working folder.
+func Roots(paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	roots := make([]string, len(paths))
+	for i, path := range paths {
+		info, err := os.Stat(path)
+		isFile := err == nil && !info.IsDir()
+		switch {
+		case path == "":
+			return nil, errors.New("a path is empty; is a variable not set?")
+		case path == "-" || isFile:
+			return nil, fmt.Errorf("%s: --recursive takes folders", path)
+		}
+		roots[i] = realpath.Of(path)
+	}
+	return roots, nil
+}
+
+// Find walks the roots, which are real folders.
+func Find(ctx context.Context, roots []string, o Options) (*Run, error) {
+	o.Jobs = cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))
+	r := &Run{Options: o, Loader: &setup.Loader{Isolated: o.Isolated, Allowed: roots}}
 	r.home, r.config = r.Loader.Personal()
-	err := walk.Setups(ctx, roots, func(f walk.Found) error {
+	find := walk.Setups
+	if o.Unconfigured {
+		find = walk.Repositories
+	}
+	err := find(ctx, roots, func(f walk.Found) error {
 		r.add(f)
 		return nil
 	})
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("%w before any setup was begun", ErrInterrupted)
+	}
 	byDir := make(map[string]*Unit, len(r.Units))
 	for _, u := range r.Units {
 		for dir := u.Dir; u.outer == nil && dir != filepath.Dir(dir); {
@@ -109,7 +157,11 @@ func (u *Unit) Failed(err error) golden.Setup {
 	if pe, ok := errors.AsType[*fs.PathError](err); ok && pe.Path == u.Dir {
 		err = errors.New("cannot list the folder: " + pe.Err.Error())
 	}
-	return prove.Failed(label(u.Dir), err)
+	failure := prove.Failed(label(u.Dir), err)
+	if errors.Is(err, errBug) {
+		failure.Findings[0].Code = "bug"
+	}
+	return failure
 }
 
 // label is what reports call a real path.

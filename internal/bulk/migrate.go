@@ -58,20 +58,25 @@ func (r *Run) Migration(ctx context.Context, o convert.Options) *Migration {
 
 // Migrate plans and proves one unit, and hands the result to apply, which
 // writes it unless it is blocked. It is safe for concurrent use.
-func (m *Migration) Migrate(u *Unit, apply func(*convert.Result) Result) Result {
+func (m *Migration) Migrate(ctx context.Context, u *Unit, apply func(*convert.Result) Result) (Result, error) {
 	if u == m.global {
 		m.globalUnwritten.Store(true)
 	}
-	s, err := m.run.Load(u)
-	if err != nil {
-		return Result{Report: u.Failed(err)}
+	if u.sharer != nil {
+		ctx = context.WithoutCancel(ctx) // the others that share its files may be written already
 	}
-	if u.sharer != nil && u.sharer.planned {
-		s = s.Restored(func(f *setup.File) bool { return m.isShared(s, f) }, m.isExpected, u.sharer.originals)
-	}
-	r, err := m.plan(u, s)
+	var s *setup.Setup
+	r, err := interruptible(ctx, func() (r *convert.Result, err error) {
+		if s, err = m.run.Load(u); err != nil {
+			return nil, err
+		}
+		if u.sharer != nil && u.sharer.planned {
+			s = s.Restored(func(f *setup.File) bool { return m.isShared(s, f) }, m.isExpected, u.sharer.originals)
+		}
+		return m.plan(u, s)
+	})
 	if err != nil {
-		return Result{Report: u.Failed(err)}
+		return Result{}, err
 	}
 	if u == m.global {
 		m.globalEdits = r.Proposed
@@ -83,7 +88,7 @@ func (m *Migration) Migrate(u *Unit, apply func(*convert.Result) Result) Result 
 	if u == m.global {
 		m.globalUnwritten.Store(len(r.Proposed) > 0 && !willBeWritten(result.Report))
 	}
-	return result
+	return result, nil
 }
 
 // WroteGlobal reports whether the global folder had edits that went ahead. Call it after the run.

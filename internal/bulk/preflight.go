@@ -68,10 +68,11 @@ func (m *Migration) preflight(ctx context.Context) {
 	// The run's own loader must not read a folder above a repository before that is migrated.
 	loader := &setup.Loader{Isolated: m.run.Loader.Isolated, Allowed: m.run.Loader.Allowed}
 	var sharers []*sharer
-	first := func(u *Unit) (h firstPlan) {
-		h.stays = true
-		// What fails here fails again in the unit's turn, and is reported then.
-		_ = recovering(func() { m.planFirst(loader, u, &h) })
+	first := func(u *Unit) firstPlan {
+		h, err := interruptible(ctx, func() (firstPlan, error) { return m.planFirst(loader, u) })
+		if err != nil {
+			return firstPlan{stays: true} // It fails again in the unit's turn, and is reported then.
+		}
 		return h
 	}
 	keep := func(u *Unit, h firstPlan) {
@@ -91,18 +92,18 @@ func (m *Migration) preflight(ctx context.Context) {
 		m.globalUnwritten.Store(h.stays)
 		keep(m.global, h)
 	}
-	inOrder(m.run.Units, m.run.jobs, func(u *Unit) bool { return u.sharer != nil && u != m.global && ctx.Err() == nil }, first, keep)
+	inOrder(m.run.Units, m.run.Jobs, func(u *Unit) bool { return u.sharer != nil && u != m.global && ctx.Err() == nil }, first, keep)
 	m.resolveConflicts(sharers)
 }
 
-func (m *Migration) planFirst(loader *setup.Loader, u *Unit, h *firstPlan) {
+func (m *Migration) planFirst(loader *setup.Loader, u *Unit) (h firstPlan, err error) {
 	s, err := load(loader, u)
 	if err != nil {
-		return
+		return h, err
 	}
 	r, err := m.plan(u, s)
 	if err != nil {
-		return
+		return h, err
 	}
 	checkWritable(r)
 	if u == m.global {
@@ -110,7 +111,7 @@ func (m *Migration) planFirst(loader *setup.Loader, u *Unit, h *firstPlan) {
 	}
 	h.stays = !willBeWritten(r.Report)
 	if u.sharer == nil || h.stays {
-		return
+		return h, nil
 	}
 	for _, f := range s.Files {
 		if m.isShared(s, f) {
@@ -120,6 +121,7 @@ func (m *Migration) planFirst(loader *setup.Loader, u *Unit, h *firstPlan) {
 		}
 	}
 	h.planned, h.claims = true, m.claims(u, s, r)
+	return h, nil
 }
 
 // resolveConflicts works out which shared files stay as they are, and which units with them.

@@ -54,7 +54,7 @@ func (m *Migration) findShared(ctx context.Context, personal []*setup.File) {
 	running := func(u *Unit) bool { return u.err == nil && ctx.Err() == nil }
 	list := func(u *Unit) (files []*setup.File) {
 		// A unit that cannot be listed fails again when it is loaded, and is reported then.
-		_ = recovering(func() { files = r.Loader.List(u.Dir, u.Nested) })
+		files, _ = recovering(func() ([]*setup.File, error) { return r.Loader.List(u.Dir, u.Nested), nil })
 		return files
 	}
 	targets := map[string]*sharedFile{}
@@ -69,7 +69,7 @@ func (m *Migration) findShared(ctx context.Context, personal []*setup.File) {
 		t.personal, t.kept = true, "it is part of your own config outside the projects"
 	}
 	involved := map[*Unit]bool{}
-	inOrder(r.Units, r.jobs, running, list, func(u *Unit, files []*setup.File) {
+	inOrder(r.Units, r.Jobs, running, list, func(u *Unit, files []*setup.File) {
 		for _, f := range files {
 			if f.Real != f.Disk || u == m.global {
 				involved[u] = true
@@ -86,7 +86,7 @@ func (m *Migration) findShared(ctx context.Context, personal []*setup.File) {
 	}
 	concerned := func(u *Unit) bool { return running(u) && (involved[u] || above[u.Dir]) }
 	ways := map[*Unit][]*setup.File{}
-	inOrder(r.Units, r.jobs, concerned, list, func(u *Unit, files []*setup.File) {
+	inOrder(r.Units, r.Jobs, concerned, list, func(u *Unit, files []*setup.File) {
 		for _, f := range files {
 			if t := targets[f.Real]; t != nil {
 				ways[u] = append(ways[u], f)

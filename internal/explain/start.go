@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/pi"
@@ -73,6 +74,19 @@ func (s *Start) add(c *model.Config) {
 	}
 }
 
+// Answer is Explain for a question with a call, and Tables for one without.
+func (s *Start) Answer(q Question) (*Report, error) {
+	switch {
+	case q.Call != nil:
+		call := *q.Call
+		call.Agent = cmp.Or(q.Agent, s.Agent())
+		return s.Explain(call)
+	case q.Agent == EveryAgent:
+		return s.Tables("")
+	}
+	return s.Tables(q.Agent)
+}
+
 // Explain returns each version's decision on a call. The action may have either version's name.
 func (s *Start) Explain(call golden.Call) (*Report, error) {
 	call, err := call.Normalize()
@@ -82,6 +96,11 @@ func (s *Start) Explain(call golden.Call) (*Report, error) {
 	if err := s.checkAgent(call.Agent); err != nil {
 		return nil, err
 	}
+	return s.decide(call)
+}
+
+// decide is Explain for a call in OpenCode 2's names, by an agent that need not exist.
+func (s *Start) decide(call golden.Call) (*Report, error) {
 	r := s.report()
 	r.Call = &call
 	if s.pi != nil {
@@ -161,4 +180,11 @@ func (s *Start) checkAgent(id string) error {
 		}
 	}
 	return fmt.Errorf("there is no agent %q; give --agent one of: %s", id, strings.Join(s.Agents(), ", "))
+}
+
+// IsFolder reports whether an argument names a folder, as against an action.
+func IsFolder(arg string) bool {
+	info, err := os.Stat(arg)
+	isAction := compare.IsBuiltinName(arg) || slices.Contains([]string{"tool", mcp, "outside"}, arg)
+	return !isAction && (strings.ContainsAny(arg, `/\`) || (err == nil && info.IsDir()))
 }

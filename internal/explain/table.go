@@ -30,31 +30,39 @@ func (s *Start) Tables(only string) (*Report, error) {
 		r.Tables = append(r.Tables, s.piTable(only))
 	}
 	for _, v := range s.versions {
-		c := v.Config
-		problems := slices.Concat(c.Opaque, c.Ignored)
-		if only != "" {
-			problems = model.Concerning(problems, only)
+		t, err := s.table(v, only)
+		if err != nil {
+			return nil, err
 		}
-		// The prover knows a project by its real paths.
-		proved := *c
-		proved.Place = s.setup.Started()
-		search := compare.NewSearch(&proved, 0)
-		t := Table{Program: v.Program(), Agents: []Row{}, Notes: golden.NotesOf(problems)}
-		for _, a := range c.Agents {
-			listed := only == "" && !a.Internal
-			if !listed && a.ID != only {
-				continue
-			}
-			row, err := tableRow(v, search, a)
-			if err != nil {
-				return nil, err
-			}
-			t.Agents = append(t.Agents, row)
-		}
-		slices.SortFunc(t.Agents, func(a, b Row) int { return strings.Compare(a.ID, b.ID) })
 		r.Tables = append(r.Tables, t)
 	}
 	return r, nil
+}
+
+func (s *Start) table(v *golden.Start, only string) (Table, error) {
+	c := v.Config
+	problems := slices.Concat(c.Opaque, c.Ignored)
+	if only != "" {
+		problems = model.Concerning(problems, only)
+	}
+	// The prover knows a project by its real paths.
+	proved := *c
+	proved.Place = s.setup.Started()
+	search := compare.NewSearch(&proved, 0)
+	t := Table{Program: v.Program(), Agents: []Row{}, Notes: golden.NotesOf(problems)}
+	for _, a := range c.Agents {
+		listed := only == "" && !a.Internal
+		if !listed && a.ID != only {
+			continue
+		}
+		row, err := tableRow(v, search, a)
+		if err != nil {
+			return Table{}, err
+		}
+		t.Agents = append(t.Agents, row)
+	}
+	slices.SortFunc(t.Agents, func(a, b Row) int { return strings.Compare(a.ID, b.ID) })
+	return t, nil
 }
 
 func tableRow(v *golden.Start, search *compare.Search, a *model.Agent) (Row, error) {

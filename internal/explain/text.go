@@ -26,8 +26,10 @@ type TextOptions struct {
 const shownItems = 4
 
 // WriteJSON writes the report in the form of explain.schema.json.
-func (r *Report) WriteJSON(w io.Writer) error {
-	data, err := report.Marshal(r)
+func (r *Report) WriteJSON(w io.Writer) error { return writeJSON(w, r) }
+
+func writeJSON(w io.Writer, v any) error {
+	data, err := report.Marshal(v)
 	if err != nil {
 		return err
 	}
@@ -50,8 +52,12 @@ func (r *Report) WriteText(w io.Writer, o TextOptions) error {
 		}
 		lines = slices.Concat(lines, []string{"", u.Name + " does not start with this setup:"}, p.notes("  ", u.Notes))
 	}
+	return writeLines(w, append(lines, "", "Started "+r.Start+"."))
+}
+
+func writeLines(w io.Writer, lines []string) error {
 	var text strings.Builder
-	for _, line := range append(lines, "", "Started "+r.Start+".") {
+	for _, line := range lines {
 		text.WriteString(strings.TrimRight(report.Clean(line), " ") + "\n")
 	}
 	_, err := io.WriteString(w, text.String())
@@ -63,9 +69,9 @@ type page struct {
 	TextOptions
 }
 
-func (p page) headline() []string {
-	c := p.Call
-	call := c.Agent + ": " + c.Action
+// callText describes a call without its agent.
+func callText(c *golden.Call) string {
+	call := c.Action
 	if c.Resource != "" {
 		call += fmt.Sprintf(" %q", c.Resource)
 	}
@@ -78,7 +84,10 @@ func (p page) headline() []string {
 	if c.Dir != "" {
 		call += fmt.Sprintf(" in %q", c.Dir)
 	}
+	return call
+}
 
+func (p page) headline() []string {
 	var each []string
 	same := true
 	for _, d := range p.Decisions {
@@ -91,7 +100,7 @@ func (p page) headline() []string {
 	case same && len(each) > 1:
 		answer = string(p.Decisions[0].Effect) + " in both"
 	}
-	return []string{call, answer}
+	return []string{p.Call.Agent + ": " + callText(p.Call), answer}
 }
 
 func direction(ds []golden.Decision) string {
@@ -157,11 +166,13 @@ func (p page) block(d golden.Decision) []string {
 	return lines
 }
 
-func (p page) rule(r golden.Rule) string {
+func (p page) rule(r golden.Rule) string { return ruleText(r) + " (" + p.source(r.Source) + ")" }
+
+func ruleText(r golden.Rule) string {
 	if r.Policy {
-		r.Text = "policy " + r.Text
+		return "policy " + r.Text
 	}
-	return r.Text + " (" + p.source(r.Source) + ")"
+	return r.Text
 }
 
 // source spells a place from the working folder, so that an editor can open it.

@@ -2,17 +2,23 @@ package explain
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/permission"
 )
 
-// columns are the actions that text has room for within 100 characters.
-var columns = []struct{ action, title string }{
-	{"shell", "shell"}, {"read", "read"}, {"edit", "edit"}, {compare.Gate, "outside"}, {"grep", "grep"},
-	{"webfetch", "webfetch"}, {"skill", "skill"}, {"subagent", "subagent"}, {mcp, "mcp"},
+// textActions are the actions that text has room for within 100 characters.
+var textActions = []string{"shell", "read", "edit", compare.Gate, "grep", "webfetch", "skill", "subagent", mcp}
+
+func columnTitle(action string) string {
+	if action == compare.Gate {
+		return "outside"
+	}
+	return action
 }
+
+const legend = "* has exceptions, ? cannot be told. outside: any path outside the project. mcp: any other tool."
 
 const (
 	// A longer id gets a line of its own.
@@ -39,13 +45,13 @@ func (p page) tables() []string {
 	room := min(maxID, widest(slices.Concat(ids, labels, []string{"agent"})))
 
 	titles := []string{"mode"}
-	for _, c := range columns {
-		titles = append(titles, c.title)
+	for _, action := range textActions {
+		titles = append(titles, columnTitle(action))
 	}
 	line := func(label string, cells []string) string {
 		text := pad(label, room) + "  " + pad(cells[0], len("subagent "))
 		for i, cell := range cells[1:] {
-			text += pad(cell, max(len("allow*"), len(columns[i].title))+1)
+			text += pad(cell, max(len("allow*"), len(titles[1+i]))+1)
 		}
 		return text
 	}
@@ -73,7 +79,7 @@ func (p page) tables() []string {
 		since += len(lines) - before
 	}
 
-	lines = append(lines, "", "* has exceptions, ? cannot be told. outside: any path outside the project. mcp: any other tool.")
+	lines = append(lines, "", legend)
 	if len(others) > 0 {
 		lines = append(lines, "A second line shows the cells that differ. permshift verify finds every difference.")
 	}
@@ -87,23 +93,29 @@ func (p page) tables() []string {
 
 // cells returns an agent's mode, and its text for each column.
 func (t Table) cells(id string) []string {
-	cells := make([]string, 1+len(columns))
+	cells := make([]string, 1+len(textActions))
 	i := slices.IndexFunc(t.Agents, func(r Row) bool { return r.ID == id })
 	if i < 0 {
 		cells[0] = string(golden.Absent)
 		return cells
 	}
 	cells[0] = t.Agents[i].Mode
-	for j, column := range columns {
-		for _, cell := range t.Agents[i].Actions {
-			if cell.Action != column.action {
-				continue
-			}
-			cells[1+j] = strings.Replace(string(cell.Effect), string(golden.Unknown), "?", 1)
-			if cell.Exceptions {
-				cells[1+j] += "*"
-			}
-		}
+	for j, action := range textActions {
+		cells[1+j] = cellText(t.Agents[i].Actions, action, "")
 	}
 	return cells
+}
+
+// cellText returns the text of an action's cell, or otherwise if there is none.
+func cellText(cells []Cell, action string, otherwise permission.Effect) string {
+	i := slices.IndexFunc(cells, func(c Cell) bool { return c.Action == action })
+	switch {
+	case i < 0:
+		return string(otherwise)
+	case cells[i].Effect == golden.Unknown:
+		return "?"
+	case cells[i].Exceptions:
+		return string(cells[i].Effect) + "*"
+	}
+	return string(cells[i].Effect)
 }

@@ -2,82 +2,48 @@ package report
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/permshift/permshift/golden"
 )
 
-// What keeps a summary on one screen, unless it is verbose.
-const (
-	maxKinds   = 6 // shared between differences and findings
-	maxChanges = 4
-	maxSetups  = 3
-	maxWidth   = 100
-)
-
-// summary sums up any number of setups. Unless it is verbose, it grows with the
-// number of codes and not with the number of setups.
+// summary sums up any number of setups, for a reader who may not be able to run
+// the command again: every sentence is whole, and the setups that fail are named.
+// Unless it is verbose, it grows with the number of causes and not of setups.
 type summary struct {
-	o                        Options
-	setups                   int
-	verdicts                 map[golden.Verdict]int
-	severities               tally
-	results, failures        int
-	accepted                 int
-	written, planned         fileCount
-	skipped                  int
-	differences, findings    kinds
-	loosened                 kinds
+	o                 Options
+	setups            int
+	verdicts          map[golden.Verdict]int
+	severities        tally
+	results, failures int
+	failingSuite      int
+	accepted, skipped int
+	written, planned  fileCount
+	// blocked, failing and broken are the setups that someone must look at.
 	blocked, failing, broken roll
 	// scope is empty once two setups disagree on it.
 	scope  *string
 	dryRun bool
+
+	queries                                  *failedQueries
+	errors, looser, warnings                 *topics
+	added, stricter, loosened, advice, notes *topics
 }
 
 type fileCount struct{ files, setups int }
 
-// A kind is a code, how many setups have it, and the first example.
-type kind struct {
-	kindKey
-	rank    int
-	style   style
-	example []span
-	setups  int
-	last    int // the number of the last setup counted
-}
-
-type kindKey struct{ level, code string }
-
-type kinds map[kindKey]*kind
-
-// see counts a setup once for a kind, and returns the kind if it is new.
-func (ks kinds) see(key kindKey, setup int) *kind {
-	k := ks[key]
-	if k == nil {
-		ks[key] = &kind{kindKey: key, setups: 1, last: setup}
-		return ks[key]
-	}
-	if k.last != setup {
-		k.setups, k.last = k.setups+1, setup
-	}
-	return nil
-}
-
-func (ks kinds) sorted() []*kind {
-	return slices.SortedFunc(maps.Values(ks), func(a, b *kind) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.setups, a.setups), cmp.Compare(a.code, b.code), cmp.Compare(a.level, b.level))
-	})
-}
-
-// A roll counts setups and names the first few.
-type roll struct {
-	n     int
-	first [][]span
-}
-
 func newSummary(o Options) *summary {
-	return &summary{o: o, verdicts: map[golden.Verdict]int{}, severities: tally{}, differences: kinds{}, findings: kinds{}, loosened: kinds{}}
+	section := func(head span, most, shown int) *topics { return newTopics(head, most, shown, o.Verbose) }
+	return &summary{
+		o: o, verdicts: map[golden.Verdict]int{}, severities: tally{}, queries: &failedQueries{verbose: o.Verbose},
+		errors:   section(span{"Errors:", bad}, 8, 3),
+		looser:   section(span{"Gets looser:", bad}, 6, 1),
+		warnings: section(span{"Needs you:", warn}, 6, 1),
+		added:    section(span{"Added, because OpenCode 2 no longer does it by itself:", strong}, 8, 1),
+		stricter: section(span{"Gets stricter:", warn}, 2, 1),
+		loosened: section(span{"OpenCode 2 itself is looser here:", strong}, 4, 1),
+		advice:   section(span{"Worth knowing:", strong}, 3, 1),
+		notes:    section(span{}, 1, 1),
+	}
 }
 
 func (m *summary) add(s *golden.Setup) {
@@ -86,15 +52,18 @@ func (m *summary) add(s *golden.Setup) {
 	m.severities.add(s.Findings)
 	m.results += len(s.Results)
 	m.failures += failed(s)
+	m.failingSuite += min(failed(s), 1)
 	m.skipped += len(filesWith(s, golden.Skipped))
 	m.dryRun = m.dryRun || s.DryRun
-	if n := len(edited(s)); n > 0 && m.o.writes() && !s.Blocked && s.Verdict != golden.Error {
-		total := &m.written
-		if s.DryRun {
-			total = &m.planned
-		}
-		total.files += n
-		total.setups++
+	switch room := capped(namesRoom, m.o.Verbose); {
+	case s.Verdict == golden.Error:
+		m.broken.add(s.Root, room)
+	case s.Blocked:
+		m.blocked.add(s.Root, room)
+	case m.o.Command == "test":
+		// Each failed query names its setups.
+	case ExitCode(*s, m.o) != 0, m.o.compares() && Options{}.fails(s.Verdict):
+		m.failing.add(s.Root, room)
 	}
 	switch {
 	case s.Scope == "":
@@ -103,75 +72,82 @@ func (m *summary) add(s *golden.Setup) {
 	case *m.scope != s.Scope:
 		*m.scope = ""
 	}
-	m.addKinds(s)
-	switch {
-	case s.Verdict == golden.Error:
-		m.enrol(&m.broken, s)
-	case s.Blocked:
-		m.enrol(&m.blocked, s)
-	case ExitCode(*s, m.o) != 0, m.o.compares() && Options{}.fails(s.Verdict):
-		m.enrol(&m.failing, s)
+	if m.o.writes() && !s.Blocked && s.Verdict != golden.Error {
+		m.addWritten(s)
 	}
-}
-
-func (m *summary) addKinds(s *golden.Setup) {
-	accepted := false
-	for _, d := range s.Differences {
-		if d.Accepted {
-			accepted = true
-		} else if k := m.differences.see(kindKey{string(d.Direction), cmp.Or(d.Code, string(d.Kind))}, m.setups); k != nil {
-			k.rank, k.style = -slices.Index(verdicts, d.Direction), verdictStyle(d.Direction)
-			k.example = m.line(s.Root, span{example(d), literal})
-		}
-	}
-	if accepted {
-		m.accepted++
-	}
-	for _, f := range s.Findings {
-		if k := m.findings.see(kindKey{string(severity(f)), f.Code}, m.setups); k != nil {
-			k.rank, k.style = slices.Index(severities, severity(f)), severityStyle(severity(f))
-			k.example = m.findingLine(s, f)
-		}
-	}
+	v := setupView{s, m.o}
+	m.addDifferences(v)
+	m.addFindings(v)
+	m.queries.add(s)
 	for _, c := range s.OpenCodeChanges {
-		if c.Direction == golden.Stricter {
+		if c.Direction != golden.Stricter && (c.TouchesRules || m.o.Verbose) {
+			m.loosened.count(c.Code, m.setups, span{c.Message, prose}, v.tag(c.Code))
+		}
+	}
+}
+
+func (m *summary) addWritten(s *golden.Setup) {
+	total := &m.written
+	if s.DryRun {
+		total = &m.planned
+	}
+	if n := len(edited(s)); n > 0 {
+		total.files += n
+		total.setups++
+	}
+	for _, a := range s.Added {
+		m.added.count(a.Code, m.setups, span{a.Purpose, prose})
+	}
+}
+
+func (m *summary) addDifferences(v setupView) {
+	open, accepted := causes(v.s)
+	m.accepted += min(len(accepted), 1)
+	for _, c := range open {
+		d, into := c[0], m.looser
+		if d.Direction == golden.Stricter {
+			into = m.stricter
+		}
+		into.see(cmp.Or(d.Code, string(d.Kind)), m.setups, v.s.Root, func() entry {
+			e := v.cause(c, 1)
+			if ruleSource(c.examples()[0][0]) == "" {
+				e[0] = placed(v.s.Root, e[0].spans...)
+			}
+			return e
+		})
+	}
+}
+
+func (m *summary) addFindings(v setupView) {
+	for _, f := range v.s.Findings {
+		into := m.warnings
+		switch {
+		case f.Code == codeOpenCode1:
+			m.notes.count(f.Code, m.setups, span{m.openCode1(v.s), prose})
 			continue
+		case f.Code == codeNoConfig:
+			into = m.advice
+		case severity(f) == golden.SeverityError:
+			into = m.errors
+		case severity(f) == golden.SeverityAdvice:
+			into = m.advice
 		}
-		if k := m.loosened.see(kindKey{code: c.Code}, m.setups); k != nil {
-			k.example = []span{{c.Message, prose}}
-		}
+		into.see(f.Code, m.setups, v.s.Root, func() entry {
+			f.Source = "" // a line of the file is more than a summary needs
+			e := v.finding([]golden.Finding{f}, into != m.advice || m.o.Verbose)
+			if f.File == "" {
+				e[0] = placed(v.s.Root, e[0].spans...)
+			}
+			return e
+		})
 	}
 }
 
-// line names a place in full, so that it can be opened, and says briefly what is there.
-func (m *summary) line(place string, what span) []span {
-	if !m.o.Verbose {
-		what.text = clip(what.text, max(maxWidth-len(place), maxWidth/2))
+func (m *summary) openCode1(s *golden.Setup) string {
+	if s.DryRun {
+		return "OpenCode 1 would no longer start"
 	}
-	return append(at(place, literal), what)
-}
-
-func (m *summary) findingLine(s *golden.Setup, f golden.Finding) []span {
-	return m.line(cmp.Or(position(under(s.Root, f.File), f.Line, f.Column), s.Root), span{f.Message, prose})
-}
-
-func (m *summary) enrol(r *roll, s *golden.Setup) {
-	r.n++
-	if r.n > maxSetups && !m.o.Verbose {
-		return
-	}
-	open, _ := causes(s)
-	reason := string(s.Verdict)
-	switch {
-	case s.Verdict == golden.Error && len(s.Findings) > 0:
-		r.first = append(r.first, m.findingLine(s, findingsBySeverity(s)[0]))
-		return
-	case !m.o.compares() || failed(s) > 0:
-		reason = plain(headline(s, m.o))
-	case len(open) > 0 && open[0][0].Direction == s.Verdict:
-		reason += ": " + why(open[0][0])
-	}
-	r.first = append(r.first, m.line(s.Root, span{reason, prose}))
+	return "OpenCode 1 no longer starts; permshift undo goes back"
 }
 
 func (m *summary) page() *page {
@@ -181,6 +157,29 @@ func (m *summary) page() *page {
 		return p
 	}
 	p.add(roleTitle, m.headline()...)
+	m.files(p)
+	if m.dryRun {
+		m.added.head.text = "Would add, because OpenCode 2 no longer does it by itself:"
+	}
+	m.rolls(p)
+	m.errors.section().addTo(p)
+	m.looser.section().addTo(p)
+	m.queries.section().addTo(p)
+	for _, t := range []*topics{m.added, m.warnings, m.stricter, m.loosened, m.advice} {
+		t.section().addTo(p)
+	}
+	p.paragraph()
+	for _, e := range m.notes.section().entries {
+		p.entry(append(e[0].spans, span{".", prose})...)
+	}
+	if m.scope != nil && *m.scope != "" && (m.o.Command != "migrate" || m.o.Verbose) {
+		p.entry(span{*m.scope, dim})
+	}
+	return p
+}
+
+// files says what was written, skipped and accepted.
+func (m *summary) files(p *page) {
 	if m.o.Command == "migrate" && m.written.files+m.planned.files == 0 {
 		p.entry(span{"Nothing was written.", prose})
 	}
@@ -195,84 +194,50 @@ func (m *summary) page() *page {
 	if m.accepted > 0 {
 		p.entry(span{"Accepted differences in " + count(m.accepted, "setup") + ".", prose})
 	}
-	limit := maxKinds
-	if len(m.differences) > 0 && len(m.findings) > 0 {
-		limit /= 2
+}
+
+// rolls names the setups that someone must look at.
+func (m *summary) rolls(p *page) {
+	show := func(head string, r roll) {
+		if r.n > 0 {
+			p.entry(span{head, bad}, span{" (" + count(r.n, "setup") + "):", prose})
+			p.lines = append(p.lines, r.lines(roleItem, "")...)
+		}
 	}
-	m.differences.show(p, "Differences:", limit)
-	m.findings.show(p, "Findings:", limit)
 	p.paragraph()
 	if m.dryRun {
-		m.blocked.show(p, "Would be blocked")
+		show("Would be blocked", m.blocked)
 	} else {
-		m.blocked.show(p, "Blocked, nothing was written")
+		show("Blocked, and left as they are", m.blocked)
 	}
-	m.failing.show(p, "Needs attention")
-	m.broken.show(p, "Broken")
-	p.paragraph()
-	if loosened := m.loosened.sorted(); m.o.Verbose && len(loosened) > 0 {
-		p.entry(span{"OpenCode 2 itself loosens:", strong})
-		for _, k := range loosened {
-			p.item(append(k.example, span{" (" + count(k.setups, "setup") + ")", dim})...)
-		}
-	} else if len(loosened) > 0 {
-		p.entry(span{"OpenCode 2 itself loosens: " + list(distinct(loosened, func(k *kind) string { return k.code }), maxChanges), prose})
-	}
-	if m.scope != nil {
-		p.entry(span{cmp.Or(*m.scope, "The scope differs between setups; --format json gives each."), dim})
-	}
-	return p
+	show("Needs attention", m.failing)
+	show("Broken", m.broken)
 }
 
 func (m *summary) headline() []span {
 	spans := []span{{count(m.setups, "setup"), strong}}
-	sep := ": "
-	next := func(s span) { spans, sep = append(spans, span{sep, prose}, s), ", " }
+	separator := ": "
+	next := func(s span) { spans, separator = append(spans, span{separator, prose}, s), ", " }
 	switch m.o.Command {
 	case "lint":
 		next(m.severities.headline())
 	case "test":
-		next(score(m.results, m.failures))
+		next(score(m.setups-m.verdicts[golden.Error], m.failingSuite))
 	}
 	for _, v := range verdicts {
 		switch n := m.verdicts[v]; {
 		case n == 0:
 		case v == golden.Error:
 			next(span{number(n) + " broken", bad})
+		case v == golden.NoConfig && m.o.compares():
+			next(span{number(n) + " with no config", warn})
 		case m.o.compares():
 			next(span{number(n) + " " + string(v), verdictStyle(v)})
 		}
 	}
 	if m.o.compares() && m.results > 0 {
-		sep = "; suite: "
+		separator = "; suite: "
 		next(score(m.results, m.failures))
 	}
-	if len(m.loosened) > 0 {
-		sep = "; "
-		next(span{loosens(len(m.loosened)), prose})
-	}
 	return spans
-}
-
-func (ks kinds) show(p *page, head string, limit int) {
-	if len(ks) == 0 {
-		return
-	}
-	p.paragraph()
-	p.entry(span{head, strong})
-	each(p, ks.sorted(), limit, func(k *kind) {
-		p.item(span{k.level, k.style}, span{" ", prose}, span{k.code, literal}, span{" in " + count(k.setups, "setup") + ", such as", prose})
-		p.add(roleDetail, k.example...)
-	})
-}
-
-func (r roll) show(p *page, head string) {
-	if r.n == 0 {
-		return
-	}
-	p.entry(span{head, bad}, span{" (" + count(r.n, "setup") + "):", prose})
-	for _, spans := range r.first {
-		p.item(spans...)
-	}
-	p.more(r.n - len(r.first))
 }

@@ -62,14 +62,6 @@ func wrote(dryRun bool) string {
 	return "Wrote"
 }
 
-// at opens a line with its place, if it has one.
-func at(place string, st style) []span {
-	if place == "" {
-		return nil
-	}
-	return []span{{place, st}, {": ", prose}}
-}
-
 // join joins the parts that are not empty.
 func join(sep string, parts ...string) string {
 	var kept []string
@@ -177,8 +169,6 @@ func mismatch(r golden.Result) string {
 	}
 	return "expected " + r.Expect + ", got " + r.Got.Effect
 }
-
-func loosens(n int) string { return "OpenCode 2 itself loosens " + count(n, "thing") }
 
 // tally counts findings by severity.
 type tally map[golden.Severity]int

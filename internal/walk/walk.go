@@ -35,7 +35,17 @@ type Found struct {
 //
 // The walk stops only when ctx is done or visit fails, and returns that error.
 func Setups(ctx context.Context, roots []string, visit func(Found) error) error {
+	return newWalker(ctx).walkAll(roots, visit)
+}
+
+// Repositories is Setups with a visit for each repository that holds no config, too.
+func Repositories(ctx context.Context, roots []string, visit func(Found) error) error {
 	w := newWalker(ctx)
+	w.unconfigured = true
+	return w.walkAll(roots, visit)
+}
+
+func (w *walker) walkAll(roots []string, visit func(Found) error) error {
 	w.visit = visit
 	var starts []Found
 	for _, root := range roots {
@@ -58,7 +68,7 @@ func Setups(ctx context.Context, roots []string, visit func(Found) error) error 
 			return err
 		}
 	}
-	return ctx.Err()
+	return w.ctx.Err()
 }
 
 // Nested returns the folders strictly below dir that hold config and belong to
@@ -91,6 +101,8 @@ func Nested(dir string) ([]string, error) {
 type walker struct {
 	ctx   context.Context
 	visit func(Found) error
+	// unconfigured makes a repository worth a visit without any config.
+	unconfigured bool
 	// roots tells which of the given roots the walk has reached.
 	roots map[string]*atomic.Bool
 	user  func() userConfig
@@ -128,7 +140,7 @@ func (w *walker) walk(dir string, isRoot bool) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
-	if holds || len(s.holders) > 0 {
+	if holds || len(s.holders) > 0 || (w.unconfigured && l.git) {
 		if err := w.visit(Found{Dir: dir, Repo: repo, Nested: s.holders}); err != nil {
 			return err
 		}

@@ -1,0 +1,219 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/bulk"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/permission"
+)
+
+// EveryAgent in the place of an agent's id stands for all but OpenCode's internal ones.
+const EveryAgent = "*"
+
+// Question is what is asked of each repository.
+type Question struct {
+	// Agent is an id or EveryAgent. If it is empty, a call is made by the default agent, and the table has all.
+	Agent string
+	// Call is nil for the table of actions.
+	Call *golden.Call
+	// OpenCode is the version that answers. With 0 it is the one that each setup was written for.
+	OpenCode int
+}
+
+// Overview has a row for each repository and agent. Its JSON form is described by overview.schema.json.
+type Overview struct {
+	Schema int           `json:"schema"`
+	Call   *golden.Call  `json:"call,omitempty"`
+	Rows   []OverviewRow `json:"rows"`
+}
+
+// OverviewRow is the answer for one agent of one repository.
+type OverviewRow struct {
+	Repository string `json:"repository"`
+	// Folder is where OpenCode is started, if not in the repository's root.
+	Folder string `json:"folder,omitempty"`
+	Agent  string `json:"agent,omitempty"`
+	Mode   string `json:"mode,omitempty"`
+	// Program is the one that answers, with its release.
+	Program string `json:"program,omitempty"`
+	// Effect and Rule answer a call, and Actions are the cells of the table.
+	Effect  permission.Effect `json:"effect,omitempty"`
+	Rule    *golden.Rule      `json:"rule,omitempty"`
+	Actions []Cell            `json:"actions,omitempty"`
+	// Differs has the answers of the other programs that decide the call otherwise, such as: allow in OpenCode 2.2.5.
+	Differs []string      `json:"differs,omitempty"`
+	Notes   []golden.Note `json:"notes,omitempty"`
+}
+
+// Failed is the Effect of a row for a repository that could not be read.
+const Failed permission.Effect = "error"
+
+// newOverview also checks the question, and puts its call into OpenCode 2's names.
+func newOverview(q *Question) (*Overview, error) {
+	o := &Overview{Schema: SchemaVersion, Rows: []OverviewRow{}}
+	if q.Call != nil {
+		call, err := q.Call.Normalize()
+		if err != nil {
+			return nil, err
+		}
+		call.Agent = cmp.Or(q.Agent, golden.DefaultAgent)
+		q.Call, o.Call = &call, &call
+	}
+	return o, nil
+}
+
+// Overview answers a question for this start alone.
+func (s *Start) Overview(q Question) (*Overview, error) {
+	if q.Call != nil {
+		q.Agent = cmp.Or(q.Agent, s.Agent())
+	}
+	o, err := newOverview(&q)
+	if err != nil {
+		return nil, err
+	}
+	if q.Agent != "" && q.Agent != EveryAgent {
+		if err := s.checkAgent(q.Agent); err != nil {
+			return nil, err
+		}
+	}
+	if o.Rows, err = s.rows(q); err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+// Fleet answers a question for every repository of a run. If the run is
+// interrupted, it returns the rows so far with the error.
+func Fleet(ctx context.Context, run *bulk.Run, q Question) (*Overview, error) {
+	o, err := newOverview(&q)
+	if err != nil {
+		return nil, err
+	}
+	if len(run.Units) == 0 {
+		return nil, errors.New("no repository or config was found")
+	}
+	work := func(u *bulk.Unit) ([]OverviewRow, error) { return unitRows(run, u, q) }
+	return o, bulk.Map(ctx, run, work, func(u *bulk.Unit, rows []OverviewRow, err error) error {
+		if err != nil {
+			failure := u.Failed(err)
+			rows = []OverviewRow{{Repository: failure.Root, Effect: Failed, Notes: []golden.Note{{Message: failure.Findings[0].Message}}}}
+		}
+		o.Rows = append(o.Rows, rows...)
+		return nil
+	})
+}
+
+// unitRows returns the rows of a repository's root, and those of its other folders with config that say something else.
+func unitRows(run *bulk.Run, u *bulk.Unit, q Question) ([]OverviewRow, error) {
+	var rows []OverviewRow
+	atRoot := map[string]OverviewRow{}
+	for i, cwd := range append([]string{""}, u.Nested...) {
+		start, err := Open(run.Loader, u.Dir, cwd)
+		if err != nil {
+			return nil, err
+		}
+		here, err := start.rows(q)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range here {
+			if i == 0 {
+				atRoot[row.Agent] = row
+			} else if root := atRoot[row.Agent]; root.Effect == row.Effect && slices.Equal(root.Actions, row.Actions) {
+				continue
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows, nil
+}
+
+// rows answers a question with one program for each agent.
+func (s *Start) rows(q Question) ([]OverviewRow, error) {
+	base := OverviewRow{Repository: s.setup.Label()}
+	if dir := s.setup.Place.Dir; dir != s.setup.Place.Root {
+		base.Folder = s.setup.Name(dir)
+	}
+	version := cmp.Or(q.OpenCode, int(s.version))
+	if i := slices.IndexFunc(s.unread, func(u Unread) bool { return u.OpenCode == version }); i >= 0 {
+		base.Program, base.Effect, base.Notes = s.unread[i].Name, Failed, s.unread[i].Notes
+		return []OverviewRow{base}, nil
+	}
+	// With no such version, this is a setup of Pi's, whose answers come first.
+	var config *model.Config
+	if i := slices.IndexFunc(s.versions, func(v *golden.Start) bool { return v.Program().OpenCode == version }); i >= 0 {
+		config = s.versions[i].Config
+	}
+	if q.Call == nil {
+		return s.tableRows(base, q.Agent, config)
+	}
+	agents := []string{q.Call.Agent}
+	if q.Agent == EveryAgent {
+		agents = s.Agents()
+	}
+	var rows []OverviewRow
+	for _, id := range agents {
+		call, row := *q.Call, base
+		call.Agent, row.Agent = id, id
+		r, err := s.decide(call)
+		if err != nil {
+			return nil, err
+		}
+		main := max(slices.IndexFunc(r.Decisions, func(d golden.Decision) bool { return d.OpenCode == version }), 0)
+		row.fill(r.Decisions[main], r.Decisions)
+		if config != nil && config.Agent(id) != nil {
+			row.Mode = config.Agent(id).Mode
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+func (row *OverviewRow) fill(d golden.Decision, all []golden.Decision) {
+	row.Program, row.Effect, row.Rule, row.Notes = d.Name, d.Effect, d.Rule, d.Notes
+	if d.Rule == nil && d.Effect != golden.Absent && d.Reason != "" {
+		row.Notes = append([]golden.Note{{Message: d.Reason}}, row.Notes...)
+	}
+	for _, other := range all {
+		if other.Effect != d.Effect {
+			row.Differs = append(row.Differs, fmt.Sprintf("%s in %s", other.Effect, other.Name))
+		}
+	}
+}
+
+// tableRows returns the table of one version's config, or of Pi if that is nil.
+func (s *Start) tableRows(base OverviewRow, only string, config *model.Config) ([]OverviewRow, error) {
+	if only == EveryAgent {
+		only = ""
+	}
+	var t Table
+	var err error
+	if config == nil {
+		t = s.piTable(only)
+	} else if t, err = s.table(&golden.Start{Setup: s.setup, Config: config}, only); err != nil {
+		return nil, err
+	}
+	base.Program, base.Notes = t.Name, t.Notes
+	if len(t.Agents) == 0 {
+		base.Agent, base.Effect = only, golden.Absent
+		return []OverviewRow{base}, nil
+	}
+	rows := make([]OverviewRow, len(t.Agents))
+	for i, agent := range t.Agents {
+		rows[i] = base
+		rows[i].Agent, rows[i].Mode, rows[i].Actions = agent.ID, agent.Mode, agent.Actions
+		base.Notes = nil // they are about the setup, so its first row has them
+	}
+	return rows, nil
+}
+
+// HasFailures reports whether some repository could not be read.
+func (o *Overview) HasFailures() bool {
+	return slices.ContainsFunc(o.Rows, func(row OverviewRow) bool { return row.Effect == Failed })
+}
