@@ -92,7 +92,7 @@ func (p program) promises(t *testing.T) {
 			}
 		}
 		suite := mustPass(t, c, r)
-		if p.Version == livetest.V2 && !v.options.NoShell && v.options.Allow == nil && v.options.Runners == nil {
+		if p.Version == livetest.V2 && v.options.Allow == nil && v.options.Runners == nil {
 			p.decide(t, dir, c, suite)
 		}
 		if err := p.Forget(t.Context(), dir); err != nil {
@@ -165,7 +165,7 @@ func (p program) reviewer(t *testing.T) {
 		"opencode.json": `{"mcp": {"srv": {"type": "remote", "url": "` + p.MCPURL() + `"}}}`,
 	}
 	for _, noShell := range []bool{false, true} {
-		dir := p.project(t, "reviewer", recipes.Options{NoShell: noShell}, files)
+		dir := p.project(t, "reviewer", recipes.Options{Git: !noShell}, files)
 		repository(t, dir)
 		for _, line := range slices.Concat(stopped, holes) {
 			bash := exec.Command("bash", "-c", line)

@@ -10,7 +10,7 @@ import (
 )
 
 func ExampleNew() {
-	r, err := recipes.New("block-secrets", recipes.Options{})
+	r, err := recipes.New("plan-dir", recipes.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -18,13 +18,16 @@ func ExampleNew() {
 	// Output:
 	// {
 	//   "$schema": "https://opencode.ai/config.json",
-	//   "permissions": [
-	//     { "action": "read", "resource": "*.env", "effect": "deny" },
-	//     { "action": "read", "resource": "*.env.*", "effect": "deny" },
-	//     { "action": "read", "resource": "*.env.example", "effect": "allow" },
-	//     { "action": "edit", "resource": "*.env", "effect": "deny" },
-	//     { "action": "edit", "resource": "*.env.*", "effect": "deny" }
-	//   ]
+	//   "agents": {
+	//     "plan": {
+	//       "permissions": [
+	//         { "action": "edit", "resource": "~/.opencode/plan/*", "effect": "allow" },
+	//         { "action": "edit", "resource": ".opencode/plan/*", "effect": "allow" },
+	//         { "action": "external_directory", "resource": "~/.opencode/plan/*", "effect": "allow" },
+	//         { "action": "subagent", "resource": "general", "effect": "deny" }
+	//       ]
+	//     }
+	//   }
 	// }
 }
 

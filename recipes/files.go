@@ -3,72 +3,85 @@ package recipes
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/permission"
 )
 
 // These are the patterns with which OpenCode itself asks about .env files.
 var envFiles = []string{"*.env", "*.env.*"}
 
-const (
-	envExample = "*.env.example"
-	planFolder = "~/.opencode/plan/*"
-)
+const envExample = "*.env.example"
 
-func envRules() permission.Rules {
-	return slices.Concat(rules(deny, "read", envFiles...), rules(allow, "read", envExample))
+// envArguments match a word of a command that starts with .env, and so spare process.env.
+var envArguments = []string{"* .env*", "*/.env*", `*".env*`, "*'.env*", "*<.env*", "*:.env*", "*=.env*", "cat *.env *"}
+
+func envSection(comment string) section {
+	return section{comment: comment, rules: slices.Concat(rules(deny, "read", envFiles...), rules(allow, "read", envExample)), keepsAsks: true}
 }
 
-func envDenied(agent string) []query {
-	return slices.Concat(every(agent, deny, "read", "*.env", "*.env.local", "*.env.production"), calls(agent, deny, "read", ".env", "app/.env.staging"))
+func envCommands() section {
+	return section{
+		comment: "No .env file as an argument of a command.", keepsAsks: true,
+		rules: slices.Concat(rules(deny, "shell", envArguments...), rules(allow, "shell", "cat .env.example")),
+	}
 }
 
 func blockSecrets(Options, model.Version) (*draft, error) {
 	return &draft{
 		sections: []section{
-			{comment: "No .env files, but for the example.", rules: envRules()},
+			envSection("No .env files, but for the example."),
 			{rules: rules(deny, "edit", envFiles...)},
+			envCommands(),
 		},
 		promises: slices.Concat(
-			envDenied("*"), calls("build", allow, "read", ".env.example"),
-			calls("*", deny, "edit", ".env", ".env.local", ".env.production", "app/.env"),
+			every("*", deny, "read", "*.env", "*.env.local", "*.env.production"), calls("*", deny, "read", ".env", "../.env", "app/.env.staging"),
+			withExceptions(every("*", deny, "read", "*.env.*")), calls("build", allow, "read", ".env.example"),
+			calls("*", deny, "edit", ".env", "../.env", ".env.local", ".env.production", "app/.env"),
+			every("*", deny, "shell", "* .env", "* .env.local", "* ../.env"),
+			calls("*", deny, "shell", "cat .env", "cat app/.env.production", `cat ".env"`, "grep KEY .env", "source .env", "git show HEAD:.env"),
 		),
-		sealed: every("*", deny, "read", envFiles...),
-		spared: slices.Concat(every("build", deny, "edit", envFiles...), calls("build", allow, "read", "src/env.go"), calls("build", allow, "edit", "src/env.go")),
-		notes:  []string{".env.example can be read and not edited: a top-level allow for it would let plan write it too."},
+		spared: slices.Concat(
+			every("build", deny, "edit", envFiles...), calls("build", allow, "read", "src/env.go"), calls("build", allow, "edit", "src/env.go"),
+			calls("build", allow, "shell", "cat .env.example", "grep -r process.env src"),
+		),
+		notes: []string{".env.example can be read, with the read tool or cat. It cannot be edited: a top-level allow for it would let plan write it too."},
 		holes: []hole{
+			{"The grep tool ignores read rules, so it can show lines of .env.", calls("build", allow, "grep", "SECRET")},
 			{
-				"The shell and the grep tool ignore read rules, so they can show .env. ask-shell makes the shell ask first.",
-				slices.Concat(calls("build", allow, "shell", "cat .env"), calls("build", allow, "grep", "SECRET")),
+				"A command can reach .env without naming it. ask-shell makes the shell ask first.",
+				calls("build", allow, "shell", "grep -r SECRET .", "cat .e*"),
 			},
 			{"Secrets under other names stay readable, and so does a symlink to .env.", calls("build", allow, "read", ".envrc", "secrets/key.pem")},
 		},
 	}, nil
 }
 
-// outputFolders frees the folders where OpenCode keeps output that is too long
-// to show. OpenCode 1 has one, and always frees it.
-func outputFolders(v model.Version) permission.Rules {
-	if v == model.V1 {
-		return nil
-	}
-	return rules(allow, compare.Gate, "~/.local/share/opencode/tool-output/*", "~/.local/share/opencode/shell/*")
-}
-
 // outsideExamples are the promises that folders outside the project get an
 // effect, but for the ones that are freed.
 func outsideExamples(effect permission.Effect, freed []string) []query {
-	return except(freed, every("*", effect, compare.Gate, "/etc/*", "/var/*", "~/.ssh/*", "~/Documents/*"))
+	return except(freed, every("*", effect, compare.Gate, "/etc/*", "/var/log/*", "~/.ssh/*", "~/Documents/*"))
 }
 
-func outsideHole(v model.Version) hole {
-	text := "Of shell commands, OpenCode 2 checks only where cd goes: any other can reach outside the project."
-	if v == model.V1 {
-		text = "OpenCode 1 checks the paths of only a few shell commands: any other can reach outside the project."
+// outsideCommands returns the section that does for OpenCode 2 what OpenCode 1
+// does by itself, which is to check the paths in some commands, and its promises.
+func outsideCommands(effect, promised permission.Effect) (section, []query) {
+	s := section{
+		comment: "OpenCode 2 does not check the paths in a command.", onlyWhereNeeded: true,
+		rules: guard.ShellPaths(rules(effect, compare.Gate, "*")),
 	}
-	return hole{text + " So can a symlink in it.", calls("build", allow, "shell", "head /etc/hosts")}
+	return s, calls("*", promised, "shell", "cat /etc/hosts", "cat ~/.ssh/id_ed25519", "rm -rf ../other", "cp notes.txt /srv/notes.txt", "mv a ~/a", "chmod 777 /srv")
+}
+
+func outsideHole() hole {
+	return hole{
+		"Only the paths in a few commands are checked, such as rm, mv, cp and cat. Any other command can reach outside the project, and so can a symlink in it.",
+		calls("build", allow, "shell", "head /etc/hosts"),
+	}
 }
 
 func outsideAsk(o Options, v model.Version) (*draft, error) {
@@ -76,57 +89,65 @@ func outsideAsk(o Options, v model.Version) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	plans, comment := planFolder, "Ask outside the project, as OpenCode 1 did, except in OpenCode's own folders."
-	if v == model.V1 {
-		plans, comment = "~/.local/share/opencode/plans/*", "Ask outside the project, except in OpenCode's own folders."
-	}
-	open := slices.Concat(outputFolders(v), rules(allow, compare.Gate, "~/.config/opencode/skills/*", plans, "/tmp/opencode/*"))
-	open = withFreed(open, freed)
+	own := guard.Outside(nowhere().Release(v))
 	d := &draft{
-		sections: []section{{comment: comment, rules: slices.Concat(rules(ask, compare.Gate, "*"), open)}},
-		promises: slices.Concat(outsideExamples(neverFree, freed), openFolders(open)),
+		sections: []section{{comment: "Ask outside the project, except in OpenCode's own folders.", rules: withFreed(own, freed)}},
 		spared:   except(freed, calls("build", ask, "read", "/etc/hosts", "~/.bashrc")),
-		holes:    []hole{outsideHole(v)},
+		holes:    []hole{outsideHole()},
 	}
+	d.promises = slices.Concat(outsideExamples(neverFree, freed), openFolders(d.sections[0].rules))
 	if v == model.V2 {
-		d.holes = append(d.holes, hole{
-			"opencode_session_move takes a session to another folder unasked. Only a deny stops it.", calls("build", allow, "tool", compare.SessionMove),
-		})
+		commands, promises := outsideCommands(ask, neverFree)
+		d.sections = append(d.sections, commands, planCannotDelegate())
+		d.promises = slices.Concat(d.promises, promises, withExceptions(calls("plan", deny, "subagent", "general")))
 	}
 	return d, nil
 }
 
-// withFreed adds allows for the user's folders, and drops those that they make idle.
-func withFreed(own permission.Rules, freed []string) permission.Rules {
-	var patterns []string
-	for _, r := range own {
-		patterns = append(patterns, r.Resource)
-	}
-	return rules(allow, compare.Gate, uncovered(append(patterns, freed...), nil)...)
+func planCannotDelegate() section {
+	return section{agent: "plan", comment: "general may edit.", rules: permission.Rules{guard.PlanSubagent}, optional: true}
 }
 
-func openFolders(open permission.Rules) (promises []query) {
-	for _, r := range open {
-		promises = append(promises, every("build", allow, compare.Gate, r.Resource)...)
+// withFreed adds allows for the user's folders, and drops the allows that they make needless.
+func withFreed(gate permission.Rules, freed []string) permission.Rules {
+	var patterns []string
+	for _, r := range gate[1:] {
+		patterns = append(patterns, r.Resource)
+	}
+	return append(gate[:1:1], rules(allow, compare.Gate, uncovered(append(patterns, freed...), nil)...)...)
+}
+
+// openFolders promises that the allowed folders are open, as far as this machine can name them.
+func openFolders(gate permission.Rules) (promises []query) {
+	for _, r := range gate {
+		if r.Effect == allow && guard.IsAbsolute(r.Resource) && strings.Count(r.Resource, "*") == 1 {
+			promises = append(promises, every("build", allow, compare.Gate, r.Resource)...)
+		}
 	}
 	return promises
 }
+
+// planFolder returns where OpenCode 2's plan agent keeps its files, from ~.
+func planFolder() string { return model.UsualPath(release.Current.V2.Plans) }
 
 func planDir(_ Options, v model.Version) (*draft, error) {
 	if v == model.V1 {
 		return nil, errors.New("plan-dir has no OpenCode 1 form and needs none: there, plan can write its plans and cannot start general")
 	}
+	absolute := planFolder()
+	relative := strings.TrimPrefix(absolute, "~/")
 	return &draft{
 		sections: []section{
-			{agent: "plan", comment: "Started in HOME, OpenCode checks a plan's path in its relative form.", rules: rules(allow, "edit", planFolder, planFolder[2:])},
-			{agent: "plan", rules: rules(allow, compare.Gate, planFolder)},
-			{agent: "plan", comment: "general may edit.", rules: rules(deny, "subagent", "general")},
+			{agent: "plan", comment: "Started in HOME, OpenCode checks a plan's path in its relative form.", rules: rules(allow, "edit", absolute+"/*", relative+"/*")},
+			{agent: "plan", rules: rules(allow, compare.Gate, absolute+"/*")},
+			planCannotDelegate(),
 		},
-		global:   "A start in HOME reads no project's config, so this belongs in the global one.",
-		promises: slices.Concat(calls("plan", allow, "edit", "~/.opencode/plan/next.md", ".opencode/plan/next.md"), calls("plan", deny, "subagent", "general")),
-		spared:   slices.Concat(every("plan", deny, "edit", "src/*"), calls("plan", allow, "subagent", "explore")),
+		opensBuiltins: true,
+		global:        "A start in HOME reads no project's config, so this belongs in the global one.",
+		promises:      slices.Concat(calls("plan", allow, "edit", absolute+"/next.md", relative+"/next.md"), calls("plan", deny, "subagent", "general")),
+		spared:        slices.Concat(every("plan", deny, "edit", "src/*"), calls("plan", allow, "subagent", "explore")),
 		holes: []hole{
-			{"Plan may also write .opencode/plan in whatever folder it is started in.", every("plan", allow, "edit", ".opencode/plan/*.md")},
+			{"Plan may also write " + relative + " in whatever folder it is started in.", every("plan", allow, "edit", relative+"/*.md")},
 			{
 				"Plan and explore have a shell, which can write. ask-shell makes it ask first.",
 				slices.Concat(calls("plan", allow, "shell", "touch f"), calls("explore", allow, "shell", "touch f")),

@@ -15,6 +15,7 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -70,7 +71,7 @@ func checkCommand(command string) error {
 		return errors.New("a command with a redirect always asks; leave the redirect out")
 	}
 	want := func(c model.Check) bool { return c.Action == "shell" && slices.Equal(c.Resources, []string{command}) }
-	if !slices.ContainsFunc(v2.Raise(nowhere, model.Call{Action: "shell", Resource: command}).Checks, want) {
+	if !slices.ContainsFunc(v2.Raise(nowhere(), model.Call{Action: "shell", Resource: command}).Checks, want) {
 		return errors.New("this is not one whole command; OpenCode checks each command of a line on its own, so give each a --runner of its own")
 	}
 	return nil
@@ -79,19 +80,41 @@ func checkCommand(command string) error {
 // checkLiteral refuses text that OpenCode would not take literally in a pattern,
 // where nothing can be escaped.
 func checkLiteral(text, withoutWildcard string) error {
+	if strings.ContainsAny(text, "*?") {
+		return errors.New("OpenCode would take * and ? for wildcards; " + withoutWildcard)
+	}
+	return checkText(text)
+}
+
+// checkText refuses text that cannot be part of a rule.
+func checkText(text string) error {
 	switch {
-	case text == "":
+	case strings.TrimSpace(text) == "":
 		return errors.New("it is empty")
 	case len(text) > v1.MaxPattern/2:
 		return fmt.Errorf("it is longer than %d bytes", v1.MaxPattern/2)
-	case strings.ContainsAny(text, "*?"):
-		return errors.New("OpenCode would take * and ? for wildcards; " + withoutWildcard)
 	case strings.Contains(text, "{env:") || strings.Contains(text, "{file:"):
 		return errors.New("OpenCode would replace {env:…} and {file:…}; write the value out")
 	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }):
 		return errors.New("it holds a character that cannot be seen, such as a tab or a line end")
 	}
 	return nil
+}
+
+func checkVersion(major int) error {
+	if major < 0 || major > 2 {
+		return fmt.Errorf("--opencode %d: the version is 1 or 2", major)
+	}
+	return nil
+}
+
+// homeFolder returns the user's home folder, with "/".
+func homeFolder() string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "/home/user"
+	}
+	return realpath.Slash(home)
 }
 
 // folderPatterns returns the external_directory patterns that free some folders.
@@ -157,8 +180,7 @@ func except(patterns []string, queries []query) []query {
 	spellings := func(pattern string) glob.Set {
 		// A folder above home holds it on some machines and not on others.
 		if rest, ok := strings.CutPrefix(pattern, "~/"); ok {
-			home, _ := os.UserHomeDir()
-			return glob.Parse(pattern, nowhere.Home+"/"+rest, filepath.ToSlash(home)+"/"+rest)
+			return glob.Parse(pattern, path.Join(homeFolder(), rest))
 		}
 		return glob.Parse(pattern)
 	}

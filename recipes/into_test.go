@@ -1,19 +1,26 @@
 package recipes_test
 
 import (
-	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/recipes"
 )
+
+// save writes an edit's files.
+func save(t *testing.T, edit *recipes.Edit) {
+	t.Helper()
+	for _, e := range edit.Edits {
+		livetest.Write(t, filepath.Dir(e.Path), map[string]string{filepath.Base(e.Path): string(e.After)})
+	}
+}
 
 // into adds a recipe to a file, writes it unless it is blocked, and checks that a second run changes nothing.
 func into(t *testing.T, r *recipes.Recipe, path string) *recipes.Edit {
@@ -25,14 +32,70 @@ func into(t *testing.T, r *recipes.Recipe, path string) *recipes.Edit {
 	if edit.Report.Blocked {
 		return edit
 	}
-	if err := os.WriteFile(path, edit.After, 0o644); err != nil {
-		t.Fatal(err)
-	}
+	save(t, edit)
 	again, err := r.Into(path)
-	if err != nil || again.Report.Blocked || !bytes.Equal(again.After, edit.After) || len(again.Report.Differences) > 0 {
-		t.Fatalf("%s: a second run gives %+v, %v after\n%s", r.Name, again, err, edit.After)
+	if err != nil {
+		t.Fatal(r.Name, err)
+	}
+	if again.Report.Blocked || len(again.Edits) > 0 {
+		t.Fatalf("%s: a second run has the obstacles %v, and gives\n%s", r.Name, again.Obstacles, again.After)
 	}
 	return edit
+}
+
+// placement is a setup, and what must come of adding something to it.
+type placement struct {
+	why string
+	// files are named from the project's root, or from ~.
+	files map[string]string
+	// want maps "agent action resource" to its decision afterwards.
+	want map[string]string
+	// obstacle is the source of the first rule in the way, if nothing may be written.
+	obstacle string
+}
+
+func config(text string) map[string]string { return map[string]string{"opencode.json": text} }
+
+const globalFile = "~/.config/opencode/opencode.json"
+
+func (c placement) check(t *testing.T, add func(t *testing.T, dir string) *recipes.Edit) {
+	t.Run(c.why, func(t *testing.T) {
+		home, dir := setHome(t), livetest.Project(t, nil)
+		for name, text := range c.files {
+			if global, ok := strings.CutPrefix(name, "~/"); ok {
+				livetest.Write(t, home, map[string]string{global: text})
+			} else {
+				livetest.Write(t, dir, map[string]string{name: text})
+			}
+		}
+		edit, obstacle := add(t, dir), ""
+		if edit.Report.Blocked {
+			obstacle = edit.Obstacles[0].Source
+		}
+		if obstacle != c.obstacle || edit.Report.Blocked && len(edit.Edits) > 0 {
+			t.Fatalf("the obstacles are %+v, want one at %q", edit.Obstacles, c.obstacle)
+		}
+		s, err := (&setup.Loader{}).Load(dir, setup.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		start := opencode.ReadAt(s, s.Place)
+		after := start.Config(start.Version())
+		if len(after.Errors) > 0 {
+			t.Fatal(after.Errors)
+		}
+		for line, want := range c.want {
+			words := strings.SplitN(line, " ", 3)
+			call := compare.Absolute(after.Place, model.Call{Action: words[1], Resource: words[2]})
+			if got := compare.Decide(after, after.Agent(words[0]), call).Effect; string(got) != want {
+				t.Errorf("%s: %s, want %s, in\n%s", line, got, want, edit.After)
+			}
+		}
+	})
+}
+
+func agentFile(rules ...string) string {
+	return "---\npermissions:\n  - " + strings.Join(rules, "\n  - ") + "\n---\nx"
 }
 
 func native(triples ...string) string {
@@ -51,6 +114,9 @@ func TestIntoKeepsTextAndPromises(t *testing.T) {
 	} {
 		for _, text := range texts {
 			for _, v := range variants(major) {
+				if len(v.options.Allow)+len(v.options.Runners) > 0 || text == "" && v.name != "reviewer" {
+					continue
+				}
 				r, dir := mustNew(t, v.name, v.options), livetest.Project(t, map[string]string{"opencode.json": text})
 				after := string(into(t, r, filepath.Join(dir, "opencode.json")).After)
 				mustPass(t, load(t, dir, home, major), r)
@@ -63,136 +129,99 @@ func TestIntoKeepsTextAndPromises(t *testing.T) {
 }
 
 func TestIntoFindsThePlace(t *testing.T) {
-	home := setHome(t)
+	type want = map[string]string
+	const md = ".opencode/agents/a.md"
+	goTests, force := recipes.Options{Runners: []string{"go"}}, recipes.Options{Force: true}
 	for _, c := range []struct {
-		why, recipe string
-		options     recipes.Options
-		text        string
-		// want maps "action resource" to build's decision; lifted is the user's rule that has to give way.
-		want   map[string]string
-		lifted string
+		recipe  string
+		options recipes.Options
+		placement
 	}{
-		{"after the catch-all, before the exceptions", "ask-shell", recipes.Options{},
-			native("shell", "*", "allow", "shell", "ls *", "allow", "shell", "git push *", "deny"),
-			map[string]string{"shell make": "ask", "shell ls": "allow", "shell git push": "deny"}, ""},
-		{"after an allow that would defeat it", "ask-shell", recipes.Options{},
-			native("shell", "git *", "allow", "shell", "git push *", "deny", "edit", "*.md", "ask"),
-			map[string]string{"shell git commit": "ask", "shell git push": "deny"}, ""},
-		{"a deny that must give way is reported", "ask-shell", recipes.Options{},
-			native("shell", "go *", "deny"), map[string]string{"shell go test": "allow"}, `shell "go *" deny`},
-		{"other denies are carried past it", "ask-shell", recipes.Options{},
-			native("shell", "git push *", "deny", "shell", "git push -n *", "ask", "shell", "go *", "deny", "shell", "curl *", "allow"),
-			map[string]string{"shell git push": "deny", "shell git push -n": "ask", "shell go test": "allow", "shell curl x": "ask"}, `shell "go *" deny`},
-		{"no allow outlasts no-destroy", "no-destroy", recipes.Options{},
-			native("shell", "rm *", "deny", "shell", "timeout *", "allow"), map[string]string{"shell timeout 5 rm a": "deny"}, ""},
-		{"a new agent gets the top-level denies", "reviewer", recipes.Options{},
-			native("read", "secrets/*", "deny", "shell", "git log -p*", "deny"), nil, ""},
-		{"but for one that defeats a promise", "reviewer", recipes.Options{},
-			native("read", "secrets/*", "deny", "shell", "git *", "deny"), nil, `shell "git *" deny`},
-		{"and so does one in v1", "reviewer", recipes.Options{OpenCode: 1},
-			`{"permission": {"read": {"secrets/*": "deny"}, "bash": {"git log -p*": "deny"}}}`, nil, ""},
-		{"plan's own deny stays whole", "allow-all", recipes.Options{},
-			`{"agents": {"plan": ` + native("edit", "*", "deny") + `}}`, nil, ""},
-		{"a hidden tool stays hidden", "no-destroy", recipes.Options{},
-			native("shell", "*", "deny"), map[string]string{"shell cd . > f": "deny"}, ""},
-		{"a cancelled copy is moved", "block-secrets", recipes.Options{},
-			native("read", "*.env", "deny", "read", "*.env.*", "deny", "read", "*.env.example", "allow", "read", "*.env.test", "allow"),
-			map[string]string{"read .env.test": "deny"}, ""},
-		{"no other folder stays open", "headless", recipes.Options{},
-			native("external_directory", "/opt/*", "allow"), map[string]string{"read /opt/a": "deny"}, ""},
-		{"the user's folders stay as they are", "outside-ask", recipes.Options{},
-			native("external_directory", "/opt/*", "allow", "external_directory", "~/.ssh/*", "deny"),
-			map[string]string{"read /opt/a": "allow", "read ~/.ssh/a": "deny", "read /usr/a": "ask"}, ""},
-		{"denies outlast allow-all", "allow-all", recipes.Options{},
-			native("edit", "*", "ask", "shell", "rm *", "deny"), map[string]string{"edit a": "allow", "shell rm a": "deny"}, `edit "*" ask`},
-		{"a v1 word becomes a map", "no-destroy", recipes.Options{OpenCode: 1},
-			`{"permission": {"bash": "ask"}}`, map[string]string{"shell ls": "ask", "shell rm a": "deny"}, ""},
-		{"a v1 block of one word", "block-secrets", recipes.Options{OpenCode: 1},
-			`{"permission": "allow"}`, map[string]string{"read .env": "deny", "read /opt/a": "allow"}, ""},
-		{"a v1 key moves past a later *", "no-destroy", recipes.Options{OpenCode: 1},
-			`{"permission": {"bash": {"rm *": "ask"}, "*": "allow"}}`, map[string]string{"shell rm a": "deny"}, ""},
-		{"v1 denies stay last", "ask-shell", recipes.Options{OpenCode: 1},
-			`{"permission": {"bash": {"*": "allow", "git push *": "deny"}}}`, map[string]string{"shell make": "ask", "shell git push": "deny"}, ""},
+		{"ask-shell", goTests, placement{"it replaces a catch-all that repeats the default",
+			config(native("shell", "*", "allow", "shell", "ls *", "allow", "shell", "git push *", "deny")),
+			want{"build shell make": "ask", "build shell ls": "allow", "build shell git push": "deny"}, ""}},
+		{"ask-shell", goTests, placement{"it kills no allow", config(native("shell", "git *", "allow")), nil, "opencode.json:2"}},
+		{"ask-shell", force, placement{"but under force",
+			config(native("shell", "git *", "allow", "shell", "git push *", "deny")), want{"build shell git commit": "ask", "build shell git push": "deny"}, ""}},
+		{"ask-shell", force, placement{"its allows give way to a deny, whose exceptions stay",
+			config(native("shell", "git push *", "deny", "shell", "git push -n *", "ask", "shell", "go *", "deny")),
+			want{"build shell git push": "deny", "build shell git push -n": "ask", "build shell go test": "deny", "build shell make": "ask"}, ""}},
+		{"ask-shell", recipes.Options{Runners: []string{"go build", "ls"}}, placement{"an earlier runner stays",
+			config(string(mustNew(t, "ask-shell", goTests).Text)),
+			want{"build shell go test": "allow", "build shell go test > f": "ask", "build shell go build": "allow", "build shell ls > f": "ask"}, ""}},
+		{"ask-shell", force, placement{"it lifts no global deny",
+			map[string]string{globalFile: native("shell", "git push *", "deny")}, nil, globalFile + ":2"}},
+		{"ask-shell", goTests, placement{"unless the project repeats it",
+			map[string]string{globalFile: native("shell", "git push *", "deny"), "opencode.json": native("shell", "git push *", "deny")},
+			want{"build shell git push": "deny", "build shell make": "ask"}, ""}},
+		{"no-destroy", recipes.Options{}, placement{"no allow outlasts no-destroy",
+			config(native("shell", "rm *", "deny", "shell", "timeout *", "allow")), want{"build shell timeout 5 rm a": "deny"}, ""}},
+		{"no-destroy", recipes.Options{}, placement{"a hidden tool stays hidden", config(native("shell", "*", "deny")), want{"build shell cd . > f": "deny"}, ""}},
+		{"no-destroy", recipes.Options{}, placement{"an agent is repaired",
+			map[string]string{md: agentFile(`{ action: "*", resource: "*", effect: allow }`)},
+			want{"a shell sudo rm x": "deny", "a shell ls": "allow", "a opencode_session_move *": "deny"}, ""}},
+		{"no-destroy", recipes.Options{}, placement{"an agent that is meant to push is not",
+			map[string]string{md: agentFile(`{ action: shell, resource: "git push *", effect: allow }`)}, nil, md + ":3"}},
+		{"no-destroy", recipes.Options{Policy: true}, placement{"a policy holds for it",
+			map[string]string{md: agentFile(`{ action: shell, resource: "git push *", effect: allow }`)}, want{"a shell git push": "deny"}, ""}},
+		{"no-destroy", recipes.Options{}, placement{"a personal agent is left alone",
+			map[string]string{"~/.config/opencode/agents/a.md": agentFile(`{ action: shell, resource: "sudo *", effect: allow }`)}, nil, "~/.config/opencode/agents/a.md:3"}},
+		{"block-secrets", recipes.Options{}, placement{"a later file is repaired",
+			map[string]string{".opencode/opencode.json": native("read", "*", "allow")}, want{"build read .env": "deny", "build shell cat .env": "deny"}, ""}},
+		{"block-secrets", recipes.Options{}, placement{"its exceptions open nothing",
+			config(native("shell", "*", "ask", "read", "secrets/*", "deny")),
+			want{"build shell cat .env.example": "ask", "build read secrets/.env.example": "deny", "build read .env.example": "allow"}, ""}},
+		{"reviewer", recipes.Options{}, placement{"reviewer keeps every ask and deny",
+			map[string]string{globalFile: native("read", "*.pem", "deny"), "opencode.json": native("grep", "*", "ask")},
+			want{"reviewer read id.pem": "deny", "reviewer grep x": "ask", "reviewer read a": "allow"}, ""}},
+		{"reviewer", recipes.Options{Git: true}, placement{"with git, it repeats the top-level denies",
+			config(native("shell", "git log -p*", "deny")), want{"reviewer shell git log -p": "deny", "reviewer shell git log": "allow"}, ""}},
+		{"reviewer", recipes.Options{Git: true}, placement{"but no personal one",
+			map[string]string{globalFile: native("shell", "git log -p*", "deny")}, nil, globalFile + ":2"}},
+		{"outside-ask", recipes.Options{}, placement{"the user's folders and denies stay",
+			config(native("external_directory", "/opt/*", "allow", "external_directory", "~/.ssh/*", "deny", "shell", "rm -rf *", "deny")),
+			want{"build read /opt/a": "allow", "build read ~/.ssh/a": "deny", "build read /usr/a": "ask", "build shell rm /a": "ask", "build shell rm -rf /a": "deny"}, ""}},
+		{"outside-ask", recipes.Options{}, placement{"an allowlist gets no new command",
+			config(native("shell", "*", "deny", "shell", "cat *", "allow")),
+			want{"build shell cat /etc/hosts": "ask", "build shell cat a": "allow", "build shell rm /a": "deny"}, ""}},
+		{"headless", recipes.Options{}, placement{"headless meets an ask", config(native("github_*", "*", "ask")), nil, "opencode.json:2"}},
+		{"headless", force, placement{"and denies it under force", config(native("github_*", "*", "ask")), want{"build github_x *": "deny"}, ""}},
+		{"allow-all", force, placement{"denies outlast allow-all",
+			config(native("edit", "*", "ask", "shell", "rm *", "deny")), want{"build edit a": "allow", "build shell rm a": "deny", "plan edit a": "deny"}, ""}},
+		{"no-destroy", recipes.Options{}, placement{"a v1 word becomes a map",
+			config(`{"permission": {"bash": "ask"}}`), want{"build shell ls": "ask", "build shell rm a": "deny"}, ""}},
+		{"block-secrets", recipes.Options{}, placement{"a v1 block of one word",
+			config(`{"permission": "allow"}`), want{"build read .env": "deny", "build read /opt/a": "allow"}, ""}},
+		{"no-destroy", recipes.Options{}, placement{"a v1 key moves past a later *",
+			config(`{"permission": {"bash": {"ls": "allow"}, "*": "allow"}}`), want{"build shell rm a": "deny"}, ""}},
+		{"ask-shell", goTests, placement{"v1 denies stay last",
+			config(`{"permission": {"bash": {"*": "allow", "git push *": "deny"}}}`), want{"build shell make": "ask", "build shell git push": "deny"}, ""}},
 	} {
-		t.Run(c.why, func(t *testing.T) {
-			dir := livetest.Project(t, map[string]string{"opencode.json": c.text})
-			edit := into(t, mustNew(t, c.recipe, c.options), filepath.Join(dir, "opencode.json"))
-			config := load(t, dir, home, c.options.OpenCode)
-			for call, want := range c.want {
-				action, resource, _ := strings.Cut(call, " ")
-				if got := compare.Decide(config, config.Agent("build"), model.Call{Action: action, Resource: resource}).Effect; string(got) != want {
-					t.Errorf("%s: %s, want %s, in\n%s", call, got, want, edit.After)
-				}
-			}
-			lifted := ""
-			for _, d := range edit.Report.Differences {
-				if d.Direction == golden.Looser && d.Before.Rule != "" {
-					lifted = d.Before.Rule
-				}
-			}
-			if lifted != c.lifted {
-				t.Errorf("reported as lifted: %q, want %q", lifted, c.lifted)
-			}
+		c.check(t, func(t *testing.T, dir string) *recipes.Edit {
+			return into(t, mustNew(t, c.recipe, c.options), filepath.Join(dir, "opencode.json"))
 		})
-	}
-}
-
-func TestIntoCopiesNoPersonalRule(t *testing.T) {
-	livetest.Write(t, setHome(t), map[string]string{".config/opencode/opencode.json": native("read", "diary/*", "deny")})
-	dir := livetest.Project(t, map[string]string{"opencode.json": "{}"})
-	edit := into(t, mustNew(t, "reviewer", recipes.Options{}), filepath.Join(dir, "opencode.json"))
-	reported := slices.ContainsFunc(edit.Report.Differences, func(d golden.Difference) bool {
-		return d.Direction == golden.Looser && d.Before.Source == "~/.config/opencode/opencode.json:2"
-	})
-	if !reported || bytes.Contains(edit.After, []byte("diary")) {
-		t.Errorf("reported: %v, in\n%s", reported, edit.After)
 	}
 }
 
 func TestRecipesCombineInAnyOrder(t *testing.T) {
 	home := setHome(t)
-	names := []string{"ask-shell", "no-destroy", "block-secrets", "outside-ask", "plan-dir"}
+	all, err := recipes.NewAll([]string{"no-destroy", "block-secrets", "outside-ask"}, recipes.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
 	var configs []*model.Config
 	dir := livetest.Project(t, nil)
 	for range 2 {
-		livetest.Write(t, dir, map[string]string{"opencode.json": "{}"})
-		for _, name := range names {
-			if into(t, mustNew(t, name, recipes.Options{}), filepath.Join(dir, "opencode.json")).Report.Blocked {
-				t.Fatal(name, "is blocked")
-			}
+		text, err := recipes.Text(all...)
+		if err != nil {
+			t.Fatal(err)
 		}
+		livetest.Write(t, dir, config(string(text)))
 		configs = append(configs, load(t, dir, home, 2))
-		slices.Reverse(names)
+		slices.Reverse(all)
 	}
 	if r := compare.Configs(configs[0], configs[1], compare.Options{}); len(r.Differences)+len(r.Undecided) > 0 {
 		t.Errorf("the order matters: %+v", r)
-	}
-}
-
-func TestIntoNamesTheRuleThatDefeatsIt(t *testing.T) {
-	home := setHome(t)
-	agent := func(rule string) string { return "---\npermissions:\n  - " + rule + "\n---\nx" }
-	for _, c := range []struct {
-		recipe, file, text, source string
-	}{
-		{"no-destroy", ".opencode/agents/a.md", agent(`{ action: shell, resource: "sudo *", effect: allow }`), ".opencode/agents/a.md:3"},
-		{"headless", ".opencode/opencode.json", native("external_directory", "/opt/*", "allow"), ".opencode/opencode.json:2"},
-		{"headless", ".opencode/opencode.json", native("github_*", "*", "ask"), ".opencode/opencode.json:2"},
-		{"reviewer", ".opencode/agents/reviewer.md", agent(`{ action: shell, resource: "make lint", effect: allow }`), ".opencode/agents/reviewer.md:3"},
-		{"block-secrets", "opencode.json", "{\n\"agents\": {\"a\":\n" + native("read", "*", "allow") + "}}", "opencode.json:4"},
-		{"ask-shell", "~/.config/opencode/agents/a.md", agent(`{ action: "*", resource: "*", effect: allow }`), "~/.config/opencode/agents/a.md:3"},
-	} {
-		dir := livetest.Project(t, map[string]string{"opencode.json": "{}"})
-		if global, ok := strings.CutPrefix(c.file, "~/"); ok {
-			livetest.Write(t, home, map[string]string{global: c.text})
-		} else {
-			livetest.Write(t, dir, map[string]string{c.file: c.text})
-		}
-		report := into(t, mustNew(t, c.recipe, recipes.Options{}), filepath.Join(dir, "opencode.json")).Report
-		i := slices.IndexFunc(report.Results, func(r golden.Result) bool { return !r.Passed })
-		if !report.Blocked || i < 0 || report.Results[i].Got.Source != c.source {
-			t.Errorf("%s against %s: blocked %v, result %d of %+v", c.recipe, c.source, report.Blocked, i, report.Results)
-		}
 	}
 }
 
@@ -204,8 +233,8 @@ func TestIntoRefuses(t *testing.T) {
 		options          recipes.Options
 		file, text, want string
 	}{
-		{"no-destroy", recipes.Options{}, "opencode.json", `{"permission": {}}`, "permshift migrate"},
-		{"no-destroy", recipes.Options{}, md, "---\ntemperature: 1\n---\nx", "permshift migrate"},
+		{"no-destroy", recipes.Options{OpenCode: 2}, "opencode.json", `{"permission": {}}`, "permshift migrate"},
+		{"no-destroy", recipes.Options{OpenCode: 2}, md, "---\ntemperature: 1\n---\nx", "permshift migrate"},
 		{"no-destroy", recipes.Options{OpenCode: 1}, "opencode.json", `{"permissions": []}`, "leave out --opencode 1"},
 		{"no-destroy", recipes.Options{}, "opencode.json", `{"a" 1}`, "opencode.json:1:6: "},
 		{"no-destroy", recipes.Options{}, "opencode.json", `{"permissions": "ask"}`, "opencode.json:1:17: "},
@@ -215,6 +244,8 @@ func TestIntoRefuses(t *testing.T) {
 		{"plan-dir", recipes.Options{}, "opencode.json", `{"agents": {"plan": {"disabled": true}}}`, "disables"},
 		{"reviewer", recipes.Options{}, "opencode.json", `{"agents": {"reviewer": {"disabled": true}}}`, "disables"},
 		{"no-destroy", recipes.Options{}, md, "---\ndisabled: true\n---\nx", "disables"},
+		{"no-destroy", recipes.Options{}, md, "\xff\xfe-\x00-\x00-\x00\n\x00", "UTF-16"},
+		{"no-destroy", recipes.Options{}, "opencode.json", "\xff\xfe{\x00}\x00", "UTF-16"},
 		{"no-destroy", recipes.Options{}, "notes.txt", "hello", "notes.txt"},
 	} {
 		dir := livetest.Project(t, map[string]string{c.file: c.text})

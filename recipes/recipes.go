@@ -1,19 +1,22 @@
-// Package recipes holds ready-made OpenCode permission configs, each with the
-// golden suite of its promises.
+// Package recipes writes OpenCode permission rules: ready-made configs, each with
+// the golden suite of its promises, and single rules.
 //
-// [New] proves a recipe's promises on the very text that it returns, and
-// [Recipe.Into] proves them again inside an existing setup. What rules cannot
-// stop is declared in [Recipe.Holes], and pinned by the suite. Nothing here
-// writes a file.
+// [New] proves a recipe's promises on the very text that it returns. [Into] adds
+// recipes to a setup and [Add] adds rules, where they lift no deny and kill no
+// other rule. What rules cannot stop is declared in [Recipe.Holes], and pinned by
+// the suite. Only [Edit.Apply] writes a file.
 package recipes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
+	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/yamlfile"
 	"github.com/permshift/permshift/permission"
 )
@@ -27,18 +30,22 @@ type Info struct {
 
 // Options vary a recipe. It is an error to set one that the recipe does not take.
 type Options struct {
-	// OpenCode is the major version to write for, 1 or 2. Zero means 2.
+	// OpenCode is the major version to write for, 1 or 2. With zero, Text is for
+	// OpenCode 2, and Into goes with the file.
 	OpenCode int
-	// NoShell takes the shell away from reviewer.
-	NoShell bool
+	// Git gives reviewer a shell for git's read commands.
+	Git bool
 	// Runners are the test commands that ask-shell lets run: npm, pnpm, cargo,
 	// go, pytest, or any single command. None means those five.
 	Runners []string
-	// Policy gives no-destroy as policies, for the global config.
+	// Policy gives a recipe that only denies as policies, which no rule overrides.
 	Policy bool
 	// Allow are the folders that outside-ask and headless free, with all below
 	// them. A relative one starts from the working folder.
 	Allow []string
+	// Force lets Into replace the allows and asks that the recipe would leave
+	// with no effect. It never lifts a deny.
+	Force bool
 }
 
 // Recipe is a recipe with its options applied.
@@ -53,46 +60,10 @@ type Recipe struct {
 	// Notes are what to know before using it, and Holes what it cannot stop.
 	Notes, Holes []string
 
+	entry   entry
+	options Options
 	version model.Version
 	draft   *draft
-}
-
-// draft is a recipe in terms that fit either version and either kind of file.
-type draft struct {
-	sections []section
-	// agent is set if the recipe defines one.
-	agent *persona
-	// policy writes the rules as policies.
-	policy bool
-	// overriding is set if the recipe is meant to beat every allow that it meets.
-	overriding bool
-	// global says why the recipe belongs in the global config, if it does.
-	global string
-	// promises must hold in any setup, and spared only where no other rule speaks.
-	promises, spared []query
-	// sealed are claims that no suite can state, as they have exceptions: of
-	// these calls, only those that the recipe itself allows are allowed.
-	sealed []query
-	holes  []hole
-	notes  []string
-}
-
-// section is a run of rules that stay together, in OpenCode 2's names.
-type section struct {
-	// agent is "" for the top level.
-	agent, comment string
-	rules          permission.Rules
-	// optional is set if the section only restores a built-in agent's own rules.
-	// It is left out where that agent is disabled, or the user has replaced them.
-	optional bool
-}
-
-type persona struct{ id, description, prompt string }
-
-// hole is something that a recipe cannot stop, with the queries that show it.
-type hole struct {
-	text string
-	pins []query
 }
 
 type entry struct {
@@ -101,15 +72,17 @@ type entry struct {
 }
 
 var catalogue = []entry{
-	{Info{"reviewer", "An agent that reads, searches and looks at git, and is denied all else", []string{"--no-shell"}}, reviewer},
+	{Info{"reviewer", "An agent that reads and searches, and can change nothing", []string{"--git"}}, reviewer},
 	{Info{"ask-shell", "Ask before commands, but let tests and git reads run", []string{"--runner"}}, askShell},
 	{Info{"no-destroy", "Deny rm and git push", []string{"--policy"}}, noDestroy},
-	{Info{"block-secrets", "Deny .env files; .env.example stays readable", nil}, blockSecrets},
-	{Info{"outside-ask", "Ask before going outside the project", []string{"--allow"}}, outsideAsk},
+	{Info{"block-secrets", "Deny .env files, in the shell too; .env.example stays readable", []string{"--policy"}}, blockSecrets},
+	{Info{"outside-ask", "Ask before going outside the project, as OpenCode 1 did", []string{"--allow"}}, outsideAsk},
 	{Info{"plan-dir", "Let plan write its plans when started in HOME, and not start general", nil}, planDir},
-	{Info{"headless", "For unattended runs: nothing asks, and outside the project is closed", []string{"--allow"}}, headless},
+	{Info{"headless", "For unattended runs: nothing asks, and outside the project is closed", []string{"--allow", "--policy"}}, headless},
 	{Info{"allow-all", "Never ask", nil}, allowAll},
 }
+
+var globalConfig = model.UsualPath(release.Config + "/" + setup.JSONNames[0])
 
 // List returns all the recipes.
 func List() []Info {
@@ -122,55 +95,73 @@ func List() []Info {
 
 // New returns the recipe of that name, once its promises are proved.
 func New(name string, o Options) (*Recipe, error) {
-	i := slices.IndexFunc(catalogue, func(e entry) bool { return e.Name == name })
-	if i < 0 {
-		return nil, fmt.Errorf("there is no recipe %q; %s", name, yamlfile.Suggest(name, takers("")))
-	}
-	r := &Recipe{Name: name, version: model.V2}
-	switch o.OpenCode {
-	case 1:
-		r.version = model.V1
-	case 0, 2:
-	default:
-		return nil, fmt.Errorf("--opencode %d: the version is 1 or 2", o.OpenCode)
-	}
-	err := checkFlags(catalogue[i].Info, o)
+	recipes, err := NewAll([]string{name}, o)
 	if err != nil {
 		return nil, err
 	}
-	if r.draft, err = catalogue[i].draft(o, r.version); err != nil {
-		return nil, err
-	}
-	if r.Text, err = r.text(); err != nil {
-		return nil, err
-	}
-	r.Promises, r.Notes = r.suite(), r.draft.notes
-	for _, h := range r.draft.holes {
-		r.Holes = append(r.Holes, h.text)
-	}
-	switch d := r.draft; {
-	case d.agent != nil:
-		r.Paths = []string{".opencode/agents/" + d.agent.id + ".md", "~/.config/opencode/agents/" + d.agent.id + ".md"}
-	case d.global != "":
-		r.Paths = []string{"~/.config/opencode/opencode.json"}
-		r.Notes = append(r.Notes, d.global)
-	default:
-		r.Paths = []string{"opencode.json", "~/.config/opencode/opencode.json"}
-	}
-	if err := r.proveAlone(); err != nil {
-		return nil, err
-	}
-	return r, nil
+	return recipes[0], nil
 }
 
-func checkFlags(info Info, o Options) error {
-	var problems []error
-	check := func(flag string, given bool) {
-		if given && !slices.Contains(info.Flags, flag) {
-			problems = append(problems, fmt.Errorf("%s does not take %s, which is for %s", info.Name, flag, strings.Join(takers(flag), " and ")))
+// NewAll is New for several recipes. Each gets the options that it takes, and
+// it is an error to set one that none of them takes.
+func NewAll(names []string, o Options) ([]*Recipe, error) {
+	if err := checkVersion(o.OpenCode); err != nil {
+		return nil, err
+	}
+	var entries []entry
+	for n, name := range names {
+		i := slices.IndexFunc(catalogue, func(e entry) bool { return e.Name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no recipe %q; %s", name, yamlfile.Suggest(name, takers(catalogue, "")))
+		}
+		if !slices.Contains(names[:n], name) {
+			entries = append(entries, catalogue[i])
 		}
 	}
-	check("--no-shell", o.NoShell)
+	if err := checkFlags(entries, o); err != nil {
+		return nil, err
+	}
+	var recipes []*Recipe
+	for _, e := range entries {
+		r, err := e.recipe(o)
+		if err != nil {
+			return nil, err
+		}
+		recipes = append(recipes, r)
+	}
+	return recipes, nil
+}
+
+func (e entry) recipe(o Options) (*Recipe, error) {
+	r := &Recipe{Name: e.Name, entry: e, options: o, version: cmp.Or(model.Version(o.OpenCode), model.V2)}
+	d, err := e.build(o, r.version, false)
+	if err != nil {
+		return nil, err
+	}
+	if r.Text, err = d.text(r.version); err != nil {
+		return nil, err
+	}
+	r.draft = d
+	r.Promises, r.Notes, r.Holes = r.suite(), d.notes, d.holeTexts()
+	switch {
+	case d.agent != nil:
+		r.Paths = []string{".opencode/agents/" + d.fileName(), model.UsualPath(release.Config + "/agents/" + d.fileName())}
+	case d.global != "":
+		r.Paths, r.Notes = []string{globalConfig}, append(slices.Clip(r.Notes), d.global)
+	default:
+		r.Paths = []string{d.fileName(), globalConfig}
+	}
+	return r, r.proveAlone()
+}
+
+func checkFlags(entries []entry, o Options) error {
+	var problems []error
+	check := func(flag string, given bool) {
+		if given && takers(entries, flag) == nil {
+			problems = append(problems, fmt.Errorf("%s is for %s, and not for %s", flag, joinWords(takers(catalogue, flag)), joinWords(takers(entries, ""))))
+		}
+	}
+	check("--git", o.Git)
 	check("--runner", len(o.Runners) > 0)
 	check("--policy", o.Policy)
 	check("--allow", len(o.Allow) > 0)
@@ -178,9 +169,9 @@ func checkFlags(info Info, o Options) error {
 }
 
 // takers names the recipes that take a flag, or all of them for "".
-func takers(flag string) []string {
+func takers(entries []entry, flag string) []string {
 	var names []string
-	for _, e := range catalogue {
+	for _, e := range entries {
 		if flag == "" || slices.Contains(e.Flags, flag) {
 			names = append(names, e.Name)
 		}
@@ -200,9 +191,5 @@ const (
 
 // rules gives each of an action's resources one effect.
 func rules(effect permission.Effect, action string, resources ...string) permission.Rules {
-	out := make(permission.Rules, len(resources))
-	for i, resource := range resources {
-		out[i] = permission.Rule{Action: action, Resource: resource, Effect: effect}
-	}
-	return out
+	return guard.Rules(action, effect, resources...)
 }

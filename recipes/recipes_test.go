@@ -1,6 +1,7 @@
 package recipes_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/live/livetest"
 	"github.com/permshift/permshift/internal/model"
-	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/internal/opencode"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/recipes"
@@ -30,10 +31,10 @@ func variants(major int) []variant {
 		options := []recipes.Options{{}}
 		for _, flag := range info.Flags {
 			options = append(options, map[string][]recipes.Options{
-				"--no-shell": {{NoShell: true}},
-				"--policy":   {{Policy: true}},
-				"--runner":   {{Runners: []string{"go"}}, {Runners: []string{"pytest", `make test ARGS="-v #1"`}}},
-				"--allow":    {{Allow: []string{"~/.cargo/registry"}}, {Allow: []string{"~/my docs/", "/etc/ssl"}}},
+				"--git":    {{Git: true}},
+				"--policy": {{Policy: true}},
+				"--runner": {{Runners: []string{"go"}}, {Runners: []string{"pytest", `make test ARGS="-v #1"`}}},
+				"--allow":  {{Allow: []string{"~/.cargo/registry"}}, {Allow: []string{"~/my docs/", "/etc/ssl"}}},
 			}[flag]...)
 		}
 		for _, o := range options {
@@ -71,10 +72,7 @@ func read(t *testing.T, dir, home string) *setup.Setup {
 func load(t *testing.T, dir, home string, major int) *model.Config {
 	t.Helper()
 	s := read(t, dir, home)
-	if major == 1 {
-		return v1.Load(s, s.Place)
-	}
-	return v2.Load(s, s.Place)
+	return opencode.ReadAt(s, s.Place).Config(model.Version(cmp.Or(major, 2)))
 }
 
 func run(t *testing.T, c *model.Config, r *recipes.Recipe) (golden.Suite, []golden.Result) {
@@ -100,7 +98,7 @@ func mustPass(t *testing.T, c *model.Config, r *recipes.Recipe) golden.Suite {
 }
 
 func TestSavedRecipesKeepTheirPromises(t *testing.T) {
-	home := livetest.Folder(t)
+	home := setHome(t)
 	for _, major := range []int{1, 2} {
 		for _, v := range variants(major) {
 			r := mustNew(t, v.name, v.options)
@@ -163,13 +161,13 @@ func setHome(t *testing.T) string {
 func resources(t *testing.T, r *recipes.Recipe) (allowed []string) {
 	t.Helper()
 	var config struct {
-		Permissions []struct{ Resource, Effect string }
+		Permissions []struct{ Action, Resource, Effect string }
 	}
 	if err := json.Unmarshal(r.Text, &config); err != nil {
 		t.Fatal(err)
 	}
 	for _, rule := range config.Permissions {
-		if rule.Effect == "allow" {
+		if rule.Effect == "allow" && rule.Action != "read" && rule.Resource != "cat .env.example" {
 			allowed = append(allowed, rule.Resource)
 		}
 	}
@@ -199,7 +197,7 @@ func TestAllow(t *testing.T) {
 		}
 	}
 	got := resources(t, mustNew(t, "headless", recipes.Options{Allow: []string{"/a/b", "/a", "/a/", "/a/c"}}))
-	if got = got[3:]; !slices.Equal(got, []string{"/a/*"}) {
+	if got = slices.DeleteFunc(got, func(p string) bool { return strings.Contains(p, "opencode") }); !slices.Equal(got, []string{"/a/*"}) {
 		t.Errorf("nested folders give %q", got)
 	}
 }
@@ -225,10 +223,10 @@ func TestBadOptions(t *testing.T) {
 	}{
 		{"reviwer", recipes.Options{}, "reviewer"},
 		{"reviewer", recipes.Options{OpenCode: 3}, "1 or 2"},
-		{"reviewer", dir("/a"), "which is for outside-ask and headless"},
-		{"allow-all", recipes.Options{NoShell: true}, "does not take --no-shell"},
-		{"headless", recipes.Options{Policy: true}, "does not take --policy"},
-		{"no-destroy", runner("go"), "does not take --runner"},
+		{"reviewer", dir("/a"), "is for outside-ask and headless"},
+		{"allow-all", recipes.Options{Git: true}, "--git is for reviewer, and not for allow-all"},
+		{"ask-shell", recipes.Options{Policy: true}, "--policy is for no-destroy, block-secrets and headless"},
+		{"no-destroy", runner("go"), "--runner is for ask-shell"},
 		{"no-destroy", recipes.Options{OpenCode: 1, Policy: true}, "no OpenCode 1 form"},
 		{"plan-dir", recipes.Options{OpenCode: 1}, "no OpenCode 1 form"},
 		{"headless", dir(""), "empty"},

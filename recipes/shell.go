@@ -1,7 +1,6 @@
 package recipes
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -79,8 +78,7 @@ func noDestroy(o Options, v model.Version) (*draft, error) {
 		),
 		spared: slices.Concat(every("build", deny, "shell", "* rm *", "* git push *"), calls("build", allow, "shell",
 			`git commit -m "rm x"`, `git commit -m "fix push"`, "git stash push", "npm run format", "docker run --rm alpine", "terraform plan")),
-		overriding: true,
-		notes:      []string{`Any command with rm as a word of its own is denied, "git rm x" and "git commit -m 'do not rm x'" among them.`},
+		notes: []string{`Any command with rm as a word of its own is denied, "git rm x" and "git commit -m 'do not rm x'" among them.`},
 		holes: []hole{
 			{
 				"It stops accidents, not intent: rm and git push can be spelt in other ways, or run from a script or an alias.",
@@ -91,14 +89,10 @@ func noDestroy(o Options, v model.Version) (*draft, error) {
 		},
 	}
 	switch {
-	case !o.Policy && v == model.V1:
+	case v == model.V1:
 		d.holes = append(d.holes, hole{text: `A later allow, an agent's own or an "always" answer lifts these denies.`})
 	case !o.Policy:
-		d.holes = append(d.holes, hole{text: "A later allow, or an agent's own, lifts these denies. --policy closes this."})
-	case v == model.V1:
-		return nil, errors.New("no-destroy --policy has no OpenCode 1 form, as OpenCode 1 ignores policies; leave out --policy")
-	default:
-		d.policy, d.global = true, "Only in the global config is a policy beyond a project's reach."
+		d.holes = append(d.holes, hole{text: "An allow that is added later, or an agent's own, lifts these denies. --policy closes this."})
 	}
 	return d, nil
 }

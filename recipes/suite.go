@@ -9,6 +9,7 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
@@ -19,6 +20,38 @@ type query struct {
 	every                   bool
 	// expect is an effect, or a YAML list of two.
 	expect permission.Effect
+	// optional is set if the user's own rules may make exceptions. No suite has such a query.
+	optional bool
+}
+
+func (q query) accepts(e permission.Effect) bool {
+	switch q.expect {
+	case neverAsks:
+		return e != ask
+	case neverFree:
+		return e != allow
+	}
+	return e == q.expect
+}
+
+// expected returns the effects that pass, as a report words them.
+func (q query) expected() string {
+	return strings.ReplaceAll(strings.Trim(string(q.expect), "[]"), ", ", " or ")
+}
+
+func (q query) call() model.Call {
+	if q.action == "tool" {
+		return model.Call{Action: q.resource, Resource: "*"}
+	}
+	return model.Call{Action: q.action, Resource: q.resource}
+}
+
+// withExceptions returns promises to which the user's own rules may make exceptions.
+func withExceptions(queries []query) []query {
+	for i := range queries {
+		queries[i].optional = true
+	}
+	return queries
 }
 
 func calls(agent string, expect permission.Effect, action string, resources ...string) []query {
@@ -58,7 +91,9 @@ func (r *Recipe) suite() []byte {
 	group := func(heading string, queries []query) {
 		b.WriteString(comment("  # ", heading))
 		for _, q := range queries {
-			b.WriteString(q.String())
+			if !q.optional {
+				b.WriteString(q.String())
+			}
 		}
 	}
 	fmt.Fprintf(&b, "# The %s recipe for OpenCode %d. Hold a setup to it with: permshift test THIS-FILE\nqueries:\n", r.Name, r.version)
@@ -88,19 +123,14 @@ func comment(prefix, text string) string {
 	return lines + strings.TrimRight(line, " ") + "\n"
 }
 
-// nowhere is the place where a recipe is proved on its own.
-var nowhere = model.Place{
-	Home: "/home/user", Root: "/permshift-project", Dir: "/permshift-project",
-	Config: "/home/user/.config/opencode", Data: "/home/user/.local/share/opencode", Temp: "/tmp/opencode",
+// nowhere returns the place where a recipe is proved on its own.
+func nowhere() model.Place {
+	return model.Place{Home: homeFolder(), Root: "/permshift-project", Dir: "/permshift-project"}.WithUsualFolders()
 }
 
-// alone returns a setup that holds nothing but text, as the recipe's own file.
-func (r *Recipe) alone(text []byte) *setup.Setup {
-	name := "opencode.json"
-	if r.draft.agent != nil {
-		name = r.draft.agent.id + ".md"
-	}
-	return (&setup.Loader{Isolated: true}).Text(name, text, setup.Options{As: &setup.Setup{Place: nowhere}})
+// alone returns a setup that holds nothing but text, in a file of that name.
+func alone(name string, text []byte) *setup.Setup {
+	return (&setup.Loader{Isolated: true}).Text(name, text, setup.Options{As: &setup.Setup{Place: nowhere()}})
 }
 
 // proveAlone holds the text to the whole suite, so that no option can make
@@ -110,7 +140,8 @@ func (r *Recipe) proveAlone() error {
 	if err != nil {
 		return err
 	}
-	results, err := golden.Run(r.load(r.alone(r.Text)), suite)
+	s := alone(r.draft.fileName(), r.Text)
+	results, err := golden.Run(opencode.ReadAt(s, s.Place).Config(r.version), suite)
 	if err != nil {
 		return err
 	}

@@ -1,84 +1,107 @@
 package recipes
 
 import (
-	"slices"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
 
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/internal/report"
 )
 
-// text returns the recipe as a file of its own. JSON gets no comments, so that
+// text returns the draft as a file of its own. JSON gets no comments, so that
 // every tool accepts it under the name opencode.json.
-func (r *Recipe) text() ([]byte, error) {
-	blank := "{\n  \"$schema\": \"https://opencode.ai/config.json\"\n}\n"
-	if a := r.draft.agent; a != nil {
-		blank = "---\ndescription: " + a.description + "\nmode: " + model.AllModes + "\n---\n\n" + a.prompt
+func (d *draft) text(v model.Version) ([]byte, error) {
+	blank := blankConfig
+	if d.agent != nil {
+		blank = d.agent.markdown()
 	}
-	f := r.alone([]byte(blank)).Given
-	sections := r.draft.sections
-	return f.Rewrite(r.add(f, f.Root, sections, layout{places: slices.Repeat([]place{last}, len(sections))}))
+	f := alone(d.fileName(), []byte(blank)).Given
+	root := f.Root
+	for _, s := range d.sections {
+		root = changeHolder(f, root, s.agent, v, insertion{section: s}.into)
+	}
+	return f.Rewrite(root)
 }
 
-// add returns root, a tree for the file f, with each section in its place.
-func (r *Recipe) add(f *setup.File, root *tree.Node, sections []section, l layout) *tree.Node {
-	for i, s := range sections {
-		at := spot{l.places[i], l.carried}
-		if at.place == asItIs {
-			continue
-		}
-		root = r.within(f, root, s.agent, func(holder *tree.Node) *tree.Node {
-			if r.version == model.V1 {
-				return addV1(holder, s, at)
-			}
-			return addV2(holder, s, at, r.draft.policy)
-		})
+// Text returns one file that holds all the recipes. For several it is JSON, with an agent as one of its entries.
+func Text(recipes ...*Recipe) ([]byte, error) {
+	switch len(recipes) {
+	case 0:
+		return nil, errors.New("no recipe is named")
+	case 1:
+		return recipes[0].Text, nil
 	}
-	return root
+	s := alone("opencode.json", []byte(blankConfig))
+	t, err := newTarget(s, s.Given, recipes[0].version)
+	if err != nil {
+		return nil, err
+	}
+	e, err := t.addRecipes(recipes)
+	if err != nil {
+		return nil, err
+	}
+	if len(e.Obstacles) > 0 {
+		return nil, fmt.Errorf("these recipes cannot be combined: %s conflicts with %s", e.summary.blocked.name, describe(e.Obstacles[0].Rule))
+	}
+	return e.After, nil
 }
 
-func (r *Recipe) agentsKey() string {
-	if r.version == model.V1 {
-		return "agent"
+// WriteNotes tells a person where to save the [Text] of some recipes, and what they do not stop.
+func WriteNotes(w io.Writer, recipes ...*Recipe) error {
+	first := recipes[0]
+	paths, markdown := first.Paths, first.draft.agent != nil
+	if len(recipes) > 1 {
+		paths, markdown = []string{"opencode.json", globalConfig}, false
 	}
-	return "agents"
+	lines := []string{"OpenCode looks for this file at " + strings.Join(paths, " in a project, and at ") + "."}
+	switch _, err := first.entry.build(first.options, model.V1, false); {
+	case first.version == model.V1:
+		lines = append(lines, "This is OpenCode 1's form. Run permshift migrate when you move to OpenCode 2.")
+	case markdown:
+		lines = append(lines, "OpenCode 1 would ignore these rules, and run the agent without them. --opencode 1 gives its form.")
+	case err != nil:
+		lines = append(lines, "OpenCode 1 would refuse to start with these rules.")
+	default:
+		lines = append(lines, "OpenCode 1 would refuse to start with these rules. --opencode 1 gives its form.")
+	}
+	var notes, holes []string
+	for _, r := range recipes {
+		notes, holes = append(notes, r.Notes...), append(holes, r.Holes...)
+	}
+	return writeCaveats(w, append(lines, notes...), holes)
 }
 
-// holder returns the object that holds an agent's rules, or for "" the top level's.
-func (r *Recipe) holder(f *setup.File, root *tree.Node, agent string) *tree.Node {
-	if agent == "" || f.IsAgent() {
-		return root
+// WriteNotes tells a person what the recipes that the edit adds do not stop.
+func (e *Edit) WriteNotes(w io.Writer) error {
+	if len(e.Edits) == 0 {
+		return nil
 	}
-	return root.Get(r.agentsKey()).Get(agent)
+	var notes, holes []string
+	if e.summary.shutsOutV1 {
+		notes = append(notes, "OpenCode 1 cannot use these rules. If you still run it, take them back and pass --opencode 1.")
+	}
+	for _, d := range e.summary.drafts {
+		notes, holes = append(notes, d.notes...), append(holes, d.holeTexts()...)
+	}
+	if len(notes)+len(holes) > 0 {
+		notes = append([]string{""}, notes...)
+	}
+	return writeCaveats(w, notes, holes)
 }
 
-// within returns root with an agent's holder changed, which is made if need be.
-func (r *Recipe) within(f *setup.File, root *tree.Node, agent string, change func(*tree.Node) *tree.Node) *tree.Node {
-	if agent == "" || f.IsAgent() {
-		return change(object(root))
+func writeCaveats(w io.Writer, lines, holes []string) error {
+	if len(holes) > 0 {
+		lines = append(lines, "What it does not stop:")
 	}
-	return root.Set(r.agentsKey(), object(root.Get(r.agentsKey())).Set(agent, change(object(r.holder(f, root, agent)))))
-}
-
-// define gives a JSON file an entry for the recipe's agent, with no rules yet.
-func (r *Recipe) define(f *setup.File) *tree.Node {
-	a, prompt := r.draft.agent, "system"
-	if r.version == model.V1 {
-		prompt = "prompt"
+	for _, hole := range holes {
+		lines = appendNew(lines, "  - "+hole)
 	}
-	return r.within(f, f.Root, a.id, func(holder *tree.Node) *tree.Node {
-		for _, field := range [][2]string{{"description", a.description}, {"mode", model.AllModes}, {prompt, a.prompt}} {
-			if holder.Get(field[0]) == nil {
-				holder = holder.Set(field[0], tree.NewString(field[1]))
-			}
-		}
-		return holder
-	})
-}
-
-func object(n *tree.Node) *tree.Node {
-	if n.Is(tree.Object) {
-		return n
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(report.Clean(line) + "\n")
 	}
-	return tree.NewObject()
+	_, err := io.WriteString(w, text.String())
+	return err
 }

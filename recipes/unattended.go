@@ -4,7 +4,11 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/permission"
 )
 
 // nothingAsks promises that no call of any agent asks.
@@ -24,47 +28,53 @@ func headless(o Options, v model.Version) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	open := withFreed(outputFolders(v), freed)
+	gate := rules(deny, compare.Gate, "*")
+	if v == model.V2 { // OpenCode 1 frees its output folder by itself.
+		gate = append(gate, rules(allow, compare.Gate, guard.OutputFolders(release.Current.V2)...)...)
+	}
+	gate = withFreed(gate, freed)
 	d := &draft{
 		sections: []section{
-			{comment: "Nobody is there to answer, so deny what would ask.", rules: envRules()},
+			envSection("Nobody is there to answer, so deny what would ask."),
+			envCommands(),
 			{rules: rules(deny, "question", "*")},
-			{rules: slices.Concat(rules(deny, compare.Gate, "*"), open)},
+			{rules: gate},
 		},
-		promises: slices.Concat(nothingAsks(v), every("*", deny, "question", "*"), outsideExamples(deny, freed), openFolders(open)),
-		sealed:   every("*", deny, compare.Gate, "*"),
-		spared:   slices.Concat(calls("build", allow, "edit", "src/main.go"), calls("build", allow, "shell", "make"), calls("build", deny, "read", ".env")),
+		insteadOfAsk: deny,
+		promises: slices.Concat(
+			nothingAsks(v), every("*", deny, "question", "*"), outsideExamples(deny, freed), openFolders(gate),
+			withExceptions(every("*", deny, compare.Gate, "*")),
+		),
+		spared: slices.Concat(calls("build", allow, "edit", "src/main.go"), calls("build", allow, "shell", "make"), calls("build", deny, "read", ".env")),
 		notes: []string{
 			"Inside the project, commands and edits run unchecked: add no-destroy, and use a container.",
 			"Outside it, OpenCode's folders for long output stay open too. Its folders for skills, plans and temporary files do not, unless you --allow them.",
 		},
-		holes: []hole{outsideHole(v)},
+		holes: []hole{outsideHole()},
 	}
 	if v == model.V1 {
 		d.sections = append(d.sections, section{rules: rules(deny, "doom_loop", "*")})
 	} else {
-		// A session that has moved takes its new folder for the project.
-		d.sections = append(d.sections, section{rules: rules(deny, compare.SessionMove, "*")})
-		d.promises = append(d.promises, calls("*", deny, "tool", compare.SessionMove)...)
+		commands, promises := outsideCommands(deny, deny)
+		d.sections, d.promises = append(d.sections, commands), append(d.promises, promises...)
 	}
 	return d, nil
 }
 
 func allowAll(_ Options, v model.Version) (*draft, error) {
-	plans := rules(allow, "edit", planFolder)
-	if v == model.V1 {
-		plans = rules(allow, "edit", ".opencode/plans/*.md", "*/.local/share/opencode/plans/*.md")
-	}
 	// Top-level rules follow the built-in agents' own, and would lift their denies.
 	const kept = "The top-level allow would let this agent edit."
 	return &draft{
 		sections: []section{
 			{comment: "Never ask.", rules: rules(allow, "*", "*")},
-			{agent: "plan", optional: true, comment: kept, rules: slices.Concat(rules(deny, "edit", "*"), plans)},
-			{agent: "plan", optional: true, rules: rules(deny, "subagent", "general")},
+			{agent: "plan", optional: true, comment: kept, rules: slices.Concat(rules(deny, "edit", "*"), planEdits(v))},
+			planCannotDelegate(),
+			{agent: "general", optional: true, comment: "The top-level allow would let this agent start others.", rules: rules(deny, "subagent", "*")},
 			{agent: "explore", optional: true, comment: kept, rules: slices.Concat(rules(deny, "edit", "*"), rules(deny, "subagent", "*"))},
 		},
-		promises: nothingAsks(v),
+		opensBuiltins: true,
+		insteadOfAsk:  allow,
+		promises:      nothingAsks(v),
 		spared: slices.Concat(
 			every("build", allow, "shell", "*"), every("build", allow, "read", "*"), every("build", allow, "edit", "*"), every("build", allow, "tool", "*"),
 			every("plan", deny, "edit", "src/*.go"), calls("plan", deny, "subagent", "general"), every("explore", deny, "edit", "*"),
@@ -76,4 +86,22 @@ func allowAll(_ Options, v model.Version) (*draft, error) {
 			slices.Concat(calls("build", allow, "shell", "rm -rf src", "git push --force"), calls("build", allow, "read", ".env", "~/.ssh/id_ed25519")),
 		}},
 	}, nil
+}
+
+// planEdits returns the plan agent's built-in allows for its own files.
+func planEdits(v model.Version) permission.Rules {
+	place := nowhere()
+	builtins := place.Builtins(v, nil)
+	if v == model.V1 {
+		builtins = v1.Builtins(place, nil)
+	}
+	var plans permission.Rules
+	for _, a := range builtins.Agents {
+		for _, r := range a.Rules {
+			if a.ID == "plan" && r.Action == "edit" && r.Effect == allow {
+				plans = append(plans, portable(place, r))
+			}
+		}
+	}
+	return plans
 }

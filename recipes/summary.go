@@ -1,0 +1,436 @@
+package recipes
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/secret"
+	"github.com/permshift/permshift/permission"
+)
+
+// summary is what an Edit keeps in order to describe itself.
+type summary struct {
+	drafts []*draft
+	// blocked is the draft that could not be added.
+	blocked *draft
+	syntax  model.Version
+	global  bool
+	// folder is the way to the root of the setup, as it is shown.
+	folder string
+	// shutsOutV1 is set if OpenCode 1 could run the setup until now.
+	shutsOutV1 bool
+	checks     []check
+	// repaired are the agents that get the rules in their own lists too, and
+	// protected the built-in ones whose deny is said again.
+	repaired, protected []string
+	twins               permission.Rules
+}
+
+func (s *summary) noteRepairs(t *target, d *draft, tr *trial) {
+	for i, a := range tr.additions {
+		agent := cmp.Or(a.owner, t.setup.File(a.path).ID())
+		switch {
+		case len(a.rules) == 0:
+		case i < len(d.sections) && d.single:
+			s.twins = append(s.twins, a.rules[1:]...)
+		case i < len(d.sections) || agent == "":
+		case a.first:
+			s.protected = appendNew(s.protected, agent)
+		default:
+			s.repaired = appendNew(s.repaired, agent)
+		}
+	}
+}
+
+func appendNew(list []string, s string) []string {
+	if s == "" || slices.Contains(list, s) {
+		return list
+	}
+	return append(list, s)
+}
+
+// TextOptions say how [Edit.WriteText] describes an edit.
+type TextOptions struct {
+	// DryRun says what would be done.
+	DryRun bool
+	// Verbose lists everything, where a list would stop at a few.
+	Verbose bool
+}
+
+// page collects the lines of a description.
+type page struct {
+	*Edit
+	TextOptions
+	lines []string
+}
+
+// WriteText says, for a person, what the edit does or what keeps it from being made.
+func (e *Edit) WriteText(w io.Writer, o TextOptions) error {
+	p := &page{Edit: e, TextOptions: o}
+	var text strings.Builder
+	if e.Report.Blocked {
+		p.blocked()
+	} else {
+		p.done()
+	}
+	for _, line := range p.lines {
+		text.WriteString(report.Clean(line) + "\n")
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (p *page) say(format string, args ...any) {
+	p.lines = append(p.lines, fmt.Sprintf(format, args...))
+}
+
+// list is listAll, but stops at a few entries.
+func (p *page) list(heading string, entries [][]string) {
+	const few = 6
+	if more := len(entries) - few; more > 1 && !p.Verbose {
+		entries = append(entries[:few:few], []string{fmt.Sprintf("and %d more; --verbose lists them", more)})
+	}
+	p.listAll(heading, entries)
+}
+
+// listAll prints a heading and its entries, if there are any. An entry's further lines are indented.
+func (p *page) listAll(heading string, entries [][]string) {
+	if len(entries) > 0 {
+		p.lines = append(p.lines, "", heading)
+	}
+	for _, entry := range entries {
+		p.say("  %s", entry[0])
+		for _, more := range entry[1:] {
+			p.say("    %s", more)
+		}
+	}
+}
+
+func (p *page) isRule() bool { return p.summary.drafts[0].single }
+
+func (p *page) names() string {
+	var names []string
+	for _, d := range p.summary.drafts {
+		names = append(names, d.name)
+	}
+	what := joinWords(names)
+	if s := p.summary.drafts[0].sections; p.isRule() && s[0].agent != "" {
+		what += " for " + s[0].agent
+	}
+	return what
+}
+
+func joinWords(words []string) string {
+	if n := len(words) - 1; n > 0 {
+		return strings.Join(words[:n], ", ") + " and " + words[n]
+	}
+	return strings.Join(words, "")
+}
+
+func (p *page) done() {
+	p.headline()
+	if len(p.Edits) > 0 {
+		p.changes()
+		p.list("Replaced:", p.conflicts(p.Removed))
+		p.extras()
+	}
+	exceptions := slices.DeleteFunc(slices.Clone(p.Exceptions), func(c Conflict) bool { return c.expected && !p.Verbose })
+	p.list("These rules of yours still decide:", p.conflicts(exceptions))
+	if n := len(p.Exceptions) - len(exceptions); n > 0 {
+		p.lines = append(p.lines, "", "Your narrower asks and denies still hold; --verbose lists them.")
+	}
+	p.list("In the project here, these rules override it:", p.conflicts(p.Overridden))
+	if len(p.Overridden) > 0 {
+		p.say("  Add it to the project's config too.")
+	}
+	for _, f := range p.Report.Findings {
+		p.list("Needs you:", [][]string{{f.Message, f.Fix}})
+	}
+	if len(p.Edits) > 0 && !p.DryRun {
+		command := "permshift undo"
+		if p.summary.global {
+			command += " " + p.summary.folder
+		}
+		p.lines = append(p.lines, "", command+" takes it back.")
+	}
+}
+
+func (p *page) headline() {
+	if len(p.Edits) == 0 {
+		p.say("Nothing to add: this setup has %s already.", p.names())
+		return
+	}
+	verb, proof := "Added", " No deny is lifted."
+	if p.DryRun {
+		verb = "Would add"
+	}
+	switch {
+	case slices.ContainsFunc(p.Report.Differences, liftsADeny):
+		proof = ""
+	case p.isRule() || len(p.Overridden) > 0:
+	case len(p.summary.drafts) > 1:
+		proof = " Their promises hold, and no deny is lifted."
+	default:
+		proof = " Its promises hold, and no deny is lifted."
+	}
+	p.say("%s %s.%s", verb, p.names(), proof)
+	for _, f := range p.Report.Files {
+		if f.Status == golden.Created {
+			p.say("  %s (new, in OpenCode %d's form)", locate(p.summary.folder, f.Path), p.summary.syntax)
+		} else {
+			p.say("  %s", locate(p.summary.folder, f.Path))
+		}
+	}
+}
+
+func liftsADeny(d golden.Difference) bool {
+	return d.Direction == golden.Looser && d.Before.Effect == string(deny)
+}
+
+// locate spells a file of the setup from the working folder, so that an editor can open it.
+func locate(folder, name string) string {
+	if name == newRule || name == (model.Source{}).String() || guard.IsAbsolute(name) || strings.HasPrefix(name, "$") {
+		return name
+	}
+	return path.Join(folder, name)
+}
+
+// The headings for the calls that change.
+const (
+	undenied = "No longer denied:"
+	unasked  = "Now runs without asking:"
+	asked    = "Now asks:"
+	denied   = "Now denied:"
+)
+
+// change is an example for the calls that differ for one reason.
+type change struct {
+	heading, reason, call, was string
+	agents                     []string
+}
+
+// changes lists what gets looser, rule by rule. Of what gets stricter, a recipe's
+// purpose says enough, but where it overrides an allow of the user's.
+func (p *page) changes() {
+	var purposes [][]string
+	for _, d := range p.summary.drafts {
+		if !d.single {
+			purposes = append(purposes, []string{d.name + ": " + d.purpose})
+		}
+	}
+	p.list("What that does:", purposes)
+
+	var changes []*change
+	for _, d := range p.Report.Differences {
+		c := p.change(d)
+		if c == nil {
+			continue
+		}
+		i := slices.IndexFunc(changes, func(o *change) bool { return o.heading == c.heading && o.reason == c.reason })
+		if i < 0 {
+			i, changes = len(changes), append(changes, c)
+		}
+		changes[i].agents = appendNew(changes[i].agents, d.Agent)
+	}
+	for _, heading := range []string{undenied, unasked, asked, denied} {
+		var entries [][]string
+		for _, c := range changes {
+			if c.heading == heading {
+				entries = append(entries, appendNew([]string{c.call + agentsText(c.agents)}, c.was))
+			}
+		}
+		if heading == undenied || heading == unasked {
+			p.listAll(heading, entries)
+		} else {
+			p.list(heading, entries)
+		}
+	}
+	if len(p.Report.Differences) == 0 {
+		p.lines = append(p.lines, "", "No call is decided differently: other rules gave the same answers.")
+	}
+}
+
+// change returns how a difference is shown, or nil if it is not.
+func (p *page) change(d golden.Difference) *change {
+	c := &change{heading: asked, reason: d.After.Rule, call: callText(d.Action, d.Resource)}
+	if d.After.Effect == string(deny) {
+		c.heading = denied
+	}
+	was := strings.TrimSpace(locate(p.summary.folder, d.Before.Source) + "  " + d.Before.Rule)
+	switch {
+	case d.Kind != golden.KindCall:
+		return nil
+	case liftsADeny(d):
+		c.heading, c.reason, c.was = undenied, d.After.Rule+was, "was denied by "+was
+	case d.Direction == golden.Looser:
+		c.heading = unasked
+	case p.Verbose:
+	case p.isRule():
+		c.reason = d.Action
+	case d.Before.Rule == "" || strings.Contains(d.Before.Rule, ` "*" `) || d.Before.Effect == string(ask) || p.isNewAgent(d.Agent):
+		return nil
+	default:
+		c.reason, c.was = was, "overrides "+was
+	}
+	return c
+}
+
+func (p *page) isNewAgent(id string) bool {
+	return slices.ContainsFunc(p.Report.Differences, func(d golden.Difference) bool { return d.Kind == golden.KindAgent && d.Agent == id })
+}
+
+func callText(action, resource string) string {
+	if resource == "*" || resource == "" {
+		return action
+	}
+	return action + ": " + resource
+}
+
+func agentsText(agents []string) string {
+	const few = 4
+	switch {
+	case len(agents) == 0:
+		return ""
+	case len(agents) > few:
+		return fmt.Sprintf("  (%s and %d more)", strings.Join(agents[:few-1], ", "), len(agents)-few+1)
+	}
+	return "  (" + strings.Join(agents, ", ") + ")"
+}
+
+// extras says what the edit adds beyond what was asked for.
+func (p *page) extras() {
+	var entries [][]string
+	if twins := p.summary.twins; len(twins) > 0 {
+		var patterns []string
+		for _, r := range twins {
+			patterns = append(patterns, fmt.Sprintf("%q", r.Resource))
+		}
+		entries = append(entries, []string{"the same " + twinPurpose(twins[0]) + ": " + strings.Join(patterns, ", ")})
+	}
+	if agents := p.summary.repaired; len(agents) > 0 {
+		entries = append(entries, []string{"the same for " + joinWords(agents) + ", whose own rules would override it"})
+	}
+	if agents := p.summary.protected; len(agents) > 0 {
+		entries = append(entries, []string{"a deny for " + joinWords(agents) + ", whose built-in one it would lift"})
+	}
+	p.list("Also added:", entries)
+}
+
+func (p *page) conflicts(conflicts []Conflict) [][]string {
+	var entries [][]string
+	for _, c := range conflicts {
+		entry := []string{locate(cmp.Or(c.folder, p.summary.folder), c.Source) + "  " + describe(c.Rule)}
+		if c.Rule == (permission.Rule{}) {
+			entry[0] = "OpenCode itself"
+		}
+		if c.Action != "" {
+			entry = append(entry, "decides "+callText(c.Action, c.Resource)+agentsText(c.Agents))
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func (p *page) blocked() {
+	d := cmp.Or(p.summary.blocked, p.summary.drafts[0])
+	if len(p.Obstacles) == 0 {
+		p.say("Nothing was written: permshift cannot prove what %s would do here.", p.names())
+		for _, f := range p.Report.Findings {
+			if f.Code == prove.UndecidedCode {
+				p.list("Needs you:", [][]string{{findingText(f), f.Fix}})
+			}
+		}
+		return
+	}
+	p.say("Nothing was written: %s conflicts with other rules.", d.name)
+	headings := map[ConflictKind]string{
+		Lifted: "It would lift:",
+		Killed: "It would leave these with no effect:",
+		Wins:   "These would override it:",
+	}
+	for _, kind := range []ConflictKind{Lifted, Killed, Wins} {
+		p.list(headings[kind], p.conflicts(slices.DeleteFunc(slices.Clone(p.Obstacles), func(c Conflict) bool { return c.Kind != kind })))
+	}
+	p.list("What you can do:", p.remedies(d))
+}
+
+func (p *page) remedies(d *draft) [][]string {
+	var remedies [][]string
+	var repeats []string
+	replaceable, isDeny, ownRules := true, false, false
+	for _, c := range p.Obstacles {
+		if c.Kind == Lifted && c.inherited && c.Rule.Effect == deny && c.Rule.Action != policyAction {
+			if !secret.In(c.Rule.Resource) {
+				repeats = append(repeats, addCommand(c.Rule, c.owner))
+			}
+		}
+		forcedAsk := d.insteadOfAsk != "" && c.Rule.Effect == ask && !c.inherited
+		replaceable = replaceable && c.Rule.Effect != deny && (c.Kind == Killed || forcedAsk)
+		isDeny = isDeny || c.Rule.Effect == deny
+		ownRules = ownRules || c.Kind != Lifted
+	}
+	switch {
+	case len(repeats) == 0 || p.summary.global:
+	case p.summary.syntax == model.V1:
+		// There a repeated key keeps the place that the global config gave it.
+		remedies = append(remedies, []string{"Add it to the global config, where it goes before your denies."})
+	default:
+		remedies = append(remedies,
+			append([]string{"Repeat your personal denies in the project, then run this again:"}, repeats...),
+			[]string{"Or add it to the global config, where it goes before them."})
+	}
+	if d.canBePolicy && !d.policy && ownRules {
+		remedies = append(remedies, []string{"Add it with --policy. No rule can override a policy, and yours stay as they are."})
+	}
+	switch {
+	case d.force:
+	case replaceable:
+		remedies = append(remedies, []string{"Run it again with --force, which replaces those rules."})
+	case d.single && isDeny:
+		remedies = append(remedies, []string{"If you mean to lift that deny, run it again with --force."})
+	}
+	if len(repeats) == 0 || p.summary.global {
+		remedies = append(remedies, []string{"Change or delete those rules."})
+	}
+	return remedies
+}
+
+// addCommand returns the command line that adds a rule.
+func addCommand(r permission.Rule, agent string) string {
+	words := []string{"permshift", "add"}
+	if agent != "" {
+		words = append(words, "--agent", shellWord(agent))
+	}
+	if strings.HasPrefix(r.Resource, "-") {
+		words = append(words, "--")
+	}
+	return strings.Join(append(words, string(r.Effect), shellWord(r.Action), shellWord(r.Resource)), " ")
+}
+
+// shellWord quotes s for a shell: in double quotes, which every shell knows, where those are enough.
+func shellWord(s string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+	switch {
+	case strings.Trim(s, plain) == "" && s != "":
+		return s
+	case !strings.ContainsAny(s, "\"$`\\!"):
+		return `"` + s + `"`
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+func findingText(f golden.Finding) string {
+	if f.File == "" {
+		return f.Message
+	}
+	return fmt.Sprintf("%s:%d  %s", f.File, f.Line, f.Message)
+}

@@ -1,0 +1,297 @@
+package recipes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// write returns the edits that put a trial's rules in their files.
+func (p *planner) write(tr *trial) ([]setup.Edit, error) {
+	var edits []setup.Edit
+	for _, f := range p.setup.Files {
+		root := f.Root
+		for _, a := range tr.additions {
+			if a.path == f.Path && len(a.rules) > 0 {
+				root = changeHolder(f, root, a.owner, p.syntax, p.insertion(tr, a).into)
+			}
+		}
+		for _, r := range p.removed {
+			if r.Source.Path == f.Path {
+				root = without(root, r.Entry())
+			}
+		}
+		if root == f.Root {
+			continue
+		}
+		edit, err := p.setup.Rewrite(f, "", root)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", f.Name, err)
+		}
+		edits = append(edits, edit)
+	}
+	return edits, nil
+}
+
+// insertion is a section on its way into one list.
+type insertion struct {
+	section
+	// moved are the list's own rules that must come after the section.
+	moved permission.Rules
+	// inherited are the rules at the list's level that OpenCode 1 merges it with.
+	inherited []*model.Rule
+}
+
+func (p *planner) insertion(tr *trial, a addition) insertion {
+	in := insertion{section: a.section}
+	in.rules = slices.Clone(a.rules)
+	following := slices.Clone(tr.following)
+	slices.SortStableFunc(following, func(a, b follower) int { return a.rank - b.rank })
+	for _, f := range following {
+		if f.in != a.list || !related(f.rule, a.rules) {
+			continue
+		}
+		if f.from.list == a.list {
+			in.moved = append(in.moved, f.rule)
+		} else if !slices.ContainsFunc(in.rules, func(r permission.Rule) bool { return sameCalls(r, f.rule) }) {
+			in.rules = append(in.rules, f.rule)
+		}
+	}
+	if p.versions[0] == model.V1 {
+		for r := range allRules(p.before[0][0]) {
+			sameLevel := r.Agent == a.owner && (a.owner != "" || a.isTopLevel()) || r.Agent != "" && r.Agent == p.setup.File(a.path).ID()
+			if !r.Builtin() && sameLevel && !p.isRemoved(idOf(r)) {
+				in.inherited = append(in.inherited, r)
+			}
+		}
+	}
+	return in
+}
+
+// related reports whether a rule speaks of an action that one of others does.
+func related(r permission.Rule, others permission.Rules) bool {
+	return slices.ContainsFunc(others, func(o permission.Rule) bool { return guard.Overlap(o.Action, r.Action) })
+}
+
+// changeHolder returns root with a change to the object that holds an agent's
+// rules, or for "" the top level's. syntax is for a file that could take either.
+func changeHolder(f *setup.File, root *tree.Node, agent string, syntax model.Version, change func(*tree.Node, model.Version) *tree.Node) *tree.Node {
+	syntax = cmp.Or(opencode.Syntax(f), syntax)
+	if agent == "" || f.IsAgent() {
+		return change(object(root), syntax)
+	}
+	key := "agents"
+	if syntax == model.V1 {
+		key = "agent"
+	}
+	// Of an agent's entries in one file, OpenCode 2 reads the last of these.
+	for _, other := range []string{"agent", "mode", "agents"} {
+		if root.Get(other).Get(agent) != nil {
+			key = other
+		}
+	}
+	syntax = model.V1
+	if key == "agents" {
+		syntax = model.V2
+	}
+	agents := object(root.Get(key))
+	return root.Set(key, agents.Set(agent, change(object(agents.Get(agent)), syntax)))
+}
+
+func object(n *tree.Node) *tree.Node {
+	if n.Is(tree.Object) {
+		return n
+	}
+	return tree.NewObject()
+}
+
+// without returns n with an entry turned into a comment, or left out where no comment is allowed.
+func without(n *tree.Node, gone *tree.Entry) *tree.Node {
+	if n == nil {
+		return nil
+	}
+	for i, e := range n.Entries {
+		changed := tree.Member(e.Key, without(e.Value, gone), e)
+		changed.Note, changed.Off = e.Note, e == gone
+		if e == gone || changed.Value != e.Value {
+			return n.With(slices.Replace(slices.Clone(n.Entries), i, i+1, changed))
+		}
+	}
+	return n
+}
+
+// line is an entry of a list, with the rule that it holds.
+type line struct {
+	permission.Rule
+	entry *tree.Entry
+}
+
+func (in insertion) into(holder *tree.Node, syntax model.Version) *tree.Node {
+	if syntax == model.V1 {
+		return in.intoV1(holder)
+	}
+	key := "permissions"
+	if in.rules[0].Action == policyAction {
+		key = "policies"
+	}
+	list := holder.Get(key)
+	if !list.Is(tree.Array) {
+		list = tree.NewArray()
+	}
+	var have, add []line
+	for _, e := range list.Elements() {
+		n := e.Value
+		have = append(have, line{permission.Rule{Action: n.Str("action"), Resource: n.Str("resource"), Effect: permission.Effect(n.Str("effect"))}, e})
+	}
+	for _, r := range in.rules {
+		n := tree.NewObject(
+			tree.Member("action", tree.NewString(r.Action)),
+			tree.Member("resource", tree.NewString(r.Resource)),
+			tree.Member("effect", tree.NewString(string(r.Effect))),
+		)
+		n.Inline = true
+		add = append(add, line{r, tree.Element(n)})
+	}
+	return holder.Set(key, list.With(in.merge(have, add, in.comment)))
+}
+
+// merge returns the entries of have with those of add among them: as late as they
+// can be, and so that few lines move. A line of have for the same calls as one
+// of add gives it its comments and goes, unless it is to follow the new ones.
+func (in insertion) merge(have, add []line, comment string) []*tree.Entry {
+	follows := func(l line) bool { return in.first || slices.Contains(in.moved, l.Rule) }
+	var rest []line
+	cut := -1
+	for _, l := range have {
+		twin := slices.IndexFunc(add, func(a line) bool { return sameCalls(a.Rule, l.Rule) })
+		switch {
+		case twin >= 0 && follows(l):
+			add = slices.Delete(add, twin, twin+1)
+		case twin >= 0 && add[twin].Rule == l.Rule:
+			add[twin].entry = l.entry
+		case twin >= 0:
+			add[twin].entry = tree.Member(add[twin].entry.Key, add[twin].entry.Value, l.entry)
+		}
+		switch {
+		case cut < 0 && (twin >= 0 || follows(l)):
+			cut = len(rest)
+		case twin < 0 && !follows(l) && related(l.Rule, in.rules):
+			cut = -1
+		}
+		if twin < 0 || follows(l) {
+			rest = append(rest, l)
+		}
+	}
+	if cut < 0 {
+		cut = len(rest)
+	}
+	var before, moved, added, after []*tree.Entry
+	for _, l := range add {
+		if l.entry.Span == nil && l.entry.From == nil {
+			l.entry.Note = cmp.Or(in.notes[l.Rule], comment)
+		}
+		added, comment = append(added, l.entry), ""
+	}
+	for i, l := range rest {
+		switch {
+		case i >= cut:
+			after = append(after, l.entry)
+		case follows(l):
+			moved = append(moved, l.entry)
+		default:
+			before = append(before, l.entry)
+		}
+	}
+	return slices.Concat(before, added, moved, after)
+}
+
+// spread returns the object that an OpenCode 1 value stands for: "ask" is {"*": "ask"}.
+func spread(n *tree.Node) *tree.Node {
+	if n.Is(tree.String) {
+		return tree.NewObject(tree.Member("*", tree.NewString(n.Text)))
+	}
+	return object(n)
+}
+
+func linesV1(key string, value *tree.Node) (lines []line) {
+	for _, e := range spread(value).Members() {
+		lines = append(lines, line{permission.Rule{Action: v2.Rename(key), Resource: e.Key, Effect: permission.Effect(e.Value.Text)}, e})
+	}
+	return lines
+}
+
+// intoV1 works one action at a time, since OpenCode 1 keeps an action's rules together.
+func (in insertion) intoV1(holder *tree.Node) *tree.Node {
+	block, comment := spread(holder.Get("permission")), in.comment
+	for todo := in.rules; len(todo) > 0; comment = "" {
+		action, key := todo[0].Action, v1.Name(todo[0].Action)
+		var add []line
+		for ; len(todo) > 0 && todo[0].Action == action; todo = todo[1:] {
+			add = append(add, line{todo[0], tree.Member(todo[0].Resource, tree.NewString(string(todo[0].Effect)))})
+		}
+		old, value := block.Entry(key), block.Get(key)
+		member, merged := tree.Member(key, nil), false
+		if old == nil {
+			member.Note, comment = cmp.Or(in.notes[add[0].Rule], comment), ""
+			value, merged = in.inheritedValue(key)
+		} else {
+			member = tree.Member(key, nil, old)
+		}
+		one := in
+		one.notes = maps.Clone(in.notes)
+		if old == nil {
+			delete(one.notes, add[0].Rule)
+		}
+		entries := one.merge(linesV1(key, value), add, comment)
+		member.Value = spread(value).With(entries)
+		if len(entries) == 1 && entries[0].Key == "*" && !value.Is(tree.Object) && !merged {
+			member.Value = tree.NewString(entries[0].Value.Text)
+		}
+		block = block.With(in.withKey(block.Entries, old, member))
+	}
+	return holder.Set("permission", block)
+}
+
+// inheritedValue returns what a new key must start from. In OpenCode 1 an object
+// erases an earlier word, such as "bash": "ask", so the word is repeated in it. An
+// earlier object is merged with a later one, but erased by a word.
+func (in insertion) inheritedValue(key string) (word *tree.Node, isObject bool) {
+	for _, r := range in.inherited {
+		if r.Action == key && len(r.Trail) > 1 {
+			return nil, true
+		} else if r.Action == key {
+			word = tree.NewString(string(r.Effect))
+		}
+	}
+	return word, false
+}
+
+// withKey puts member in the place of old, unless a later key would override it
+// there. It then goes last, or before the first key with a rule that must follow it.
+func (in insertion) withKey(keys []*tree.Entry, old, member *tree.Entry) []*tree.Entry {
+	at := slices.Index(keys, old)
+	keys = slices.DeleteFunc(slices.Clone(keys), func(e *tree.Entry) bool { return e == old })
+	meets := func(e *tree.Entry) bool { return guard.Overlap(e.Key, member.Key) }
+	follows := func(e *tree.Entry) bool {
+		return meets(e) && slices.ContainsFunc(linesV1(e.Key, e.Value), func(l line) bool { return in.first || slices.Contains(in.moved, l.Rule) })
+	}
+	staysAbove := member.Key == "*"
+	switch i := slices.IndexFunc(keys, follows); {
+	case at >= 0 && (staysAbove || !slices.ContainsFunc(keys[at:], meets)):
+	case i >= 0:
+		at = i
+	default:
+		at = len(keys)
+	}
+	return slices.Insert(keys, at, member)
+}
