@@ -1,6 +1,9 @@
 package verify
 
 import (
+	"cmp"
+	"fmt"
+	"io"
 	"slices"
 
 	"github.com/permshift/permshift/golden"
@@ -19,12 +22,14 @@ type comparison struct {
 	old     *setup.Setup
 	// oldName returns what the report calls a file of the old side.
 	oldName func(model.Source) string
+	// folder is set for a config folder inside the repository, which is judged as a setup of its own.
+	folder string
 
 	suite    golden.Suite
 	accepted *accept.List
 	// scopes has the scope of each start that was compared.
 	scopes []prove.Scope
-	// shown holds the differences of earlier starts, without their examples.
+	// shown holds the keys of the differences that other starts or versions have reported.
 	shown map[golden.Difference]bool
 	// explained are the problems that a difference gives as its cause.
 	explained []model.Problem
@@ -49,6 +54,19 @@ func newComparison(old, now *setup.Setup, o Options) *comparison {
 		c.fail("bad-accept-file", err)
 	}
 	return c
+}
+
+// isChange reports whether there are two setups, as against one that is upgraded.
+func (c *comparison) isChange() bool { return c.old != c.setup }
+
+// holdToSuite runs the suite, if there is one, on the new side's own start.
+func (c *comparison) holdToSuite() {
+	if c.options.Suite == "" || c.failing() {
+		return
+	}
+	if config := opencode.ReadAt(c.setup, c.setup.Place).Checked(model.V2); len(config.Errors) == 0 {
+		c.hold(config, c.suite)
+	}
 }
 
 // judges reports whether a start in dir is part of what was asked for.
@@ -78,45 +96,74 @@ func (c *comparison) renamed(problems []model.Problem) []model.Problem {
 	return problems
 }
 
-// compare adds what differs at one start.
-func (c *comparison) compare(before, after *model.Config) {
+// compare adds what differs at one start, and reports whether a call or agent is looser.
+func (c *comparison) compare(before, after *model.Config) (looser bool) {
 	c.note(golden.SeverityError, c.renamed(before.Errors)...)
-	if len(before.Errors) == 0 || c.old != c.setup {
+	if len(before.Errors) == 0 || c.isChange() {
 		c.note(golden.SeverityError, after.Errors...)
 	}
 	if c.failing() {
-		return
+		return false
 	}
-	if len(c.scopes) == 0 && c.options.Suite != "" {
-		c.hold(after, c.suite)
-	}
-
-	proof := prove.Compare(c.setup, before, after, compare.Options{Exact: c.options.Exact, V2Defaults: c.options.V2Defaults, Tools: c.accepted.Actions()})
+	proof := c.prove(before, after)
 	differences := reportable(proof.Differences, len(before.Opaque)+len(after.Opaque) > 0)
 	before.Opaque = c.renamed(before.Opaque)
 	proof.AddSummary(&c.report)
 	c.scopes = append(c.scopes, proof.Scope())
+	c.accepted.Start(cmp.Or(c.folder, proof.Scope().Cwd), after)
 
-	var keys []golden.Difference
+	looser = c.addDifferences(proof, differences)
+	c.noteIgnored(before, after)
+	c.placeholders(after)
+	return looser
+}
+
+func (c *comparison) prove(before, after *model.Config) *prove.Proof {
+	return prove.Compare(c.setup, before, after, compare.Options{Exact: c.options.Exact, V2Defaults: c.options.V2Defaults, Tools: c.accepted.Actions(after)})
+}
+
+// addDifferences judges a proof's differences by the accept file, and adds those that the report lacks.
+func (c *comparison) addDifferences(proof *prove.Proof, differences []compare.Difference) (looser bool) {
+	var described []golden.Difference
 	for _, d := range differences {
-		out := proof.Difference(d)
-		c.renameSource(&out, d)
-		c.accepted.Judge(&out, d, d.At(after.Place))
-		key := out
-		key.Cwd, key.Resource = "", ""
-		keys = append(keys, key)
-		if !c.shown[key] {
-			c.report.Differences = append(c.report.Differences, out)
+		// OpenCode 1 opens the folder of each skill by itself, and skills are no rules.
+		if proof.After.Version == model.V1 && d.Zone == compare.OwnFolder && d.Before.Rule.Builtin() && d.After.Rule.Builtin() {
+			continue
 		}
+		out := proof.Difference(d)
+		looser = looser || d.Looser
+		out.Cwd = cmp.Or(c.folder, out.Cwd)
+		if proof.After.Version == model.V1 {
+			out.Cause = "on OpenCode 1, " + out.Cause
+		}
+		c.renameSource(&out, d)
+		c.accepted.Judge(&out, d, proof.Before, proof.After)
+		described = append(described, out)
 		if problem := proof.Cause(d).Problem; problem != nil {
 			c.explained = append(c.explained, *problem)
 		}
 	}
-	for _, key := range keys {
-		c.shown[key] = true
+	c.show(described)
+	return looser
+}
+
+// show adds the differences, but for those that an earlier call has added with another example.
+func (c *comparison) show(differences []golden.Difference) {
+	keyOf := func(d golden.Difference) golden.Difference {
+		d.Cwd, d.Code, d.Cause, d.Fix = "", "", "", ""
+		if d.Kind == golden.KindCall {
+			d.Resource = ""
+		}
+		return d
 	}
-	c.ignored(before, after)
-	c.placeholders(after)
+	for _, d := range differences {
+		if !c.shown[keyOf(d)] {
+			c.report.Differences = append(c.report.Differences, d)
+		}
+	}
+	for _, d := range differences {
+		c.shown[keyOf(d)] = true
+	}
 }
 
 // reportable returns the differences with those of the internal agents last, so that
@@ -152,10 +199,10 @@ func (c *comparison) renameSource(out *golden.Difference, d compare.Difference) 
 	}
 }
 
-// ignored reports what the programs leave out without a word, unless a difference has said it.
-func (c *comparison) ignored(before, after *model.Config) {
+// noteIgnored reports what the programs leave out without a word, unless a difference has said it.
+func (c *comparison) noteIgnored(before, after *model.Config) {
 	for _, p := range after.Ignored {
-		isOld := c.old != c.setup && countLike(before.Ignored, p) >= countLike(after.Ignored, p)
+		isOld := c.isChange() && countLike(before.Ignored, p) >= countLike(after.Ignored, p)
 		explained := slices.ContainsFunc(c.explained, func(said model.Problem) bool { return said.Code == p.Code && said.Source == p.Source })
 		switch {
 		case isOld:
@@ -164,7 +211,7 @@ func (c *comparison) ignored(before, after *model.Config) {
 			c.note(golden.SeverityWarning, p)
 		}
 	}
-	if before.Version == model.V1 {
+	if before.Version != after.Version {
 		c.note(golden.SeverityWarning, c.renamed(before.Ignored)...)
 	}
 }
@@ -184,7 +231,6 @@ func (c *comparison) finish() golden.Setup {
 	if c.failing() {
 		return c.failure()
 	}
-	c.copies()
 	for _, e := range c.accepted.Unused() {
 		c.report.Findings = append(c.report.Findings, golden.Finding{
 			Code: "stale-accept", Severity: golden.SeverityAdvice, File: nameIn(c.setup, c.options.Accept), Line: e.Line,
@@ -193,9 +239,26 @@ func (c *comparison) finish() golden.Setup {
 	}
 	c.report.Scope = prove.DescribeScopes(c.scopes...)
 	prove.Settle(&c.report)
+	c.report.AcceptFile = c.options.Accept
+	// What a mere upgrade loses is better migrated than accepted.
+	if c.isChange() || c.options.Accept != "" || c.options.Draft != nil {
+		c.report.Proposed = c.accepted.Propose()
+	}
 	if c.options.Draft != nil {
-		c.fail("unwritable", c.accepted.Draft(c.options.Draft, c.report.Verdict))
+		c.fail("unwritable", writeDraft(c.options.Draft, c.report))
 		prove.Settle(&c.report)
 	}
 	return c.report
+}
+
+// writeDraft writes the proposed entries for what makes the verdict looser or stricter.
+func writeDraft(w io.Writer, report golden.Setup) error {
+	for _, e := range report.Proposed {
+		if e.Direction == golden.Looser || report.Verdict == golden.Stricter {
+			if _, err := fmt.Fprintf(w, "  - %s\n", e.Text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

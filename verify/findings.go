@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
@@ -84,7 +85,7 @@ func (o *outcome) placeholders(c *model.Config) {
 	}
 	for _, rules := range lists {
 		for _, r := range rules {
-			if f := o.setup.File(r.Source.Path); f != nil && f.HasPlaceholder(r.Pattern) {
+			if f := o.setup.File(r.Source.Path); f != nil && f.HasPlaceholder(r.Pattern) && !compare.OpensOwnFolder(r) {
 				o.note(golden.SeverityWarning, model.Problem{
 					Source: r.Source, Code: "placeholder", Cause: "this pattern holds a placeholder, which is taken as plain text; what it stands for is not checked",
 				})

@@ -35,7 +35,8 @@ type Options struct {
 	Linked []string
 	// Before is the version of OpenCode, 1 or 2, that reads the old side in
 	// [Compare] and [Base]. With 0 it is 1 for a setup that has rules or agents
-	// in OpenCode 1's form and no JSON in OpenCode 2's, and else 2.
+	// in OpenCode 1's form and no JSON in OpenCode 2's, and else 2. Unless it is
+	// 1, a new side in OpenCode 1's form is also compared as OpenCode 1 reads both.
 	Before int
 	// Suite names a golden suite to which the new side is also held.
 	Suite string
@@ -43,6 +44,7 @@ type Options struct {
 	Accept string
 	// Draft, if set, is given the lines to add to such a file to accept what makes
 	// the verdict looser or stricter. Their reasons are left empty.
+	// The report has them too, as Proposed.
 	Draft io.Writer
 }
 
@@ -63,6 +65,7 @@ func Upgrade(path string, o Options) golden.Setup {
 		return failed(path, err)
 	}
 	c := newComparison(s, s, o)
+	c.holdToSuite()
 	for _, start := range opencode.Read(s) {
 		if !c.judges(start.Place.Dir) {
 			continue
@@ -81,6 +84,12 @@ func Upgrade(path string, o Options) golden.Setup {
 				Remedy: "if this one enforces a rule, port it before you upgrade",
 			})
 		}
+	}
+	for _, dir := range s.Copies {
+		c.note(golden.SeverityWarning, model.Problem{
+			Source: model.Source{File: s.Name(dir)}, Code: "config-folder",
+			Cause: "this looks like a copy of the global config folder, so it is not part of this verdict", Remedy: "run verify on that folder too",
+		})
 	}
 	if len(s.Files) == 0 {
 		c.note(golden.SeverityAdvice, model.Problem{Code: "no-config", Cause: "there is no OpenCode config here, so only built-in rules were compared"})

@@ -38,7 +38,9 @@ as they are. It includes your global config, unless --isolated.
 
 With OLD NEW, or --base REF, it shows what a change to the setup does. OpenCode 2
 reads the new side, and the version that it was written for reads the old. Nothing
-outside the project is read, so that a laptop and CI agree.
+outside the project is read, so that a laptop and CI agree. What runs code or adds
+tools without passing a rule, such as an MCP server or a plugin, is looser when it is
+new or changed. A setup in OpenCode 1's form is compared on both versions.
 
 PATH or OLD may be a setup of Pi's pi-permission-system, such as .pi. It is compared
 with the OpenCode config beside it, or with NEW.
@@ -122,12 +124,6 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 			return each.one(context.WithoutCancel(cmd.Context()), u.Dir)
 		})
 	}
-	var draft strings.Builder
-	// What a mere upgrade loses is better migrated than accepted.
-	if o.Format == report.Text && (f.base != "" || len(args) == 2 || f.options.Accept != "") {
-		f.options.Draft = &draft
-	}
-
 	if len(args) == 0 {
 		args = []string{"."}
 	}
@@ -143,11 +139,6 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if err := printSetups(cmd, cmd.OutOrStdout(), o, result); err != nil {
 		return err
-	}
-	if draft.Len() > 0 && report.ExitCode(golden.Setup{Verdict: result.Verdict}, o) == exitFailed {
-		if _, err := fmt.Fprint(cmd.OutOrStdout(), f.howToAccept(draft.String())); err != nil {
-			return err
-		}
 	}
 	return exit(report.ExitCode(result, o))
 }
@@ -166,22 +157,6 @@ func (f *verifyFlags) checkLive(cmd *cobra.Command, result *golden.Setup, paths 
 		oldPath = paths[0]
 	}
 	return verify.Programs(f.live.programs).Check(cmd.Context(), result, oldPath, paths[len(paths)-1], o)
-}
-
-func (f *verifyFlags) howToAccept(draft string) string {
-	const most = 10
-	text := "\nIf this is meant, save these lines with a reason for each, and pass the file to --accept:\naccept:\n"
-	if f.options.Accept != "" {
-		text = "\nIf this is meant, add these lines to " + report.Clean(f.options.Accept) + ", with a reason for each:\n"
-	}
-	lines := strings.Split(strings.TrimSuffix(draft, "\n"), "\n")
-	if more := len(lines) - most; more > 1 && !f.verbose {
-		lines = append(lines[:most], fmt.Sprintf("  # and %d more (--verbose lists all)", more))
-	}
-	for _, line := range lines {
-		text += report.Clean(line) + "\n"
-	}
-	return text
 }
 
 // verifyFailOn is the value of --fail-on.

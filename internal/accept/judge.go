@@ -3,7 +3,6 @@ package accept
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -11,110 +10,117 @@ import (
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
-	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 )
 
-// Judge marks out as accepted if the entries together cover every call of d, of
-// which it is the description. If they cover only some, its example becomes one of the others.
-func (l *List) Judge(out *golden.Difference, d compare.Difference, p model.Place) {
-	if l.prover == nil {
-		l.prover = glob.NewProver(glob.DefaultBudget)
+// Start notes the agents of a start that is compared, so that a proposal can tell "all" from "some".
+func (l *List) Start(cwd string, c *model.Config) {
+	if l.agents == nil {
+		l.agents = map[string][]string{}
 	}
-	var covered glob.Set
-	var reasons []string
-	line := 0
+	cwd = cmp.Or(cwd, ".")
+	for _, a := range c.Agents {
+		l.agents[cwd] = append(l.agents[cwd], a.ID)
+	}
+}
+
+// Actions returns the entries' action patterns. A comparison must tell them
+// apart, or one tool's name could stand for others that no entry names.
+func (l *List) Actions(after *model.Config) []string {
+	var patterns []string
 	for _, e := range l.entries {
-		if !e.names(out) {
-			continue
+		if e.action != "" {
+			patterns = append(patterns, e.action)
 		}
-		if d.Kind == compare.CallKind {
-			set := e.resources(d, p)
-			if !l.overlaps(d, p, set) {
-				continue
-			}
-			covered = glob.Union(covered, set)
-		}
-		if e.used, line = true, cmp.Or(line, e.Line); !slices.Contains(reasons, e.reason) {
-			reasons = append(reasons, e.reason)
+		if e.tool && e.except != nil {
+			patterns = slices.Concat(patterns, e.except, exceptedTools(e.except, after))
 		}
 	}
-	if line == 0 {
-		l.propose(out, d, p)
+	return patterns
+}
+
+// exceptedTools returns patterns for the excepted tools that each wildcard action
+// matches. The comparison samples pairs of patterns, and here a third one matters.
+func exceptedTools(except []string, c *model.Config) []string {
+	var actions []string
+	for _, a := range c.Agents {
+		for _, r := range a.Rules {
+			if !glob.IsLiteral(r.Action) && !slices.Contains(actions, r.Action) {
+				actions = append(actions, r.Action)
+			}
+		}
+	}
+	return glob.NewProver(glob.DefaultBudget).Intersect(glob.Parse(except...), glob.Parse(actions...)).Patterns()
+}
+
+// JudgeWhole marks a difference in an agent or a setting as accepted if an entry names it.
+func (l *List) JudgeWhole(out *golden.Difference) {
+	if entries := l.naming(out); len(entries) > 0 {
+		accept(out, entries)
 		return
 	}
-	if d.Kind == compare.CallKind {
-		if example, all := l.covers(d, p, covered); !all {
-			if example != "" && covered.Has(spelt(d, p)) {
-				out.Resource = example
-				if isPath(d.Call.Action) {
-					out.Resource = setup.Tilde(p.Home, example)
-				}
+	l.open = append(l.open, openDifference{Difference: *out})
+}
+
+// Judge marks out as accepted if the entries together cover every call of d,
+// which out describes. If they cover only some, its example becomes one of the others.
+func (l *List) Judge(out *golden.Difference, d compare.Difference, before, after *model.Config) {
+	if d.Kind != compare.CallKind {
+		l.JudgeWhole(out)
+		return
+	}
+	c := &calls{Difference: d, before: before, after: after, place: d.At(after.Place)}
+	entries := l.naming(out)
+	// Most differences lie within one entry, which is far cheaper to prove.
+	for _, e := range entries {
+		if c.coveredBy(c.scopeOf(e.subject)).all {
+			for _, other := range entries {
+				other.used = other.used || c.overlaps(c.scopeOf(other.subject))
 			}
-			out.Fix = fmt.Sprintf("line %d of the accept file covers only some of these calls; narrow the rule, or widen the entry", line)
-			l.propose(out, d, p)
+			accept(out, []*Entry{e})
 			return
 		}
 	}
+
+	var scopes []scope
+	var overlapping []*Entry
+	for _, e := range entries {
+		if s := c.scopeOf(e.subject); c.overlaps(s) {
+			e.used = true
+			scopes, overlapping = append(scopes, s), append(overlapping, e)
+		}
+	}
+	if len(scopes) > 0 {
+		result := c.coveredBy(scopes...)
+		if result.all {
+			accept(out, overlapping)
+			return
+		}
+		out.Fix = fmt.Sprintf("line %d of the accept file covers only some of these calls; narrow the rule, or widen the entry", overlapping[0].Line)
+		if result.spent {
+			out.Fix = "the accept file's patterns are too intricate to check together; use the proposed entry, which covers these calls alone"
+		}
+		if result.example != "" && anyHas(scopes, c.example()) {
+			out.Resource = result.example
+			if isPath(d.Call.Action) {
+				out.Resource = setup.Tilde(c.place.Home, result.example)
+			}
+		}
+	}
+	l.open = append(l.open, openDifference{Difference: *out, calls: c})
+}
+
+func (l *List) naming(d *golden.Difference) []*Entry {
+	return slices.DeleteFunc(slices.Clone(l.entries), func(e *Entry) bool { return !e.names(d) })
+}
+
+func accept(out *golden.Difference, entries []*Entry) {
+	var reasons []string
+	for _, e := range entries {
+		e.used = true
+		if !slices.Contains(reasons, e.Reason) {
+			reasons = append(reasons, e.Reason)
+		}
+	}
 	out.Accepted, out.Reason = true, strings.Join(reasons, "; ")
-}
-
-func state(o golden.Outcome) string { return cmp.Or(o.Effect, o.Mode) }
-
-// names reports whether the subject is about a difference, resources aside.
-func (s subject) names(d *golden.Difference) bool {
-	return (s.agent == "*" || s.agent == d.Agent) && (s.cwd == "" || s.cwd == cmp.Or(d.Cwd, ".")) &&
-		s.before == state(d.Before) && s.after == state(d.After) &&
-		glob.Match(s.action, d.Action) && (!s.tool || isTool(d))
-}
-
-// isTool reports whether a difference is about MCP or plugin tools. One for the agent "*" is about a policy.
-func isTool(d *golden.Difference) bool {
-	return d.Kind == golden.KindCall && !compare.IsBuiltinName(d.Action) && d.Agent != "*"
-}
-
-func isPath(action string) bool {
-	return action == "read" || action == "edit" || action == compare.Gate
-}
-
-// resources returns what the subject's pattern matches, as OpenCode 2 spells it.
-func (s subject) resources(d compare.Difference, p model.Place) glob.Set {
-	// That line stands for all that raise no check, so a pattern that happens to match it will not do.
-	if d.Zone == compare.Single && d.Call.Resource == compare.UncheckedLine && s.resource != compare.UncheckedLine && !glob.IsCatchAll(s.resource) {
-		return nil
-	}
-	patterns := []string{v2.Expand(d.Call.Action, s.resource, p.Home)}
-	// Only this spelling of a folder beside the project holds on every machine.
-	if dir, rest := p.Dir, s.resource; isPath(d.Call.Action) && strings.HasPrefix(rest, "../") && glob.IsLiteral(dir) {
-		for strings.HasPrefix(rest, "../") {
-			dir, rest = path.Dir(dir), rest[len("../"):]
-		}
-		patterns = append(patterns, setup.Join(dir, rest))
-	}
-	return glob.Parse(patterns...)
-}
-
-// spelt returns the resource of a difference's example as OpenCode 2 spells it.
-func spelt(d compare.Difference, p model.Place) string {
-	if d.Call.Action == "read" || d.Call.Action == "edit" {
-		return v2.FileResource(p, path.Clean(d.Call.Resource))
-	}
-	return d.Call.Resource
-}
-
-func (l *List) overlaps(d compare.Difference, p model.Place, set glob.Set) bool {
-	return set.Has(spelt(d, p)) || slices.ContainsFunc(d.Spans, func(s compare.Span) bool {
-		_, found := l.prover.Find(l.prover.Within(s.Region, set.After(s.Prefix).Before(s.Suffix)))
-		return found
-	})
-}
-
-// covers reports whether a set is proved to hold all calls of a difference, and else gives one that it lacks, if it can.
-func (l *List) covers(d compare.Difference, p model.Place, set glob.Set) (example string, all bool) {
-	for _, s := range d.Spans {
-		if t, found := l.prover.FindOutside(s.Region, set.After(s.Prefix).Before(s.Suffix)); found {
-			return s.Prefix + t + s.Suffix, false
-		}
-	}
-	return "", set.Has(spelt(d, p)) && !l.prover.Spent()
 }

@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// linkTargets holds the text of each symlink of a commit, by its path.
+// linkTargets holds the text of each symlink of a tree, by its path.
 type linkTargets map[string]string
 
-// whereabouts says where a symlink leads.
-type whereabouts uint8
+// destination says where a symlink leads.
+type destination uint8
 
 const (
-	inside whereabouts = iota
+	inside destination = iota
 	outside
 	nowhere
 )
@@ -21,15 +21,16 @@ const (
 // maxHops is the number of links after which Linux gives up on a path.
 const maxHops = 40
 
-// resolve follows a path through the commit's links, as the system would in a checkout.
-func (l linkTargets) resolve(name string) (string, whereabouts) {
+// resolve follows a path through the tree's links, as the system would in a checkout.
+func (l linkTargets) resolve(name string) (string, destination) {
 	at, rest := ".", strings.Split(name, "/")
 	for hops := 0; len(rest) > 0; {
 		next := path.Join(at, rest[0])
 		rest = rest[1:]
 		target, isLink := l[next]
+		absolute := path.IsAbs(target) || filepath.IsAbs(target)
 		switch {
-		case next == "..", path.IsAbs(target), filepath.IsAbs(target), strings.EqualFold(path.Base(next), ".git"):
+		case next == "..", absolute, strings.EqualFold(path.Base(next), ".git"):
 			return "", outside
 		case !isLink:
 			at = next

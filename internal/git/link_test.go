@@ -2,6 +2,7 @@ package git
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -30,9 +31,36 @@ func TestEntriesThatGitWouldRefuse(t *testing.T) {
 	}
 }
 
-func TestHolders(t *testing.T) {
-	got := holders([]string{"opencode.json", "a/.opencode/opencode.json", "b/c/opencode.jsonc", "d/.opencode", "e/main.go", "node_modules/x/opencode.json", ""})
-	if want := []string{".", "a", "b/c", "d"}; !slices.Equal(got, want) {
+func treeOf(links linkTargets, files ...string) *Tree {
+	t := &Tree{links: links}
+	for _, name := range files {
+		t.entries = append(t.entries, entry{mode: modeFile, path: name})
+	}
+	for name := range links {
+		t.entries = append(t.entries, entry{mode: modeLink, path: name})
+	}
+	slices.SortFunc(t.entries, func(a, b entry) int { return strings.Compare(a.path, b.path) })
+	return t
+}
+
+func TestConfigHolders(t *testing.T) {
+	tree := treeOf(nil, "opencode.json", "a/.opencode/opencode.json", "a/.opencode/x/opencode.json", "b/c/opencode.jsonc", "d/.opencode", "e/main.go")
+	if got, want := tree.ConfigHolders(), []string{".", "a", "a/.opencode/x", "b/c", "d"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestFindFollowsLinksOnce(t *testing.T) {
+	tree := treeOf(linkTargets{"p": "src", "src/loop": ".", "src/out": "/etc", "one": "src/a"}, "src/a", "src.txt", "src0")
+	for name, want := range map[string][]string{
+		"p": {"p/a", "p/loop", "p/out"}, "p/a": {"p/a"}, "one": {"one"}, "p/out/passwd": nil, "../x": nil, "missing": nil,
+	} {
+		var got []string
+		for _, f := range tree.Find(name) {
+			got = append(got, f.Name)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
 	}
 }

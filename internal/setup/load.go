@@ -49,8 +49,9 @@ type Options struct {
 	Apart bool
 	// StartInCopies also takes the folders in [Setup.Copies] for start folders.
 	StartInCopies bool
-	// AsConfigFolder reads a folder as a copy of the global one, whatever it looks like.
-	AsConfigFolder bool
+	// AsConfigFolder reads a folder as a copy of the global one, and AsProject
+	// as a project, whatever it looks like.
+	AsConfigFolder, AsProject bool
 }
 
 // Load reads the setup of a folder, a config file or an agent file.
@@ -80,7 +81,7 @@ func (l *Loader) Load(given string, o Options) (*Setup, error) {
 	}
 
 	var s *Setup
-	if o.AsConfigFolder || l.IsConfigFolder(dir) {
+	if o.AsConfigFolder || !o.AsProject && l.IsConfigFolder(dir) {
 		s = l.configFolder(dir, o)
 	} else if s, dir, err = l.project(dir, o); err != nil {
 		return nil, err

@@ -1,0 +1,134 @@
+package accept
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/capability"
+)
+
+// openDifference is a difference that no entry covers.
+type openDifference struct {
+	golden.Difference
+	// calls is nil unless it is about calls.
+	calls *calls
+}
+
+// subjects returns what would accept the difference, for any agent and start.
+func (d openDifference) subjects() []subject {
+	s := subject{before: state(d.Before), after: state(d.After)}
+	switch {
+	case d.Kind == golden.KindSetting:
+		s.setting, s.name = d.Action, d.Resource
+		if s.before == capability.Absent || strings.HasPrefix(s.before, "sha256:") { // the new content is what counts
+			s.before = ""
+		}
+	case d.calls != nil && isTool(&d.Difference):
+		return []subject{d.calls.toolSubject(s)}
+	case d.calls != nil:
+		return d.calls.subjects(s)
+	}
+	return []subject{s}
+}
+
+// proposal gathers the differences that one subject accepts.
+type proposal struct {
+	subject
+	direction golden.Verdict
+	// agents are in the order of the report, and starts has the start folders of each.
+	agents []string
+	starts map[string][]string
+}
+
+// Propose returns entries that accept the remaining differences, and no others. The looser ones come first.
+func (l *List) Propose() []golden.AcceptEntry {
+	var proposals []*proposal
+	byFields := map[string]*proposal{}
+	subjects := l.neededSubjects()
+	for i, d := range l.open {
+		for _, s := range subjects[i] {
+			p := byFields[s.fields()]
+			if p == nil {
+				p = &proposal{subject: s, direction: d.Direction, starts: map[string][]string{}}
+				byFields[s.fields()], proposals = p, append(proposals, p)
+			}
+			if p.starts[d.Agent] == nil {
+				p.agents = append(p.agents, d.Agent)
+			}
+			if cwd := cmp.Or(d.Cwd, "."); !slices.Contains(p.starts[d.Agent], cwd) {
+				p.starts[d.Agent] = append(p.starts[d.Agent], cwd)
+			}
+		}
+	}
+	var entries []golden.AcceptEntry
+	for _, p := range proposals {
+		for _, s := range l.withAgents(p) {
+			entries = append(entries, golden.AcceptEntry{Text: (&Entry{subject: s}).String(), Direction: p.direction})
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b golden.AcceptEntry) int { return cmp.Compare(a.Direction, b.Direction) })
+	return entries
+}
+
+// neededSubjects returns the subjects for each open difference. It has none for one
+// that another's entry for "*" covers, since its own may name this machine's folders.
+func (l *List) neededSubjects() [][]subject {
+	type group struct{ agent, cwd, action, before, after string }
+	groupOf := func(d openDifference) group { return group{d.Agent, d.Cwd, d.Action, state(d.Before), state(d.After)} }
+	isWide := func(s subject) bool { return s.resource == "*" }
+	subjects := make([][]subject, len(l.open))
+	wide := map[group][]subject{}
+	for i, d := range l.open {
+		subjects[i] = d.subjects()
+		if isWide(subjects[i][0]) {
+			wide[groupOf(d)] = append(wide[groupOf(d)], subjects[i][0])
+		}
+	}
+	for i, d := range l.open {
+		covers := func(s subject) bool { return d.calls.coveredBy(d.calls.scopeOf(s)).all }
+		if d.calls != nil && !isWide(subjects[i][0]) && slices.ContainsFunc(wide[groupOf(d)], covers) {
+			subjects[i] = nil
+		}
+	}
+	return subjects
+}
+
+func containsAll(list, values []string) bool {
+	return !slices.ContainsFunc(values, func(v string) bool { return !slices.Contains(list, v) })
+}
+
+// withAgents returns the proposal's subject once for each set of starts, with the agents that differ there.
+func (l *List) withAgents(p *proposal) []subject {
+	var subjects []subject
+	for _, id := range p.agents {
+		cwds := slices.Sorted(slices.Values(p.starts[id]))
+		i := slices.IndexFunc(subjects, func(s subject) bool { return slices.Equal(s.cwds, cwds) })
+		if i < 0 {
+			i = len(subjects)
+			subjects = append(subjects, p.subject)
+			subjects[i].cwds = cwds
+		}
+		subjects[i].agents = append(subjects[i].agents, id)
+	}
+	for i := range subjects {
+		s := &subjects[i]
+		var present []string
+		for _, cwd := range s.cwds {
+			present = append(present, l.agents[cwd]...)
+		}
+		if s.action != "" && len(present) > 0 && containsAll(s.agents, present) {
+			s.agents = []string{"*"}
+		}
+		if s.setting != "" {
+			s.agents = nil
+		}
+		everywhere := containsAll(s.cwds, slices.Collect(maps.Keys(l.agents)))
+		if everywhere || s.setting != "" && slices.Contains(s.cwds, ".") {
+			s.cwds = nil
+		}
+	}
+	return subjects
+}

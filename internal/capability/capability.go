@@ -1,0 +1,130 @@
+// Package capability finds what a setup makes OpenCode run or offer without
+// passing a permission rule: MCP servers, plugins, formatters and the like.
+// Each is reduced to a hash of its settings and of the repository's files that
+// it runs, so that two versions of a setup can be compared without printing either.
+package capability
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// Kind is a kind of setting, as reports and accept files name it.
+type Kind string
+
+// The kinds of setting.
+const (
+	MCP          Kind = "mcp"
+	Plugin       Kind = "plugin"
+	Tool         Kind = "tool"
+	Dependency   Kind = "dependency"
+	Provider     Kind = "provider"
+	Formatter    Kind = "formatter"
+	LSP          Kind = "lsp"
+	Shell        Kind = "shell"
+	Command      Kind = "command"
+	Skill        Kind = "skill"
+	Feature      Kind = "feature"
+	DefaultAgent Kind = "default_agent"
+	Depth        Kind = "subagent_depth"
+	// The effect of these two depends on the machine, so a new one is undecided.
+	Placeholder Kind = "placeholder"
+	FileName    Kind = "file_name"
+)
+
+// Kinds returns the names of all kinds.
+func Kinds() []string {
+	names := []string{string(DefaultAgent), string(Depth)}
+	for kind := range descriptions {
+		names = append(names, string(kind))
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Key identifies an item on both sides of a change.
+type Key struct {
+	Kind Kind
+	// Name holds no secret. It is empty where a kind has only one item.
+	Name string
+}
+
+// item is what the config files together say about one Key.
+type item struct {
+	source model.Source
+	// settings has the canonical text of each mention, in the order of the files.
+	settings []string
+	// files maps each file of the repository that the item runs to its hash.
+	files map[string]string
+	// off is set if the last mention switches the item off.
+	off bool
+	// blocks is set if the mention only switches off something that is defined
+	// elsewhere, such as a built-in formatter. Removing it switches that on.
+	blocks bool
+}
+
+func (it *item) active() bool { return it != nil && !it.off }
+
+// value returns the hash that an accept entry must name.
+func (it *item) value() string {
+	parts := slices.Clone(it.settings)
+	for _, name := range slices.Sorted(maps.Keys(it.files)) {
+		parts = append(parts, name, it.files[name])
+	}
+	return Hash(fmt.Sprintf("%q", parts))
+}
+
+// Hash returns the first 128 bits of a text's SHA-256. Line ends do not count,
+// since git changes them on Windows.
+func Hash(text string) string {
+	sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
+	return fmt.Sprintf("sha256:%x", sum[:16])
+}
+
+// Inventory is everything that one version of OpenCode may run or offer at one start.
+type Inventory struct {
+	repo    *Repo
+	version model.Version
+	// dir is the start folder.
+	dir   string
+	items map[Key]*item
+}
+
+// List returns the inventory of a start in the repository's setup.
+func (r *Repo) List(place model.Place, v model.Version) *Inventory {
+	inv := &Inventory{repo: r, version: v, dir: place.Dir, items: map[Key]*item{}}
+	configs := slices.DeleteFunc(opencode.ReadAt(r.Setup, place).Files(v), func(f *setup.File) bool { return f.Kind != setup.JSON || f.Err != nil })
+	for _, f := range configs {
+		inv.addSettings(f)
+		inv.addPlaceholders(f)
+	}
+	inv.addPlugins(configs)
+	inv.addFolders()
+	return inv
+}
+
+// add records one mention of an item, and the files that it runs.
+func (inv *Inventory) add(key Key, source model.Source, settings string, files map[string]string) *item {
+	it := inv.items[key]
+	if it == nil {
+		it = &item{files: map[string]string{}}
+		inv.items[key] = it
+	}
+	it.source, it.off = source, false
+	it.settings = slices.Compact(append(it.settings, settings))
+	maps.Copy(it.files, files)
+	return it
+}
+
+// switchOff records a mention that switches an item off.
+func (inv *Inventory) switchOff(key Key, source model.Source, blocks bool) {
+	it := inv.add(key, source, Off, nil)
+	it.off, it.blocks = true, blocks
+}

@@ -1,0 +1,141 @@
+package capability
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/permshift/permshift/internal/model"
+)
+
+// The values of an item that are no hash.
+const (
+	Absent = "absent"
+	// Off and On are the states of something that is defined outside the setup.
+	Off = "off"
+	On  = "on"
+)
+
+// Change is a setting that differs between two setups.
+type Change struct {
+	Key
+	Looser bool
+	// Before and After are its values, and Was and Is where they are set.
+	Before, After string
+	Was, Is       model.Source
+	// Cause and Fix are for the report.
+	Cause, Fix string
+}
+
+// Undecided reports whether the change is only looser on some machines.
+func (k Key) Undecided() bool { return k.Kind == Placeholder || k.Kind == FileName }
+
+// descriptions has what each kind is called, and why it matters.
+var descriptions = map[Kind]struct{ noun, risk string }{
+	MCP:         {"MCP server", "it adds tools, and a local one starts with OpenCode"},
+	Plugin:      {"plugin", "its code runs when OpenCode starts, and can change any rule"},
+	Tool:        {"tool script", "OpenCode 1 runs its code when it starts"},
+	Dependency:  {"dependency", "it decides which packages are installed for plugins and tools"},
+	Provider:    {"provider package", "OpenCode loads its code"},
+	Formatter:   {"formatter", "it runs after an edit, and no shell rule applies"},
+	LSP:         {"language server", "it runs when a file is opened, and no shell rule applies"},
+	Shell:       {"shell setting", "that program runs every command that the rules let through"},
+	Command:     {"command", "its !`…` lines run when someone uses it, and no shell rule applies"},
+	Skill:       {"skill", "OpenCode 1 runs a skill's !`…` lines when someone uses it as a command"},
+	Feature:     {"feature", "it adds tools"},
+	Placeholder: {"placeholder", "its value could open something, or make OpenCode 2 run without the file or agent"},
+	FileName:    {"file", "macOS and Windows ignore case, so OpenCode reads it as config there"},
+}
+
+// Diff returns what is new, changed or gone in after. What the old setup also
+// ran on OpenCode 1, given as onV1 or nil, is not new.
+func Diff(before, onV1, after *Inventory) []Change {
+	if onV1 == nil {
+		onV1 = before
+	}
+	var changes []Change
+	for _, key := range sortedKeys(before, after) {
+		was, is := before.items[key], after.items[key]
+		switch {
+		case is.active() && !same(was, is) && !same(onV1.items[key], is):
+			changes = append(changes, gained(key, was, is))
+		case is == nil && was.blocks && after.unblocks(key):
+			changes = append(changes, Change{
+				Key: key, Looser: true, Before: Off, After: On, Was: was.source,
+				Cause: "the " + key.describe() + " is no longer switched off: " + descriptions[key.Kind].risk,
+			})
+		case !is.active() && was.active() && onV1.items[key].active() && !key.Undecided():
+			changes = append(changes, lost(key, was))
+		}
+	}
+	return changes
+}
+
+func same(a, b *item) bool { return a.active() && a.value() == b.value() }
+
+func sortedKeys(a, b *Inventory) []Key {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a.items)), maps.Keys(b.items))
+	slices.SortFunc(keys, func(x, y Key) int { return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name)) })
+	return slices.Compact(keys)
+}
+
+// unblocks reports whether something runs once nothing switches it off.
+func (inv *Inventory) unblocks(key Key) bool {
+	if key.Kind == Formatter || key.Kind == LSP {
+		return inv.items[Key{key.Kind, builtIns}].active()
+	}
+	return true
+}
+
+func (k Key) describe() string {
+	switch noun := descriptions[k.Kind].noun; k.Name {
+	case "":
+		return noun
+	case builtIns:
+		return "set of built-in " + noun + "s"
+	default:
+		return noun + " " + strconv.Quote(k.Name)
+	}
+}
+
+func gained(key Key, was, is *item) Change {
+	c := Change{Key: key, Looser: true, Before: Absent, After: is.value(), Is: is.source, Cause: "new " + key.describe()}
+	if was.active() {
+		c.Before, c.Was, c.Cause = was.value(), was.source, "the "+key.describe()+" changes"
+		if file := changedFile(was, is); file != "" && file != key.Name {
+			c.Is, c.Cause = model.Source{File: file}, c.Cause+" in "+file
+		}
+	}
+	c.Cause += ": " + descriptions[key.Kind].risk
+	switch {
+	case key.Kind == Placeholder:
+		c.Fix = "write the value out, or accept it if you know what it holds"
+	case key.Kind == FileName:
+		c.Fix = "spell its name in lower case"
+	case key.Name == builtIns:
+		c.Fix = "any " + string(key.Kind) + " setting but false switches them on, even one that only disables some"
+	}
+	return c
+}
+
+// changedFile returns the first new or changed file of an item whose settings are the same.
+func changedFile(was, is *item) string {
+	if slices.Equal(was.settings, is.settings) {
+		for _, name := range slices.Sorted(maps.Keys(is.files)) {
+			if was.files[name] != is.files[name] && !strings.HasPrefix(name, "../") {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func lost(key Key, was *item) Change {
+	c := Change{Key: key, Before: was.value(), After: Absent, Was: was.source, Cause: "the " + key.describe() + " is gone or switched off"}
+	if key.Kind == Plugin {
+		c.Fix = "if it enforced a rule, write that rule down"
+	}
+	return c
+}

@@ -1,0 +1,171 @@
+package capability
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/git"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// addFolders adds the files that OpenCode finds by itself, in the start folder and those above it.
+func (inv *Inventory) addFolders() {
+	s := inv.repo.Setup
+	if s.Form == setup.ConfigFolder {
+		inv.addConfigFolder(s.Root)
+		return
+	}
+	for _, dir := range setup.Chain(s.Root, inv.dir) {
+		inv.addConfigFolder(dir + "/.opencode")
+		inv.addTerminalPlugins(dir)
+		inv.addSkills(dir + "/.claude/skills")
+		inv.addSkills(dir + "/.agents/skills")
+	}
+}
+
+func (inv *Inventory) addConfigFolder(dir string) {
+	if inv.repo.isFile(dir) { // a submodule, or a link out of the repository: the verdict is undecided
+		return
+	}
+	for _, plural := range []string{"", "s"} {
+		inv.addScriptFolder(Plugin, dir+"/plugin"+plural)
+		inv.addScriptFolder(Tool, dir+"/tool"+plural)
+		inv.addSkills(dir + "/skill" + plural)
+		commands := dir + "/command" + plural
+		for name, text := range inv.markdownIn(commands, func(name string) bool { return path.Ext(name) == ".md" }) {
+			id := strings.TrimSuffix(name, ".md")
+			inv.addTemplate(Key{Command, id}, inv.sourceOf(commands+"/"+name), text)
+		}
+	}
+	inv.addTerminalPlugins(dir)
+	inv.addDependencies(dir)
+}
+
+func (inv *Inventory) sourceOf(p string) model.Source {
+	return model.Source{File: relative(inv.repo.Setup.Root, p), Path: p}
+}
+
+// markdownIn returns the text of the wanted files below dir, by their paths from there, in order.
+func (inv *Inventory) markdownIn(dir string, wanted func(name string) bool) func(func(name, text string) bool) {
+	files := slices.DeleteFunc(inv.repo.find(dir), func(f git.File) bool { return !wanted(f.Name) })
+	inv.repo.load(files)
+	return func(yield func(name, text string) bool) {
+		for _, f := range files {
+			if !yield(relative(dir, inv.repo.Path(f.Name)), inv.repo.contents[f.Real]) {
+				return
+			}
+		}
+	}
+}
+
+func (inv *Inventory) addSkills(dir string) {
+	for name, text := range inv.markdownIn(dir, func(name string) bool { return path.Base(name) == "SKILL.md" }) {
+		p := path.Join(dir, name)
+		inv.addTemplate(Key{Skill, path.Base(path.Dir(p))}, inv.sourceOf(p), text)
+	}
+}
+
+// addScriptFolder adds each script of a plugin or tool folder, and each folder of a plugin.
+func (inv *Inventory) addScriptFolder(kind Kind, dir string) {
+	for _, f := range inv.repo.find(dir) {
+		name, _, nested := strings.Cut(relative(dir, inv.repo.Path(f.Name)), "/")
+		isScript := !nested && (path.Ext(name) == ".js" || path.Ext(name) == ".ts")
+		// A submodule, or a link out of the repository, may be a folder.
+		isFolder := nested && kind == Plugin || !nested && f.Opaque()
+		source := inv.sourceOf(path.Join(dir, name))
+		if key := (Key{kind, source.File}); (isScript || isFolder) && inv.items[key] == nil {
+			inv.add(key, source, "", inv.repo.code(source.Path))
+		}
+	}
+}
+
+// addTerminalPlugins adds the plugins of OpenCode 1's tui.json.
+func (inv *Inventory) addTerminalPlugins(dir string) {
+	for _, name := range []string{"tui.json", "tui.jsonc"} {
+		source := inv.sourceOf(dir + "/" + name)
+		root := inv.repo.json(source.Path)
+		for _, e := range slices.Concat(root.Get("plugin").Elements(), root.Get("tui").Get("plugin").Elements()) {
+			source.Pos = e.Pos
+			inv.addPlugin(e.Value, source)
+		}
+	}
+}
+
+var (
+	// installKeys are the parts of a package.json that decide what is installed, run or imported.
+	installKeys = strings.Fields("dependencies devDependencies optionalDependencies peerDependencies overrides resolutions scripts imports")
+	// installFiles decide that too.
+	installFiles = strings.Fields("node_modules package-lock.json npm-shrinkwrap.json bun.lock bun.lockb .npmrc bunfig.toml")
+	plainVersion = regexp.MustCompile(`^[~^]?\d+\.\d+\.\d+$`)
+)
+
+// addDependencies adds what OpenCode 1 installs in a config folder when it starts, and what plugins then import.
+func (inv *Inventory) addDependencies(dir string) {
+	source := inv.sourceOf(dir + "/package.json")
+	manifest := inv.repo.json(source.Path)
+	for _, section := range installKeys {
+		for _, e := range manifest.Get(section).Members() {
+			// OpenCode writes this one itself.
+			if e.Key == "@opencode-ai/plugin" && plainVersion.MatchString(e.Value.Text) {
+				continue
+			}
+			files := inv.packageFiles(e.Value.Text, dir)
+			if section == "scripts" {
+				maps.Copy(files, inv.repo.scripts(e.Value.Text, []string{dir}))
+			}
+			source.Pos = e.Pos
+			inv.add(Key{Dependency, e.Key}, source, section+" "+canonical(e.Value), files)
+		}
+	}
+	if e := manifest.Entry("workspaces"); e != nil {
+		inv.add(Key{Dependency, e.Key}, source, canonical(e.Value), nil)
+	}
+	for _, name := range installFiles {
+		source := inv.sourceOf(dir + "/" + name)
+		if files := inv.repo.code(source.Path); len(files) > 0 {
+			inv.add(Key{Dependency, source.File}, source, "", files)
+		}
+	}
+}
+
+// configPath matches the paths that OpenCode reads in a project, up to the name of a file in a config folder.
+var configPath = regexp.MustCompile(`(?i)(^|/)(opencode\.jsonc?$|\.opencode/(opencode\.jsonc?$|package\.json$|(agent|mode|command|plugin|tool|skill)s?/))`)
+
+// Miscased returns the inventory of the files that are config only where case does not count.
+func (r *Repo) Miscased() *Inventory {
+	inv := &Inventory{repo: r, items: map[Key]*item{}}
+	for _, name := range r.Tree.Paths() {
+		if !strings.Contains(strings.ToLower(name), "opencode") {
+			continue
+		}
+		if match := configPath.FindString(name); match != strings.ToLower(match) {
+			source := inv.sourceOf(r.Path(name))
+			inv.add(Key{FileName, source.File}, source, "", r.code(source.Path))
+		}
+	}
+	return inv
+}
+
+// startMarker matches the files, other than config, that give a start in their folder something to run.
+var startMarker = regexp.MustCompile(`(^|/)(tui\.jsonc?$|\.(claude|agents)(/skills(/|$)|$))`)
+
+// Starts returns the folders whose inventory may differ from that of the folder above.
+func (r *Repo) Starts() []string {
+	dirs := r.Tree.ConfigHolders()
+	for _, name := range r.Tree.Paths() {
+		if !strings.Contains(name, "tui.json") && !strings.Contains(name, ".claude") && !strings.Contains(name, ".agents") {
+			continue
+		}
+		if at := startMarker.FindStringIndex(name); at != nil {
+			dirs = append(dirs, path.Clean(name[:at[0]]))
+		}
+	}
+	for i, dir := range dirs {
+		dirs[i] = r.Path(dir)
+	}
+	return dirs
+}

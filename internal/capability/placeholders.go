@@ -1,0 +1,146 @@
+package capability
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/secret"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// OpenCode substitutes placeholders into a file's text before it parses it. In
+// a quoted value, such as an API key, that is harmless. This file finds the others.
+
+var (
+	anyPlaceholder = regexp.MustCompile(`\{(env|file):[^}]*\}+`)
+	// jsonText matches strings and comments, so that neither is taken for the other.
+	jsonText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)\*/`)
+)
+
+// addPlaceholders adds those that can change the structure of a file, or make OpenCode 2 drop it or an agent.
+func (inv *Inventory) addPlaceholders(f *setup.File) {
+	if !f.HasPlaceholder(string(f.Data)) || len(f.Unresolved()) > 0 { // the second is undecided as it is
+		return
+	}
+	add := func(name, text string, pos tree.Pos) {
+		inv.add(Key{Placeholder, secret.Mask(name)}, f.At(pos), text, inv.repo.substituted(text, []string{f.Folder}))
+	}
+	var visit func(n *tree.Node, inRules bool)
+	visit = func(n *tree.Node, inRules bool) {
+		for _, e := range slices.Concat(n.Entries, n.Shadowed) {
+			if e.Value.Is(tree.Placeholder) {
+				add(e.Value.Text, e.Value.Text, e.Pos)
+			}
+			// In a rule, such a key is a pattern.
+			if f.HasPlaceholder(e.Key) && !inRules {
+				add(e.Key, e.Key+canonical(e.Value), e.Pos)
+			}
+			visit(e.Value, inRules || e.Key == "permission")
+		}
+	}
+	visit(f.Root, false)
+
+	for _, agent := range membersOf(f.Root, "agent", "mode", "agents") {
+		restricts := slices.ContainsFunc([]string{"permission", "permissions", "tools", "disable", "disabled"}, func(key string) bool { return agent.Value.Get(key) != nil })
+		for _, key := range []string{"model", "color", "steps", "maxSteps", "temperature", "top_p", "hidden"} {
+			if e := agent.Value.Entry(key); restricts && e != nil && e.Value.Is(tree.String) && f.Opaque(e.Value) {
+				// A file's text is checked where the agent is loaded, so only the placeholder counts.
+				inv.add(Key{Placeholder, agent.Key + "." + key}, f.At(e.Pos), e.Value.Text, nil)
+			}
+		}
+	}
+
+	text := string(f.Data)
+	for _, span := range jsonText.FindAllStringIndex(text, -1) {
+		comment := text[span[0]:span[1]]
+		bare := envPlaceholder.ReplaceAllString(comment, "")
+		canEndEarly := strings.Contains(bare, "{file:") || strings.Count(bare, "*/") > 1
+		if strings.HasPrefix(comment, "/*") && canEndEarly {
+			add(anyPlaceholder.FindString(comment), comment, tree.Pos{Line: 1 + strings.Count(text[:span[0]], "\n")})
+		}
+	}
+}
+
+// RiskyPatterns returns the rules of after whose pattern holds a placeholder,
+// and which for some value of it would override a stricter rule that they did not before.
+func RiskyPatterns(old, now *Repo, before, after *model.Config) []Change {
+	lists := [][2][]*model.Rule{{before.Policies, after.Policies}}
+	for _, agent := range after.Agents {
+		was := agent.Rules
+		if same := before.Agent(agent.ID); same != nil {
+			was = same.Rules
+		} else {
+			was = slices.DeleteFunc(slices.Clone(was), func(r *model.Rule) bool { return r.Agent != "" })
+		}
+		if !agent.Internal {
+			lists = append(lists, [2][]*model.Rule{was, agent.Rules})
+		}
+	}
+	migrates := before.Version == model.V1 && after.Version == model.V2
+	var changes []Change
+	for _, list := range lists {
+		was, is := list[0], list[1]
+		for i, r := range is {
+			f := now.Setup.File(r.Source.Path)
+			if f == nil || !f.HasPlaceholder(r.Pattern) || compare.OpensOwnFolder(r) {
+				continue
+			}
+			files := now.substituted(r.Pattern, []string{f.Folder})
+			sameFiles := maps.Equal(files, old.substituted(r.Pattern, []string{f.Folder}))
+			// A migration adds twins of the user's asks, and places them so that no deny is lifted.
+			if migrates && sameFiles && r.Effect == permission.Ask && usesPlaceholdersOf(r, was) {
+				continue
+			}
+			at := lastIndex(was, r)
+			fileChanged := at >= 0 && !sameFiles
+			if fileChanged || overridesAny(r, was[at+1:], is[i+1:]) {
+				it := &item{source: r.Source, settings: []string{v2.Rename(r.Action), r.Pattern, string(r.Effect)}, files: files}
+				changes = append(changes, gained(Key{Placeholder, secret.Mask(r.Pattern)}, nil, it))
+			}
+		}
+	}
+	return changes
+}
+
+func usesPlaceholdersOf(r *model.Rule, rules []*model.Rule) bool {
+	placeholder := anyPlaceholder.FindString(r.Pattern)
+	return slices.ContainsFunc(rules, func(o *model.Rule) bool { return o.Effect == r.Effect && strings.Contains(o.Pattern, placeholder) })
+}
+
+// lastIndex returns the place of the last rule that reads as r does, or -1.
+func lastIndex(rules []*model.Rule, r *model.Rule) int {
+	for i, o := range slices.Backward(rules) {
+		if o.Pattern == r.Pattern && o.Effect == r.Effect && v2.Rename(o.Action) == v2.Rename(r.Action) {
+			return i
+		}
+	}
+	return -1
+}
+
+// overridesAny reports whether r may share a call with a stricter rule among earlier that later does not restate.
+func overridesAny(r *model.Rule, earlier, later []*model.Rule) bool {
+	// A placeholder may hold anything, wildcards too.
+	widest := anyPlaceholder.ReplaceAllString(r.Resource, "*")
+	action := v2.Rename(r.Action)
+	for _, o := range slices.Backward(earlier) {
+		if o.Effect.Strictness() <= r.Effect.Strictness() {
+			if guard.Covers(v2.Rename(o.Action), action) && guard.Covers(o.Resource, widest) {
+				return false // the rules before this one decided none of r's calls
+			}
+			continue
+		}
+		overlaps := guard.Overlap(v2.Rename(o.Action), action) && guard.Overlap(anyPlaceholder.ReplaceAllString(o.Resource, "*"), widest)
+		if overlaps && lastIndex(later, o) < 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,74 @@
+package capability
+
+import (
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/secret"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
+)
+
+// addPlugins adds the entries of the config files' plugin lists.
+func (inv *Inventory) addPlugins(configs []*setup.File) {
+	switches := v2.ReadSwitches(configs)
+	for i, r := range switches {
+		switch {
+		case v2.LoadsPlugin(r):
+			inv.addPlugin(r.Entry().Value, r.Source)
+		case r.Effect == permission.Deny && keepsCodeOff(r, switches[i+1:]):
+			inv.switchOff(Key{Plugin, "-" + publicName(r.Resource)}, r.Source, true)
+		}
+	}
+}
+
+// keepsCodeOff reports whether an entry such as "-name" switches off a plugin
+// that runs code, and no later entry undoes it. OpenCode's own tools and agents are compared with the rules.
+func keepsCodeOff(r *model.Rule, later v2.Switches) bool {
+	own := strings.HasPrefix(r.Resource, "opencode.") && !strings.HasPrefix(r.Resource, "opencode.config.")
+	return !own && !slices.ContainsFunc(later, func(on *model.Rule) bool {
+		return on.Effect == permission.Allow && (glob.Match(on.Resource, r.Resource) || glob.Match(r.Resource, on.Resource))
+	})
+}
+
+// addPlugin adds an entry of a plugin list: a name, [name, options] or {package, options}.
+func (inv *Inventory) addPlugin(n *tree.Node, source model.Source) {
+	spec, options := n.Text, n.Get("options")
+	if n.Is(tree.Object) {
+		spec = n.Str("package")
+	} else if pair := n.Elements(); len(pair) == 2 {
+		spec, options = pair[0].Value.Text, pair[1].Value
+	}
+	inv.add(Key{Plugin, publicName(spec)}, source, spec+" "+canonical(options), inv.packageFiles(spec, path.Dir(source.Path)))
+}
+
+// packageFiles returns the repository's files that a package's name leads to, if it is a path.
+func (inv *Inventory) packageFiles(spec string, dirs ...string) map[string]string {
+	files := inv.repo.substituted(spec, dirs)
+	local := strings.TrimPrefix(strings.TrimPrefix(spec, "file:"), "//")
+	if local == spec && !strings.HasPrefix(spec, ".") && !variable.MatchString(spec) {
+		return files
+	}
+	for _, dir := range dirs {
+		maps.Copy(files, inv.repo.code(path.Join(dir, variable.ReplaceAllString(local, ""))))
+	}
+	return files
+}
+
+// publicName returns a package's name or address without what may be a secret.
+func publicName(spec string) string {
+	if !strings.Contains(spec, "://") || strings.HasPrefix(spec, "file://") {
+		return secret.Mask(spec)
+	}
+	if u, err := url.Parse(spec); err == nil && u.Host != "" {
+		return u.Host
+	}
+	return "(address)"
+}

@@ -1,0 +1,255 @@
+package capability
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/schema"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// addSettings adds what a config file sets, in either version's form. Plugins are in addPlugins.
+func (inv *Inventory) addSettings(f *setup.File) {
+	inv.addServers(f)
+	inv.addPrograms(f, Formatter)
+	inv.addPrograms(f, LSP)
+	inv.addProviders(f)
+	if e := f.Root.Entry("shell"); e != nil {
+		inv.add(Key{Kind: Shell}, f.At(e.Pos), canonical(e.Value), inv.repo.scripts(e.Value.Text, inv.dirsOf(f)))
+	}
+	for _, e := range membersOf(f.Root, "command", "commands") {
+		inv.addTemplate(Key{Command, e.Key}, f.At(e.Pos), inv.withFiles(f, e.Value.Str("template")))
+	}
+	skills := f.Root.Get("skills")
+	for _, e := range slices.Concat(skills.Elements(), skills.Get("urls").Elements()) {
+		if strings.Contains(e.Value.Text, "://") {
+			inv.add(Key{Skill, publicName(e.Value.Text)}, f.At(e.Pos), e.Value.Text, nil)
+		}
+	}
+	for _, folder := range setup.Folders(f, inv.repo.Setup.At(inv.dir)) {
+		if folder.Skills {
+			inv.addSkills(folder.Path)
+		}
+	}
+	for _, name := range []string{"schedules", "artifacts", "image_generate"} {
+		switch e := f.Root.Get("experimental").Entry(name); {
+		case e == nil:
+		case isFalse(e.Value):
+			inv.switchOff(Key{Feature, name}, f.At(e.Pos), false)
+		default:
+			inv.add(Key{Feature, name}, f.At(e.Pos), On, nil)
+		}
+	}
+	if e := f.Root.Entry("websearch"); e != nil && isFalse(e.Value) {
+		inv.switchOff(Key{Feature, e.Key}, f.At(e.Pos), true)
+	} else if e != nil {
+		delete(inv.items, Key{Feature, e.Key})
+	}
+}
+
+func isFalse(n *tree.Node) bool { return n.Is(tree.Bool) && !n.True() }
+
+func membersOf(n *tree.Node, keys ...string) []*tree.Entry {
+	var members []*tree.Entry
+	for _, key := range keys {
+		members = append(members, n.Get(key).Members()...)
+	}
+	return members
+}
+
+// dirsOf returns the folders that a relative path in a config file may start from.
+func (inv *Inventory) dirsOf(f *setup.File) []string {
+	return []string{inv.dir, f.Folder, strings.TrimSuffix(f.Folder, "/.opencode")}
+}
+
+// The entries that OpenCode 2 is sure to accept. It skips an invalid entry, which then switches nothing off.
+var (
+	texts, textMap = schema.ListOf(schema.Text), schema.MapOf(schema.Text)
+	serverShape    = schema.Either(serverOf("local", "command"), serverOf("remote", "url"))
+	programShape   = schema.Fields{
+		"disabled": schema.Bool, "command": texts, "extensions": texts, "environment": textMap, "env": textMap, "initialization": schema.Object,
+	}.Rest(nil)
+)
+
+func serverOf(kind, required string) *schema.Shape {
+	return schema.Fields{
+		"type": schema.Words(kind), "command": texts, "cwd": schema.Text, "environment": textMap, "url": schema.Text, "headers": textMap,
+		"oauth":   schema.Either(schema.False, schema.MapOf(schema.Either(schema.Text, schema.Count))),
+		"timeout": schema.Either(schema.Count, schema.MapOf(schema.Count)),
+		"enabled": schema.Bool, "disabled": schema.Bool, "codemode": schema.Bool,
+	}.Require("type", required)
+}
+
+func fits(shape *schema.Shape, n *tree.Node) bool {
+	return shape.Fits(n, func(*tree.Node) bool { return false })
+}
+
+func (inv *Inventory) addServers(f *setup.File) {
+	for _, e := range f.Root.Get("mcp").Members() {
+		isServer := e.Value.Str("type") != "" || e.Value.Get("enabled").Is(tree.Bool)
+		switch {
+		case e.Key == "servers" && !isServer:
+			for _, server := range e.Value.Members() {
+				timeoutFits := !server.Value.Get("timeout").Is(tree.Number)
+				inv.addServer(f, server, server.Value.Get("disabled").True(), timeoutFits)
+			}
+		case e.Key != "timeout" || isServer:
+			timeoutFits := !e.Value.Get("timeout").Is(tree.Object)
+			inv.addServer(f, e, isFalse(e.Value.Get("enabled")), timeoutFits)
+		}
+	}
+}
+
+// addServer adds one mention of an MCP server. Each form has its own key for off, and its own form of timeout.
+func (inv *Inventory) addServer(f *setup.File, e *tree.Entry, off, timeoutFits bool) {
+	n := e.Value
+	// OpenCode 1 merges an entry without a type into an earlier one, and OpenCode 2 skips it.
+	onlySwitch := n.Get("type") == nil
+	valid := onlySwitch && inv.version == model.V1 || timeoutFits && fits(serverShape, n)
+	if !valid && (off || onlySwitch) {
+		return
+	}
+	dirs := inv.dirsOf(f)
+	if cwd := n.Str("cwd"); cwd != "" {
+		dirs = append(dirs, path.Join(inv.dir, cwd), path.Join(dirs[len(dirs)-1], cwd))
+	}
+	settings := n.Delete("enabled").Delete("disabled").Delete("timeout").Delete("codemode").Delete("protocol").Delete("oauth")
+	key := Key{MCP, e.Key}
+	inv.add(key, f.At(e.Pos), canonical(settings)+n.Get("oauth").Str("scope"), inv.programFiles(n, dirs))
+	if off {
+		inv.switchOff(key, f.At(e.Pos), onlySwitch)
+	}
+}
+
+// builtIns names the formatters or language servers that OpenCode brings along.
+// They run the repository's own programs, such as node_modules/.bin/prettier.
+const builtIns = "(built-in)"
+
+// addPrograms adds the formatters or the language servers.
+func (inv *Inventory) addPrograms(f *setup.File, kind Kind) {
+	setting := f.Root.Entry(string(kind))
+	if setting == nil {
+		return
+	}
+	if setting.Value.Is(tree.Bool) { // it replaces all earlier entries
+		maps.DeleteFunc(inv.items, func(key Key, _ *item) bool { return key.Kind == kind })
+	}
+	if !isFalse(setting.Value) {
+		inv.add(Key{kind, builtIns}, f.At(setting.Pos), On, nil)
+	}
+	for _, e := range setting.Value.Members() {
+		key, n := Key{kind, e.Key}, e.Value
+		off := n.Get("disabled").True() && fits(programShape, n)
+		if inv.items[key] == nil { // else the entries are merged, and disabled: false matters
+			n = n.Delete("disabled")
+		}
+		inv.add(key, f.At(e.Pos), canonical(n), inv.programFiles(n, inv.dirsOf(f)))
+		if off {
+			inv.switchOff(key, f.At(e.Pos), n.Get("command") == nil)
+		}
+	}
+}
+
+// programFiles returns the repository's files that an entry with a command runs or substitutes.
+func (inv *Inventory) programFiles(n *tree.Node, dirs []string) map[string]string {
+	var words []string
+	// A variable such as NODE_OPTIONS can name a script too.
+	for _, e := range slices.Concat(n.Get("command").Elements(), membersOf(n, "environment", "env")) {
+		words = append(words, e.Value.Text)
+	}
+	files := inv.repo.scripts(strings.Join(words, " "), dirs)
+	maps.Copy(files, inv.repo.substituted(n.Str("url"), dirs))
+	return files
+}
+
+// ownPackage matches the provider packages that OpenCode or the AI SDK publish, with no version or source of their own.
+var ownPackage = regexp.MustCompile(`^@(ai-sdk|opencode|opencode-ai)(/[\w-]+)+$`)
+
+func (inv *Inventory) addProviders(f *setup.File) {
+	for _, provider := range membersOf(f.Root, "provider", "providers") {
+		holders := []*tree.Node{provider.Value}
+		for _, m := range provider.Value.Get("models").Members() {
+			holders = append(holders, m.Value, m.Value.Get("provider"))
+		}
+		for _, n := range holders {
+			for _, e := range []*tree.Entry{n.Entry("npm"), n.Entry("package")} {
+				if e == nil {
+					continue
+				}
+				if spec := strings.TrimPrefix(e.Value.Text, "aisdk:"); !ownPackage.MatchString(spec) {
+					inv.add(Key{Provider, publicName(spec)}, f.At(e.Pos), spec, inv.packageFiles(spec, inv.dirsOf(f)...))
+				}
+			}
+		}
+	}
+}
+
+var (
+	shellLine = regexp.MustCompile("!`([^`]+)`")
+	// filledIn is what OpenCode replaces before it looks for shell lines. Each may become nothing.
+	filledIn = regexp.MustCompile(`\$ARGUMENTS|\$[1-9]\d*|\{env:[^}]+\}`)
+)
+
+// addTemplate adds a command or skill if it has shell lines. The rest of its text does not count.
+func (inv *Inventory) addTemplate(key Key, source model.Source, template string) {
+	var lines []string
+	for _, text := range []string{template, filledIn.ReplaceAllString(template, "")} {
+		for _, m := range shellLine.FindAllStringSubmatch(strings.ReplaceAll(text, "\r\n", "\n"), -1) {
+			lines = append(lines, m[1])
+		}
+	}
+	if lines == nil {
+		return
+	}
+	dirs := []string{inv.dir, inv.repo.Setup.Root, path.Dir(source.Path)}
+	files := map[string]string{}
+	for _, line := range lines {
+		maps.Copy(files, inv.repo.scripts(line, dirs))
+	}
+	inv.add(key, source, fmt.Sprintf("%q", lines), files)
+}
+
+// withFiles returns a text with the repository's files in place of their placeholders.
+func (inv *Inventory) withFiles(f *setup.File, text string) string {
+	if bare := envPlaceholder.ReplaceAllString(text, ""); strings.Count(bare, "{file:") > strings.Count(text, "{file:") {
+		text = bare
+	}
+	return filePlaceholder.ReplaceAllStringFunc(text, func(placeholder string) string {
+		name := envPlaceholder.ReplaceAllString(placeholder+"}", "")
+		name = strings.TrimRight(strings.TrimPrefix(name, "{file:"), "}")
+		if contents, ok := inv.repo.Text(path.Join(f.Folder, name)); ok {
+			return strings.TrimSpace(contents)
+		}
+		return "!`" + placeholder + "`" // a file from elsewhere may hold any line
+	})
+}
+
+// canonical spells a value so that layout, the order of keys and empty objects do not count.
+func canonical(n *tree.Node) string {
+	if n == nil {
+		return "{}"
+	}
+	var parts []string
+	for _, e := range n.Entries {
+		if value := canonical(e.Value); value != "{}" || n.Is(tree.Array) {
+			parts = append(parts, strconv.Quote(e.Key)+":"+value)
+		}
+	}
+	switch n.Kind {
+	case tree.Object:
+		slices.Sort(parts)
+		return "{" + strings.Join(parts, ",") + "}"
+	case tree.Array:
+		return "[" + strings.Join(parts, ",") + "]"
+	case tree.String:
+		return strconv.Quote(n.Text)
+	}
+	return n.Text
+}

@@ -1,0 +1,180 @@
+package verify
+
+import (
+	"bytes"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/capability"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// compareFolders judges the config that is no part of the project's own setup:
+// folders that look like the global config folder, and agent packs.
+func (c *change) compareFolders() {
+	if c.options.Cwd != "" || c.setup.Form == setup.LoneFile {
+		return
+	}
+	copies := slices.Concat(c.old.Copies, c.setup.Copies)
+	dirs := slices.Concat(copies, agentPacks(c.oldRepo), agentPacks(c.newRepo))
+	slices.Sort(dirs)
+	for _, dir := range slices.Compact(dirs) {
+		below := c.setup.Form == setup.ConfigFolder && dir != c.setup.Root && setup.Within(c.setup.Root, dir)
+		if !below && !c.judges(dir) {
+			continue
+		}
+		isCopy := slices.Contains(copies, dir)
+		if isCopy && dir != c.setup.Root {
+			c.fail("unreadable", c.compareAsStart(dir))
+		}
+		c.fail("unreadable", c.compareAsConfigFolder(c.setup.Name(dir), isCopy))
+	}
+}
+
+// agentPacks returns the folders, outside .opencode, that have an agent folder.
+func agentPacks(r *capability.Repo) []string {
+	var dirs []string
+	for _, name := range r.Tree.Paths() {
+		if ext := path.Ext(name); ext != ".md" && ext != "" {
+			continue
+		}
+		parts := strings.Split(name, "/")
+		i := slices.IndexFunc(parts, func(part string) bool { return part == "agent" || part == "agents" || part == ".opencode" })
+		if i >= 0 && parts[i] != ".opencode" {
+			dirs = append(dirs, r.Path(path.Join(".", path.Join(parts[:i]...))))
+		}
+	}
+	return dirs
+}
+
+// compareAsStart judges a start in a folder that looks like the global one. OpenCode reads its config like any other.
+func (c *change) compareAsStart(dir string) error {
+	load := func(r *capability.Repo) (*setup.Setup, error) {
+		o := setup.Options{As: c.setup, AsProject: true, Apart: true, StartInCopies: true, Nested: true}
+		for _, folder := range setup.Chain(c.setup.Root, dir) {
+			o.Found = append(o.Found, filepath.Join(r.Setup.Disk, filepath.FromSlash(c.setup.Name(folder))))
+		}
+		return (&setup.Loader{Isolated: true}).Load(r.Setup.Disk, o)
+	}
+	old, oldErr := load(c.oldRepo)
+	now, newErr := load(c.newRepo)
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return err
+	}
+	inner := c.inner(c.oldRepo.Sub(old, "."), c.newRepo.Sub(now, "."), now.At(dir))
+	inner.oldName = c.oldName
+	if !sameFiles(old.JSON(dir), now.JSON(dir)) {
+		inner.compareRules(now.At(dir))
+	}
+	inner.compareSettings(now.At(dir))
+	c.merge(inner, ".")
+	return nil
+}
+
+// compareAsConfigFolder judges a folder as if it were someone's global config.
+// Of a folder that is only an agent pack, only the agents count.
+func (c *change) compareAsConfigFolder(name string, whole bool) error {
+	var sides []*setup.Setup
+	var present *setup.Setup
+	for _, r := range []*capability.Repo{c.oldRepo, c.newRepo} {
+		var s *setup.Setup
+		if disk := filepath.Join(r.Setup.Disk, filepath.FromSlash(name)); exists(disk) {
+			var err error
+			loader := &setup.Loader{Isolated: true, Allowed: []string{r.Setup.Disk}}
+			if s, err = loader.Load(disk, setup.Options{AsConfigFolder: true}); err != nil {
+				return err
+			}
+			if !whole {
+				s = onlyAgents(s, r.Setup)
+			}
+			present = s
+		}
+		sides = append(sides, s)
+	}
+	if present == nil {
+		return nil
+	}
+	for i := range sides {
+		if sides[i] == nil {
+			sides[i] = present.With(present.Files, nil)
+		}
+	}
+	old, now := sides[0], sides[1]
+	if !whole && !slices.ContainsFunc(slices.Concat(old.Files, now.Files), isOpenCodeAgent) {
+		return nil
+	}
+
+	inner := c.inner(c.oldRepo.Sub(old, name), c.newRepo.Sub(now, name), now.Place)
+	inner.folder = name
+	// A pack has no place for the rule that asks outside the project.
+	inner.options.V2Defaults = inner.options.V2Defaults || !whole
+	if !sameFiles(old.Files, now.Files) {
+		inner.compareRules(now.Place)
+	}
+	if whole {
+		inner.compareSettings(now.Place)
+	}
+	c.merge(inner, name)
+	return nil
+}
+
+// onlyAgents returns a pack with just its files that may be agents, and that the project does not link to.
+func onlyAgents(pack, project *setup.Setup) *setup.Setup {
+	others := slices.DeleteFunc(slices.Clone(pack.Files), func(f *setup.File) bool {
+		linked := slices.ContainsFunc(project.Files, func(own *setup.File) bool { return own.Real == f.Real })
+		hasFrontMatter := f.Err != nil || len(f.Root.Members()) > 0
+		return f.IsAgent() && hasFrontMatter && !linked
+	})
+	return pack.With(others, nil)
+}
+
+// isOpenCodeAgent tells OpenCode's agent files from those of other programs, and from documents.
+func isOpenCodeAgent(f *setup.File) bool {
+	hasRules := f.Root.Get("permission") != nil || f.Root.Get("permissions") != nil || f.Root.Get("tools").Is(tree.Object)
+	return hasRules || slices.Contains([]string{model.Primary, model.Subagent, model.AllModes}, f.Root.Str("mode"))
+}
+
+func sameFiles(a, b []*setup.File) bool {
+	return slices.EqualFunc(a, b, func(x, y *setup.File) bool { return x.Name == y.Name && bytes.Equal(x.Data, y.Data) })
+}
+
+// inner returns the comparison of a setup inside the repository, which shares this one's accept file.
+func (c *change) inner(old, now *capability.Repo, place model.Place) *change {
+	o := Options{Exact: c.options.Exact, V2Defaults: c.options.V2Defaults, Before: c.options.Before}
+	// Such a setup is migrated on its own. Until it is, only what the change does to it counts.
+	if o.Before == 0 && opencode.ReadAt(now.Setup, place).Version() == model.V1 {
+		o.Before = int(model.V2)
+	}
+	inner := newChange(old, now, c.label, o)
+	inner.accepted, inner.settings = c.accepted, c.settings
+	return inner
+}
+
+// merge adds what an inner comparison found. Its paths start at the folder dir.
+func (c *change) merge(inner *change, dir string) {
+	inner.failIfUnread()
+	builtIn := model.Source{}.String()
+	rebase := func(name *string) {
+		if *name != "" && *name != builtIn {
+			*name = path.Join(dir, *name)
+		}
+	}
+	for i := range inner.report.Differences {
+		d := &inner.report.Differences[i]
+		rebase(&d.Before.Source)
+		rebase(&d.After.Source)
+	}
+	c.show(inner.report.Differences)
+	for _, f := range inner.report.Findings {
+		rebase(&f.File)
+		if !slices.Contains(c.report.Findings, f) {
+			c.report.Findings = append(c.report.Findings, f)
+		}
+	}
+}
