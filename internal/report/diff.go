@@ -45,7 +45,7 @@ func fileDiff(e setup.Edit, gitForm, color bool) string {
 	if gitForm {
 		header = "diff --git " + oldLabel + " " + newLabel + "\n"
 		if e.FromName != "" {
-			header += "rename from " + escape(e.FromName) + "\nrename to " + escape(e.Name) + "\n"
+			header += "rename from " + withoutSide(oldLabel) + "\nrename to " + withoutSide(newLabel) + "\n"
 		} else if e.Before == nil {
 			header += "new file mode 100644\n"
 		}
@@ -79,6 +79,12 @@ func diffLabel(side, name string) string {
 		return escape(name)
 	}
 	return side + escape(name)
+}
+
+// withoutSide drops the first element of a label, as git apply does: a/ or b/, and ~/ for a patch to apply at home.
+func withoutSide(label string) string {
+	_, name, _ := strings.Cut(label, "/")
+	return name
 }
 
 // endLabel marks the end of a name with spaces, as patch requires.

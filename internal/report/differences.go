@@ -60,7 +60,7 @@ func ruleSource(d golden.Difference) string {
 }
 
 // examples splits a cause by what changes, so that each part makes one sentence.
-// The biggest step comes first, and then the part that most agents share.
+// The biggest step comes first, then a call that someone might make, then the part that most agents share.
 func (c cause) examples() []cause {
 	type change struct{ action, resource, cwd, before, after string }
 	var parts []cause
@@ -69,8 +69,25 @@ func (c cause) examples() []cause {
 	}) {
 		parts = append(parts, same)
 	}
-	slices.SortStableFunc(parts, func(a, b cause) int { return cmp.Or(cmp.Compare(step(b[0]), step(a[0])), cmp.Compare(len(b), len(a))) })
+	slices.SortStableFunc(parts, func(a, b cause) int {
+		return cmp.Or(cmp.Compare(step(b[0]), step(a[0])), cmp.Compare(oddness(a[0]), oddness(b[0])), cmp.Compare(len(b), len(a)))
+	})
 	return parts
+}
+
+// oddness counts what makes an example contrived: each x that the prover put in
+// for a wildcard, and a start in a subfolder.
+func oddness(d golden.Difference) int {
+	n := 0
+	for word := range strings.FieldsFuncSeq(d.Resource, func(r rune) bool { return strings.ContainsRune(" /.", r) }) {
+		if word == "x" {
+			n++
+		}
+	}
+	if d.Cwd != "" && d.Cwd != "." {
+		n++
+	}
+	return n
 }
 
 // step is how far a decision moves along allow, ask, deny.

@@ -32,9 +32,8 @@ func (v setupView) findings(head string, of golden.Severity) *section {
 	case golden.SeverityWarning:
 		section.weight = weightWarning
 	}
-	isLint := v.o.Command == "lint"
-	if !isLint && of != golden.SeverityError {
-		section.mostAlike = 2
+	if v.o.Command != "lint" && of != golden.SeverityError {
+		section.mostAlike = 3
 	}
 	groups := equalFindings(slices.DeleteFunc(slices.Clone(v.s.Findings), isClosing))
 	inFull := v.o.Verbose || of != golden.SeverityAdvice || len(groups) <= fewFindings
@@ -72,8 +71,23 @@ func (v setupView) finding(same []golden.Finding, inFull bool) entry {
 	if source := strings.TrimSpace(strings.ReplaceAll(f.Source, "\t", " ")); source != "" {
 		e.detail("Line "+number(f.Line), source, literal)
 	}
-	e.detail("Also at", list(others, v.limit(maxPlaces)), literal)
+	e.detail("Also at", list(withoutRepeats(placeOf(f), others), v.limit(maxPlaces)), literal)
 	e.detail("Example", f.Example, literal)
 	e.detail("Fix", f.Fix, prose)
 	return e
+}
+
+// withoutRepeats gives only the line of each place that is in the same file as the one before it.
+func withoutRepeats(first string, places []string) []string {
+	short := make([]string, len(places))
+	previous, _, _ := strings.Cut(first, ":")
+	for i, place := range places {
+		file, line, _ := strings.Cut(place, ":")
+		short[i] = place
+		if file == previous && line != "" && !isAbs(place) {
+			short[i] = "line " + line
+		}
+		previous = file
+	}
+	return short
 }

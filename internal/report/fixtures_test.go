@@ -53,10 +53,14 @@ func migrated() golden.Setup {
 			{Path: ".opencode/agents/notes.md", Status: golden.Unchanged},
 			{Path: ".opencode/agents/draft.md", Status: golden.Skipped},
 		},
+		Added: []golden.Addition{{Code: "outside", Purpose: "ask before reading or writing outside the project", Rules: 5, Files: []string{"opencode.json"}}},
+		Findings: []golden.Finding{
+			{Code: codeOpenCode1, Severity: golden.SeverityAdvice, Message: "OpenCode 1 no longer starts in this project", Fix: "permshift undo goes back"},
+		},
 		OpenCodeChanges: []golden.Change{
 			{Code: "plan-general", Direction: golden.Looser, Message: "plan can start the general subagent", Agents: []string{"plan"}},
 			{Code: "question", Direction: golden.Stricter, Message: "general cannot ask questions"},
-			{Code: "browser", Direction: golden.Looser, Message: "the new browser tool is allowed"},
+			{Code: "browser", Direction: golden.Looser, Message: "the new browser tool is allowed", TouchesRules: true},
 		},
 	}
 }
@@ -156,10 +160,12 @@ func filled(x string) golden.Setup {
 		Files:       []golden.File{{Path: x, Status: golden.Moved, From: x}, {Path: x, Status: golden.Skipped}},
 		Differences: []golden.Difference{d, accepted},
 		OpenCodeChanges: []golden.Change{
-			{Code: x, Direction: golden.Looser, Message: x, Agents: []string{x}},
+			{Code: x, Direction: golden.Looser, Message: x, Agents: []string{x}, TouchesRules: true},
 			{Code: x, Direction: golden.Stricter, Message: x},
 		},
-		Findings: []golden.Finding{{Code: x, File: x, Line: 1, Column: 2, Message: x, Example: x, Fix: x}, {Message: x}},
-		Results:  []golden.Result{{File: x, Line: 1, Agent: x, Action: x, Resource: x, Expect: x, Got: out, Counterexample: x, Message: x}},
+		Added:      []golden.Addition{{Code: x, Purpose: x, Files: []string{x}}},
+		NewAccepts: []golden.AcceptEntry{{Text: x, File: x, Line: 1, Reason: x}},
+		Findings:   []golden.Finding{{Code: x, File: x, Line: 1, Column: 2, Message: x, Source: x, Example: x, Fix: x}, {Message: x}, {Code: codeOpenCode1, Message: x, Fix: x}},
+		Results:    []golden.Result{{File: x, Line: 1, Agent: x, Action: x, Resource: x, Expect: x, Got: out, Counterexample: x, Message: x}},
 	}
 }

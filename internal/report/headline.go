@@ -12,7 +12,7 @@ func headline(s *golden.Setup, o Options) []span {
 	var said []span
 	switch {
 	case s.Verdict == golden.NoConfig:
-		said = []span{{"No OpenCode config found.", warn}}
+		said = []span{{"No OpenCode config found here.", warn}}
 		if len(s.Results) > 0 {
 			said = append(said, ended(score(len(s.Results), failed(s))))
 		}

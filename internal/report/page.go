@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/permshift/permshift/golden"
@@ -12,6 +13,8 @@ type page struct {
 	lines   []line
 	gap     bool
 	verbose bool
+	// seeAll says how to see what a list leaves out, if --verbose alone is not enough.
+	seeAll string
 }
 
 type line struct {
@@ -85,7 +88,7 @@ func each[T any](p *page, items []T, limit int, show func(T)) {
 
 func (p *page) more(n int) {
 	if n > 0 {
-		p.item(span{"and " + number(n) + " more (--verbose lists all)", dim})
+		p.item(span{"and " + number(n) + " more (" + cmp.Or(p.seeAll, "--verbose lists all") + ")", dim})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -258,5 +259,77 @@ func TestSummaryCutsNoSentence(t *testing.T) {
 		if out := render(t, Options{Format: format, Command: "migrate", Bulk: true}, s); !strings.Contains(out, s.Findings[0].Message) {
 			t.Errorf("%s: the message is not whole in\n%s", format, out)
 		}
+	}
+}
+
+// monorepo has a distinct difference and finding for each package, for each of many agents.
+func monorepo(packages, agents int) golden.Setup {
+	s := migrated()
+	s.Verdict = golden.Looser
+	for p := range packages {
+		file := fmt.Sprintf("packages/p%d/opencode.json", p)
+		s.Files = append(s.Files, golden.File{Path: file, Status: golden.Migrated})
+		for _, severity := range severities[1:] {
+			s.Findings = append(s.Findings, golden.Finding{Code: fmt.Sprint("code-", p%9), Severity: severity, File: file, Message: "about " + file, Fix: "fix it"})
+		}
+		for a := range agents {
+			looser, stricter := push(fmt.Sprint("agent", a), "make "+file), secrets()
+			looser.Cause, stricter.Cause = "a rule in "+file, "a rule in "+file
+			s.Differences = append(s.Differences, looser, stricter)
+		}
+	}
+	return s
+}
+
+func TestAHugeSetupGivesAShortPage(t *testing.T) {
+	s := monorepo(300, 50)
+	rare := push("build", "git push --force")
+	rare.Code = "rare"
+	s.Differences = append(s.Differences, rare)
+	for command, most := range map[string]int{"migrate": 50, "verify": 100, "lint": 100} {
+		out := render(t, Options{Command: command}, s)
+		if n := strings.Count(out, "\n"); n > most || !strings.Contains(out, "git push --force") || !strings.Contains(out, "Needs you:") {
+			t.Errorf("%s has %d lines, or leaves out a whole kind:\n%s", command, n, out)
+		}
+	}
+	if out := render(t, Options{Command: "migrate", Verbose: true}, s); !strings.Contains(out, "make packages/p299/") {
+		t.Error("the verbose page leaves out a cause")
+	}
+}
+
+func TestProposedEntriesAreNeverCut(t *testing.T) {
+	s := monorepo(100, 1)
+	for i := range 200 {
+		s.Proposed = append(s.Proposed, golden.AcceptEntry{Direction: golden.Looser, Text: fmt.Sprintf("{ resource: r%d%s }", i, strings.Repeat("x", i))})
+	}
+	s.Proposed = append(s.Proposed, golden.AcceptEntry{Direction: golden.Stricter, Text: "{ resource: stricter }"})
+	for _, format := range []Format{Text, Markdown} {
+		out := render(t, Options{Command: "verify", Format: format}, s)
+		if n := strings.Count(out, "\n  - { resource: "); n != 200 {
+			t.Errorf("%s proposes %d entries", format, n)
+		}
+	}
+}
+
+func TestAnnotationsKeepTheWorstAndCountTheRest(t *testing.T) {
+	var setups []golden.Setup
+	for i := range 30 {
+		d := push("build", "git push")
+		if i != 25 {
+			d.After.Effect = "ask"
+		}
+		setups = append(setups, golden.Setup{Root: fmt.Sprint("r", i), Verdict: golden.Looser, Differences: []golden.Difference{d}})
+	}
+	out := render(t, Options{Command: "verify", Format: GitHub, Bulk: true}, setups...)
+	_, first, _ := strings.Cut(out, "::error ")
+	if strings.Count(out, "::error ") != 10 || !strings.HasPrefix(first, "file=r25/") || !strings.Contains(out, "::21 more errors") {
+		t.Errorf("got\n%s", out)
+	}
+}
+
+func TestSARIFOpensNoAlertForWhatIsAccepted(t *testing.T) {
+	out := render(t, Options{Command: "verify", Format: SARIF}, looser())
+	if strings.Contains(out, "make test") || strings.Count(out, "primaryLocationLineHash") != strings.Count(out, `"ruleId"`) {
+		t.Errorf("got\n%s", out)
 	}
 }

@@ -131,5 +131,9 @@ func (s *section) addTo(p *page) {
 			p.lines = append(p.lines, e...)
 		}
 	}
-	p.more(len(s.hidden))
+	if isFiles := s.head.text == ""; isFiles && len(s.hidden) > 0 {
+		p.item(span{"and " + number(len(s.hidden)) + " more", dim})
+	} else {
+		p.more(len(s.hidden))
+	}
 }

@@ -21,6 +21,10 @@ type setupView struct {
 func setupPage(s *golden.Setup, o Options) *page {
 	v := setupView{s, o}
 	p := &page{verbose: o.Verbose}
+	if wasWritten(s, o) {
+		// The same command would now find nothing to migrate.
+		p.seeAll = "to list all: permshift undo, then migrate --verbose"
+	}
 	title := headline(s, o)
 	if s.Root != "." && s.Root != "" {
 		title = append([]span{{setupName(s), literal}, {": ", prose}}, title...)
@@ -51,6 +55,10 @@ func setupPage(s *golden.Setup, o Options) *page {
 	v.closing(p)
 	v.proposed(p)
 	return p
+}
+
+func wasWritten(s *golden.Setup, o Options) bool {
+	return o.Command == "migrate" && s.Root != "-" && !s.DryRun && !s.Blocked && s.Verdict != golden.Error && len(edited(s)) > 0
 }
 
 // room is how many lines the sections may take. A migration is read once, on one
@@ -176,8 +184,11 @@ func (v setupView) closing(p *page) {
 			continue
 		}
 		text := join(" ", sentence(f.Message), sentence(f.Fix))
-		if v.s.DryRun && f.Code == codeOpenCode1 {
+		switch {
+		case f.Code == codeOpenCode1 && v.s.DryRun:
 			text = "Nothing was written yet. After the migration, " + text
+		case v.s.Verdict == golden.NoConfig && f.Fix != "":
+			text = sentence(f.Fix) // the headline has said the rest
 		}
 		p.entry(span{text, prose})
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Hidden stands in for a secret.
@@ -20,13 +21,21 @@ const Hidden = "<hidden>"
 // tokens, the values of NAME=value, of headers and of options such as --password,
 // and the credentials in URLs. For the text of a config file, use [MaskFile].
 func Mask(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLower(r) }) {
+		return text // one plain word, as most fields of a report are
+	}
 	lower := strings.ToLower(text)
-	for _, r := range textRules {
-		if containsAny(lower, r.hints) {
-			text = r.apply(text)
+	for _, rules := range [][]rule{textRules, tokenRules} {
+		for _, r := range rules {
+			if containsAny(lower, r.hints) {
+				text = r.apply(text)
+			}
 		}
 	}
-	return maskTokens(text)
+	if hasRandomPart(text) {
+		text = randomWord.apply(text)
+	}
+	return text
 }
 
 // In reports whether a pattern, a command or a message holds a secret.

@@ -1,41 +1,35 @@
 package secret
 
 import (
+	"regexp"
 	"strings"
-	"unicode"
 )
 
-// tokenRules find the tokens that show what they are, wherever they stand.
+// tokenRules find the tokens that show by their prefix what they are, wherever they stand.
 var tokenRules = []rule{
-	{find: compile(`(\b(?:gh[pousr]|github_pat|glpat|xox[abeprs]|sk-(?:ant|proj|or)|[sr]k_(?:live|test)|whsec|ctx7sk)[-_])([\w.~+/=-]{4,})`)},
+	prefixed("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- sk-ant- sk-proj- sk-or- "+
+		"sk_live_ sk_test_ rk_live_ whsec_ ctx7sk-", `[\w.~+/=-]{4,}`, nil),
 	// These prefixes also begin ordinary names, such as npm_config_cache.
-	{
-		find:     compile(`(\b(?:sk|npm|hf|gsk|xai|pplx|tvly|pypi|sbp|ntn|lin_api|dop_v1|xapp)[-_]|\b(?:ya29|SG)\.)([\w.~+=-]{8,})`),
-		isSecret: func(_, value string) bool { return looksRandom(value) || len(value) >= 32 },
-	},
-	{find: compile(`(\b(?:AKIA|ASIA|AIza))([\w-]{12,})`)},
-	{find: compile(`(\beyJ)([\w-]{8,}\.[\w.-]+)`)}, // a JSON Web Token
+	prefixed("sk- sk_ npm_ hf_ gsk_ xai- pplx- tvly- pypi- sbp_ ntn_ lin_api_ dop_v1_ xapp- ya29. SG.", `[\w.~+=-]{8,}`,
+		func(_, value string) bool { return looksRandom(value) || len(value) >= 32 }),
+	prefixed("AKIA ASIA AIza", `[\w-]{12,}`, nil),
+	prefixed("eyJ", `[\w-]{8,}\.[\w.-]+`, nil), // a JSON Web Token
 	// A long element in the path of a URL, as webhooks have.
-	{find: compile(`(://[^\s"']*?/)([\w-]{20,}[^\s"'\\?]*)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
-	// A long random word, unless it is part of a path or a digest.
-	{find: compile(`((?:^|[^\w/\\.+-])(?:sha\d+[:-])?)(\w[\w+/-]{23,}=*)`), isSecret: isRandomWord},
+	{hints: []string{"://"}, find: compile(`(://[^\s"']*?/)([\w-]{20,}[^\s"'\\?]*)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
 }
 
-func maskTokens(text string) string {
-	if !mayHoldToken(text) {
-		return text
-	}
-	for _, r := range tokenRules {
-		text = r.apply(text)
-	}
-	return text
+func prefixed(prefixes, body string, isSecret func(intro, value string) bool) rule {
+	choice := strings.ReplaceAll(regexp.QuoteMeta(prefixes), " ", "|")
+	return rule{hints: strings.Fields(strings.ToLower(prefixes)), find: compile(`(\b(?:` + choice + `))(` + body + `)`), isSecret: isSecret}
 }
 
-// mayHoldToken is a quick test that rules out ordinary sentences and paths.
-func mayHoldToken(text string) bool {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return isSeparator(r) && r != '-' && r != '_' }) {
-		isPlain := !strings.ContainsFunc(word[1:], func(r rune) bool { return !unicode.IsLower(r) })
-		if len(word) >= 8 && !isPlain {
+// randomWord finds a long random word, unless it is part of a path or a digest.
+var randomWord = rule{find: compile(`((?:^|[^\w/\\.+-])(?:sha\d+[:-])?)(\w[\w+/-]{23,}=*)`), isSecret: isRandomWord}
+
+// hasRandomPart reports whether text has a long run of letters and digits in which the two alternate.
+func hasRandomPart(text string) bool {
+	for part := range strings.FieldsFuncSeq(text, isSeparator) {
+		if len(part) >= 20 && digitGroups(part) >= 3 {
 			return true
 		}
 	}
@@ -45,13 +39,5 @@ func mayHoldToken(text string) bool {
 func isRandomWord(intro, value string) bool {
 	isCommit := len(value) == 40 && strings.Trim(value, "0123456789abcdef") == ""
 	isPath := strings.Contains(value, "/") && value == strings.ToLower(value)
-	if isCommit || isPath || strings.Contains(intro, "sha") {
-		return false
-	}
-	for part := range strings.FieldsFuncSeq(value, isSeparator) {
-		if len(part) >= 20 && digitGroups(part) >= 3 {
-			return true
-		}
-	}
-	return false
+	return !isCommit && !isPath && !strings.Contains(intro, "sha") && hasRandomPart(value)
 }
