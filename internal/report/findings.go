@@ -71,14 +71,14 @@ func (v setupView) finding(same []golden.Finding, inFull bool) entry {
 	if source := strings.TrimSpace(strings.ReplaceAll(f.Source, "\t", " ")); source != "" {
 		e.detail("Line "+number(f.Line), source, literal)
 	}
-	e.detail("Also at", list(withoutRepeats(placeOf(f), others), v.limit(maxPlaces)), literal)
+	e.detail("Also at", list(shortPlaces(placeOf(f), others), v.limit(maxPlaces)), literal)
 	e.detail("Example", f.Example, literal)
 	e.detail("Fix", f.Fix, prose)
 	return e
 }
 
-// withoutRepeats gives only the line of each place that is in the same file as the one before it.
-func withoutRepeats(first string, places []string) []string {
+// shortPlaces gives only the line of each place that is in the same file as the one before it.
+func shortPlaces(first string, places []string) []string {
 	short := make([]string, len(places))
 	previous, _, _ := strings.Cut(first, ":")
 	for i, place := range places {
