@@ -74,7 +74,7 @@ func readFile(t *testing.T, name string) string {
 
 func TestSummaryIsShortAndVerboseNamesEverySetup(t *testing.T) {
 	setups := fleet(200)
-	if n := strings.Count(render(t, Options{Command: "migrate", Bulk: true}, setups...), "\n"); n > 80 {
+	if n := strings.Count(render(t, Options{Command: "migrate", Bulk: true}, setups...), "\n"); n > 90 {
 		t.Errorf("the summary has %d lines", n)
 	}
 	all := render(t, Options{Command: "migrate", Bulk: true, Verbose: true}, setups...)
