@@ -177,7 +177,8 @@ func (t *target) checkRule(c *model.Config, r permission.Rule) error {
 	case r.Action == "shell":
 		return checkShellPattern(c, r.Resource)
 	}
-	if isTool || len(c.Agents) == 0 || !glob.IsLiteral(r.Action) {
+	fromSubfolder := strings.HasPrefix(r.Resource, "../") && r.Action != compare.Gate
+	if isTool || fromSubfolder || len(c.Agents) == 0 || !glob.IsLiteral(r.Action) {
 		return nil
 	}
 	if cases, decided := compare.Every(c, c.Agents[0], r.Action, r.Resource); decided && len(cases) == 0 {

@@ -21,9 +21,8 @@ type trial struct {
 	// of the list's own moves down, and one from an earlier list is repeated.
 	following []follower
 
-	edits []setup.Edit
-	// after holds the edited configs of the first version, and proofs are for all versions.
-	after  []*model.Config
+	edits  []setup.Edit
+	edited *setup.Setup
 	proofs []*prove.Proof
 	live   liveness
 	// killed are the user's rules that the new ones would override whole, with
@@ -104,15 +103,8 @@ func (p *planner) try(tr *trial) (err error) {
 	if tr.edits, err = p.write(tr); err != nil {
 		return err
 	}
-	tr.proofs, tr.after = nil, nil
-	for i, v := range p.versions {
-		_, proofs := prove.Try(p.setup, tr.edits, p.before[i], prove.Options{Version: v, Options: compare.Options{Unmasked: true}})
-		tr.proofs = append(tr.proofs, proofs...)
-	}
-	for _, proof := range tr.proofs[:len(p.places)] {
-		tr.after = append(tr.after, proof.After)
-	}
-	tr.live = findLive(tr.after, p.draft.touches)
+	tr.edited, tr.proofs = tryEdits(p.setup, tr.edits, slices.Concat(p.before...), compare.Options{Unmasked: true})
+	tr.live = findLive(configs(tr.edited, p.versions[0], p.places), p.draft.touches)
 	return nil
 }
 

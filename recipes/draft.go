@@ -139,12 +139,3 @@ func (d *draft) holeTexts() (texts []string) {
 	}
 	return texts
 }
-
-// startsToCheck returns the configs on which the promises are checked. A path that
-// the user typed means another file at each start, so only the first counts for it.
-func (d *draft) startsToCheck(starts []*model.Config) []*model.Config {
-	if d.single && (d.touches("read") || d.touches("edit")) {
-		return starts[:1]
-	}
-	return starts
-}

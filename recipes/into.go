@@ -130,7 +130,7 @@ func (t *target) addAll(drafts []*draft) (*Edit, error) {
 // recheck makes sure that later recipes have left the earlier ones' promises alone.
 func (t *target) recheck(e *Edit, drafts []*draft) {
 	for _, d := range drafts {
-		for _, c := range t.check(d, d.startsToCheck(configs(t.setup, t.versions[0], t.places))) {
+		for _, c := range t.check(d, t.setup) {
 			for _, miss := range c.misses {
 				if !c.optional && !c.yieldsTo(miss) {
 					e.Obstacles, e.summary.blocked = merge(e.Obstacles, t.conflict(Wins, miss.Rule, c.agent, miss)), d

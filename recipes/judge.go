@@ -5,8 +5,10 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -23,16 +25,35 @@ func (c check) yieldsTo(miss compare.Case) bool {
 	return c.expect == allow && miss.Rule != nil && !miss.Rule.Builtin()
 }
 
-// check puts a draft's promises to each config. In an agent's own file, all are about that agent.
-func (t *target) check(d *draft, starts []*model.Config) []check {
+// check puts a draft's promises to a setup, at each start and in a subfolder.
+func (t *target) check(d *draft, s *setup.Setup) []check {
+	places := append(slices.Clip(t.places), s.At(setup.Join(t.places[0].Dir, "subfolder")))
+	// A path that the user typed means another file at each start.
+	if d.single && (d.touches("read") || d.touches("edit")) {
+		places = places[:1]
+	}
+	return t.checkAt(d, configs(s, t.versions[0], places))
+}
+
+// checkAt puts a draft's promises to each config. In an agent's own file, all are about that agent.
+func (t *target) checkAt(d *draft, starts []*model.Config) []check {
 	var checks []check
 	for _, c := range starts {
+		search := compare.NewSearch(c, 0)
 		for _, q := range d.promises {
 			if t.file.IsAgent() {
 				q.agent = t.agentOfFile()
 			}
+			// Most agents have the same rules for an action, and so the same answer.
+			byGroup := map[int]check{}
 			for _, a := range golden.Asked(c, q.agent) {
-				checks = append(checks, answer(c, a, q))
+				group := search.Group(a, q.call().Action)
+				result, known := byGroup[group]
+				if !known || !q.every || !glob.IsLiteral(q.call().Action) {
+					result = answer(c, a, q)
+				}
+				result.agent = a.ID
+				byGroup[group], checks = result, append(checks, result)
 			}
 		}
 	}
@@ -40,7 +61,6 @@ func (t *target) check(d *draft, starts []*model.Config) []check {
 }
 
 func answer(c *model.Config, a *model.Agent, q query) check {
-	q.agent = a.ID
 	result, call := check{query: q}, q.call()
 	if q.every {
 		cases, decided := compare.Every(c, a, call.Action, call.Resource)

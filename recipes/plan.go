@@ -73,7 +73,7 @@ func (p *planner) run() (*trial, error) {
 		if err != nil {
 			return nil, err
 		}
-		tr.checks = p.check(p.draft, p.draft.startsToCheck(tr.after))
+		tr.checks = p.check(p.draft, tr.edited)
 		if !p.repair(tr) {
 			p.judge(tr)
 			return tr, nil
@@ -88,7 +88,7 @@ func (p *planner) alreadyThere() *trial {
 			return nil
 		}
 	}
-	tr := &trial{additions: p.additions, checks: p.check(p.draft, p.draft.startsToCheck(p.before[0]))}
+	tr := &trial{additions: p.additions, checks: p.check(p.draft, p.setup)}
 	// Try the repairs on a copy of the plan, to learn whether any is called for.
 	probe := *p
 	probe.additions = slices.Clone(p.additions)

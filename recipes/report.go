@@ -26,9 +26,8 @@ func (t *target) finish(e *Edit, base *setup.Setup) {
 		t.checkProject(e, edits)
 	}
 
-	places := t.places[:len(t.places)-1]
-	before := configs(base, t.versions[0], places)
-	_, proofs := prove.Try(t.original, edits, before, prove.Options{Version: t.versions[0]})
+	before := configs(base, t.versions[0], t.places)
+	_, proofs := tryEdits(t.original, edits, before, compare.Options{})
 	for _, proof := range proofs {
 		proof.AddSummary(&e.Report)
 		for _, d := range proof.Differences {
@@ -42,7 +41,7 @@ func (t *target) finish(e *Edit, base *setup.Setup) {
 			e.Report.Differences = append(e.Report.Differences, out)
 		}
 	}
-	onDisk := opencode.ReadAt(t.original, places[0]).Config(t.versions[0])
+	onDisk := opencode.ReadAt(t.original, t.places[0]).Config(t.versions[0])
 	for _, a := range before[0].Agents {
 		if onDisk.Agent(a.ID) == nil {
 			e.Report.Differences = append(e.Report.Differences, proofs[0].Difference(compare.Difference{
@@ -50,9 +49,9 @@ func (t *target) finish(e *Edit, base *setup.Setup) {
 			}))
 		}
 	}
-	undecided := slices.ContainsFunc(e.Report.Findings, func(f golden.Finding) bool { return f.Code == prove.UndecidedCode }) ||
+	e.summary.undecided = slices.ContainsFunc(e.Report.Findings, func(f golden.Finding) bool { return f.Code == prove.UndecidedCode }) ||
 		slices.ContainsFunc(e.summary.checks, func(c check) bool { return c.undecided })
-	e.Report.Blocked = undecided || len(e.Obstacles) > 0
+	e.Report.Blocked = e.summary.undecided || len(e.Obstacles) > 0
 	for _, d := range e.summary.drafts {
 		if d.global != "" && t.file.Scope != setup.Global {
 			prove.Note(&e.Report, golden.Finding{
@@ -132,7 +131,7 @@ func (t *target) checkProject(e *Edit, edits []setup.Edit) {
 	if !slices.Contains(t.versions, v) {
 		v = model.V2
 	}
-	_, proofs := prove.Try(project, same, []*model.Config{start.Config(v)}, prove.Options{Version: v})
+	edited, proofs := tryEdits(project, same, []*model.Config{start.Config(v)}, compare.Options{})
 	inProject := func(r *model.Rule) bool {
 		return r != nil && !r.Builtin() && project.File(r.Source.Path) != nil && project.File(r.Source.Path).Scope == setup.Project
 	}
@@ -147,7 +146,7 @@ func (t *target) checkProject(e *Edit, edits []setup.Edit) {
 		}
 	}
 	for _, d := range e.summary.drafts {
-		for _, c := range t.check(d, []*model.Config{proofs[0].After}) {
+		for _, c := range t.checkAt(d, configs(edited, v, []model.Place{project.Place})) {
 			for _, miss := range c.misses {
 				if inProject(miss.Rule) {
 					e.Overridden = merge(e.Overridden, conflict(Wins, miss.Rule, c.agent, miss))

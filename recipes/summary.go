@@ -26,6 +26,8 @@ type summary struct {
 	global  bool
 	// folder is the way to the root of the setup, as it is shown.
 	folder string
+	// undecided is set if the proof could not be completed.
+	undecided bool
 	// shutsOutV1 is set if OpenCode 1 could run the setup until now.
 	shutsOutV1 bool
 	checks     []check
@@ -342,7 +344,7 @@ func (p *page) conflicts(conflicts []Conflict) [][]string {
 
 func (p *page) blocked() {
 	d := cmp.Or(p.summary.blocked, p.summary.drafts[0])
-	if len(p.Obstacles) == 0 {
+	if p.summary.undecided {
 		p.say("Nothing was written: permshift cannot prove what %s would do here.", p.names())
 		for _, f := range p.Report.Findings {
 			if f.Code == prove.UndecidedCode {
@@ -370,7 +372,7 @@ func (p *page) remedies(d *draft) [][]string {
 	for _, c := range p.Obstacles {
 		if c.Kind == Lifted && c.inherited && c.Rule.Effect == deny && c.Rule.Action != policyAction {
 			if !secret.In(c.Rule.Resource) {
-				repeats = append(repeats, addCommand(c.Rule, c.owner))
+				repeats = append(repeats, addCommand(c.Rule, AddOptions{Agent: c.owner}))
 			}
 		}
 		forcedAsk := d.insteadOfAsk != "" && c.Rule.Effect == ask && !c.inherited
@@ -402,30 +404,6 @@ func (p *page) remedies(d *draft) [][]string {
 		remedies = append(remedies, []string{"Change or delete those rules."})
 	}
 	return remedies
-}
-
-// addCommand returns the command line that adds a rule.
-func addCommand(r permission.Rule, agent string) string {
-	words := []string{"permshift", "add"}
-	if agent != "" {
-		words = append(words, "--agent", shellWord(agent))
-	}
-	if strings.HasPrefix(r.Resource, "-") {
-		words = append(words, "--")
-	}
-	return strings.Join(append(words, string(r.Effect), shellWord(r.Action), shellWord(r.Resource)), " ")
-}
-
-// shellWord quotes s for a shell: in double quotes, which every shell knows, where those are enough.
-func shellWord(s string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
-	switch {
-	case strings.Trim(s, plain) == "" && s != "":
-		return s
-	case !strings.ContainsAny(s, "\"$`\\!"):
-		return `"` + s + `"`
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
 func findingText(f golden.Finding) string {

@@ -28,7 +28,7 @@ type target struct {
 	// versions are the programs that can run the setup. The first must keep the
 	// promises, and none may lose a deny.
 	versions []model.Version
-	// places are the starts that read the file. The last is a made-up subfolder of the first.
+	// places are the starts that read the file.
 	places []model.Place
 	// project is the one in the working folder, if the file is global and there is one.
 	project *setup.Setup
@@ -91,7 +91,6 @@ func (t *target) findPlaces() {
 			t.places = append(t.places, start.Place)
 		}
 	}
-	t.places = append(t.places, t.original.At(setup.Join(home, "subfolder")))
 }
 
 // checkReadable refuses a setup that OpenCode refuses, and a file of which it leaves something out.

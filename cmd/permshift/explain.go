@@ -127,7 +127,7 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if f.format == "json" {
 		return r.WriteJSON(cmd.OutOrStdout())
 	}
-	options := explain.TextOptions{Width: 120, Verbose: f.verbose}
+	options := explain.TextOptions{Width: 120, Verbose: f.verbose, Allow: start.AllowCommands(r)}
 	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
 		options.Width = width
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+	"github.com/permshift/permshift/recipes"
 )
 
 // Start is OpenCode started on a setup.
@@ -187,4 +189,12 @@ func IsFolder(arg string) bool {
 	info, err := os.Stat(arg)
 	isAction := compare.IsBuiltinName(arg) || slices.Contains([]string{"tool", mcp, "outside"}, arg)
 	return !isAction && (strings.ContainsAny(arg, `/\`) || (err == nil && info.IsDir()))
+}
+
+// AllowCommands returns the commands after which a report's call no longer asks, if it does.
+func (s *Start) AllowCommands(r *Report) []string {
+	if r.Call == nil || !slices.ContainsFunc(r.Decisions, func(d golden.Decision) bool { return d.Effect == permission.Ask }) {
+		return nil
+	}
+	return recipes.AllowCommands(s.setup, s.place, r.Call.Agent, r.Call.Model())
 }

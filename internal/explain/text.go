@@ -20,6 +20,8 @@ type TextOptions struct {
 	Width int
 	// Verbose lifts the caps on lists.
 	Verbose bool
+	// Allow are the commands that stop the call from asking.
+	Allow []string
 }
 
 // shownItems caps the lists of beaten rules and of notes.
@@ -45,6 +47,12 @@ func (r *Report) WriteText(w io.Writer, o TextOptions) error {
 		lines = p.tables()
 	} else {
 		lines = slices.Concat(p.headline(), p.decisions())
+	}
+	if len(o.Allow) > 0 {
+		lines = append(lines, "", "To let it run without asking:")
+	}
+	for _, command := range o.Allow {
+		lines = append(lines, "  "+command)
 	}
 	for _, u := range r.Unread {
 		if u.outgrown && !o.Verbose {

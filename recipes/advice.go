@@ -1,0 +1,137 @@
+package recipes
+
+import (
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/realpath"
+	"github.com/permshift/permshift/internal/secret"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// AllowCommands returns the permshift add commands after which a call that asks
+// runs unasked, for permshift explain to show. Each has been tried in
+// memory. It returns nil if the call does not ask, or if no commands will do.
+func AllowCommands(s *setup.Setup, place model.Place, agent string, call model.Call) []string {
+	realGlobal := s.Form == setup.ConfigFolder && realpath.Of(s.Disk) == realpath.Of((&setup.Loader{}).GlobalFolder())
+	if s.Form != setup.ProjectFolder && !realGlobal {
+		return nil
+	}
+	options := AddOptions{Global: realGlobal}
+	if agent != golden.DefaultAgent {
+		options.Agent = agent
+	}
+	var commands []string
+	for {
+		step, effect := firstAsk(s, place, agent, call)
+		switch {
+		case effect == allow && commands != nil:
+			return append(changeFolder(s), commands...)
+		case effect != ask || secret.In(step.Resource):
+			return nil
+		}
+		before := s
+		for _, r := range allowsFor(place, step) {
+			edit, err := addTo(s, permission.Rules{r}, options)
+			if err != nil || len(edit.Edits) == 0 {
+				continue
+			}
+			edited := s.Edited(edit.Edits...)
+			if next, _ := firstAsk(edited, place, agent, call); next.Action != step.Action || next.Resource != step.Resource {
+				s, commands = edited, append(commands, addCommand(r, options))
+				break
+			}
+		}
+		if s == before {
+			return nil
+		}
+	}
+}
+
+// changeFolder returns the command that goes to a project's start folder, unless that is the working folder.
+func changeFolder(s *setup.Setup) []string {
+	start := s.Name(s.Place.Dir)
+	if s.Form != setup.ProjectFolder || realpath.Of(filepath.Join(s.Disk, start)) == realpath.Of(".") {
+		return nil
+	}
+	return []string{"cd " + shellWord(path.Join(s.Label(), start))}
+}
+
+// firstAsk returns a call's effect, and the first of its checks that asks.
+func firstAsk(s *setup.Setup, place model.Place, agent string, call model.Call) (compare.Step, permission.Effect) {
+	start := opencode.ReadAt(s, place)
+	version := start.Version()
+	if slices.ContainsFunc(start.Files(version), opencode.NativeJSON) {
+		version = model.V2
+	}
+	c := start.Config(version)
+	if c.Agent(agent) == nil {
+		return compare.Step{}, deny
+	}
+	d := compare.Decide(c, c.Agent(agent), call)
+	if i := slices.IndexFunc(d.Steps, func(step compare.Step) bool { return step.Decider().Effect == ask }); i >= 0 {
+		return d.Steps[i], d.Effect
+	}
+	return compare.Step{}, d.Effect
+}
+
+// subcommand matches the start of a command that says what it does, whatever arguments follow.
+var subcommand = regexp.MustCompile(`^((npm|pnpm|yarn|bun) run|git|go|cargo|npm|pnpm|yarn|bun|make|dotnet|mvn|gradle) [a-z][\w:-]*( |$)`)
+
+// runsAnything are subcommands whose arguments name what is run.
+var runsAnything = []string{"run", "exec", "dlx", "x", "tool"}
+
+// allowsFor returns the rules to try for one check, the most useful first.
+func allowsFor(place model.Place, step compare.Step) permission.Rules {
+	action, exact := v2.Rename(step.Action), step.Resource
+	patterns := []string{exact}
+	switch action {
+	case "shell":
+		start := strings.TrimSpace(subcommand.FindString(exact))
+		if start != "" && !slices.Contains(runsAnything, start[strings.LastIndex(start, " ")+1:]) {
+			patterns = []string{start + " *", exact}
+		}
+	case "read", "edit", compare.Gate:
+		patterns = []string{setup.Tilde(place.Home, exact), exact}
+	}
+	if slices.Contains(takesOnlyAWord, action) {
+		patterns = append(patterns, "*")
+	}
+	return rules(allow, action, slices.Compact(patterns)...)
+}
+
+// addCommand returns the command line that adds a rule.
+func addCommand(r permission.Rule, o AddOptions) string {
+	words := []string{"permshift", "add"}
+	if o.Global {
+		words = append(words, "--global")
+	}
+	if o.Agent != "" {
+		words = append(words, "--agent", shellWord(o.Agent))
+	}
+	if strings.HasPrefix(r.Resource, "-") {
+		words = append(words, "--")
+	}
+	return strings.Join(append(words, string(r.Effect), shellWord(r.Action), shellWord(r.Resource)), " ")
+}
+
+// shellWord quotes s for a shell: in double quotes, which every shell knows, where those are enough.
+func shellWord(s string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+	switch {
+	case strings.Trim(s, plain) == "" && s != "":
+		return s
+	case !strings.ContainsAny(s, "\"$`\\!"):
+		return `"` + s + `"`
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
