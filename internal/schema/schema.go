@@ -4,6 +4,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type Shape struct {
 	inner    func(key string) *Shape
 	required []string
 	options  []*Shape
+	advice   func(*tree.Node) string
 }
 
 // Fault is a value that does not have its shape.
@@ -29,6 +31,8 @@ type Fault struct {
 	Path, Want string
 	// Got is the value's kind, or "missing".
 	Got string
+	// advice is the shape's own remedy, if it has one.
+	advice string
 }
 
 // Cause says what is wrong.
@@ -39,12 +43,12 @@ func (f Fault) Cause() string {
 	return f.Path + " is " + f.Got + ", not " + f.Want
 }
 
-// Remedy says what to do.
+// Remedy says what to do. That is never to remove the value, which may be all that limits an agent.
 func (f Fault) Remedy() string {
 	if f.Got == "missing" {
 		return "add it"
 	}
-	return "make it " + f.Want + ", or remove it"
+	return cmp.Or(f.advice, "make it "+f.Want)
 }
 
 // Check returns every fault in n, which stands at path. A value for which
@@ -63,6 +67,9 @@ func (s *Shape) Check(n *tree.Node, path string, opaque func(*tree.Node) bool) [
 		fault := Fault{Pos: n.Pos, Path: path, Want: s.want}
 		if n.Kind != tree.String && n.Kind != tree.Number || strings.HasPrefix(s.want, "an object") || strings.HasPrefix(s.want, "a list") {
 			fault.Got = n.Kind.String()
+		}
+		if s.advice != nil {
+			fault.advice = s.advice(n)
 		}
 		return []Fault{fault}
 	}

@@ -67,7 +67,7 @@ func faults(f *setup.File, found []schema.Fault) []model.Problem {
 	for _, fault := range found {
 		p := model.Problem{Source: f.At(fault.Pos), Code: "invalid-value", Cause: fault.Cause(), Remedy: fault.Remedy(), Agent: f.ID()}
 		if f.Kind != setup.JSON && fault.Got == tree.Null.String() {
-			p.Remedy = "give it a value (in quotes if it starts with #, indented with spaces if it is on the lines below), or remove it"
+			p.Remedy = "give it a value (in quotes if it starts with #, indented with spaces if it is on the lines below)"
 		}
 		out = append(out, f.Clarify(p))
 	}

@@ -9,10 +9,10 @@ var (
 	texts  = schema.ListOf(schema.Text)
 	labels = schema.MapOf(schema.Text)
 
+	oneEffect       = effect.Advise(schema.OneEffectAdvice)
 	permissionShape = schema.Either(effect, schema.Fields{
-		"todowrite": effect, "question": effect, "webfetch": effect, "websearch": effect, "doom_loop": effect,
-	}.Rest(schema.Either(effect, schema.MapOf(effect))))
-	toolsShape = schema.MapOf(schema.Bool)
+		"todowrite": oneEffect, "question": oneEffect, "webfetch": oneEffect, "websearch": oneEffect, "doom_loop": oneEffect,
+	}.Rest(schema.Either(effect, schema.MapOf(effect)).Advise(schema.ActionAdvice))).Advise(schema.BlockAdvice)
 
 	modeShape = schema.Words("primary", "subagent", "all")
 	hexColor  = schema.Matching(`a colour such as "#FF5733"`, `^#[0-9a-fA-F]{6}$`)
@@ -22,7 +22,7 @@ var (
 		"temperature": schema.Number, "top_p": schema.Number, "steps": schema.Count, "maxSteps": schema.Count,
 		"disable": schema.Bool, "hidden": schema.Bool, "options": schema.Object, "mode": modeShape,
 		"color":      schema.Either(hexColor, schema.Words("primary", "secondary", "accent", "success", "warning", "error", "info")),
-		"tools":      toolsShape,
+		"tools":      schema.Tools,
 		"permission": permissionShape,
 	}.Rest(nil)
 
@@ -42,7 +42,7 @@ var (
 
 	// rulesShape is the part of a config that holds rules.
 	rulesShape = schema.Fields{
-		"permission": permissionShape, "tools": toolsShape, "agent": schema.MapOf(agentShape), "mode": schema.MapOf(agentShape),
+		"permission": permissionShape, "tools": schema.Tools, "agent": schema.MapOf(agentShape), "mode": schema.MapOf(agentShape),
 	}.Rest(nil)
 
 	referenceShape = schema.MapOf(schema.Either(schema.Text,

@@ -63,7 +63,7 @@ func Expand(action, pattern, home string) string {
 // Native reads a "permissions" array, without the rules that are not valid.
 // The result is nil only if n is no array.
 func (r *Reader) Native(n *tree.Node, agent string) []*model.Rule {
-	if r.skips(schema.List, n, "permissions", agent) || !n.Is(tree.Array) {
+	if r.skips(schema.List.Advise(schema.ListAdvice), n, "permissions", agent) || !n.Is(tree.Array) {
 		return nil
 	}
 	rules := make([]*model.Rule, 0, len(n.Entries))
@@ -116,10 +116,10 @@ type legacyKey struct {
 }
 
 func (r *Reader) tools(n *tree.Node, agent string) []legacyKey {
-	r.skips(schema.Object, n, "tools", agent)
+	r.skips(schema.Tools, n, "tools", agent)
 	var keys []legacyKey
 	for _, e := range n.Members() {
-		if r.skips(schema.Bool, e.Value, "tools."+e.Key, agent) {
+		if !schema.Bool.Fits(e.Value, r.File.Opaque) {
 			continue
 		}
 		k, effect := legacyKey{name: e.Key}, permission.Deny
@@ -141,7 +141,7 @@ func (r *Reader) permission(block *tree.Entry, agent string) []legacyKey {
 	}
 	one := func(key, pattern string, trail ...*tree.Entry) []*model.Rule {
 		v := trail[len(trail)-1].Value
-		if r.skips(effect, v, "the effect", agent) {
+		if r.skips(effect.Advise(schema.ActionAdvice), v, "the effect", agent) {
 			return nil
 		}
 		return []*model.Rule{r.rule(Rename(key), key, pattern, permission.Effect(v.Text), agent, trail...)}

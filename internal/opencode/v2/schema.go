@@ -5,6 +5,7 @@ import "github.com/permshift/permshift/internal/schema"
 // The forms that OpenCode 2 accepts. It drops an agent that has any other.
 var (
 	effect    = schema.Words("allow", "ask", "deny")
+	oneEffect = effect.Advise(schema.OneEffectAdvice)
 	modeShape = schema.Words("primary", "subagent", "all")
 	hexColor  = schema.Matching(`a colour such as "#FF5733"`, `^#[0-9a-fA-F]{6}$`)
 
@@ -12,7 +13,7 @@ var (
 	policyShape = schema.Fields{
 		"action":   schema.Words("tool.use", "provider.use", "integration.connect", "integration.use", "mcp.use", "skill.use", "plugin.use"),
 		"resource": schema.Text,
-		"effect":   schema.Words("allow", "deny"),
+		"effect":   schema.Words("allow", "deny").Advise(schema.PolicyEffectAdvice),
 	}.Require("action", "resource", "effect")
 
 	modelName = schema.Matching("provider/model", `^[^/#]+/[^#]+(#[^#]+)?$`)
@@ -22,7 +23,7 @@ var (
 		"request": schema.Fields{"headers": schema.MapOf(schema.Text), "body": schema.Object}.Rest(nil),
 		"system":  schema.Text, "description": schema.Text, "mode": modeShape,
 		"hidden": schema.Bool, "disabled": schema.Bool, "steps": schema.Count,
-		"permissions": schema.ListOf(ruleShape),
+		"permissions": schema.ListOf(ruleShape).Advise(schema.ListAdvice),
 	}.Rest(nil)
 
 	legacyShape = schema.Fields{
@@ -30,10 +31,10 @@ var (
 		"temperature": schema.Number, "top_p": schema.Number, "steps": schema.Count, "maxSteps": schema.Count,
 		"disable": schema.Bool, "hidden": schema.Bool, "options": schema.Object, "mode": modeShape,
 		"color": schema.Either(hexColor, schema.Words("primary", "secondary", "accent", "success", "warning", "error", "info")),
-		"tools": schema.MapOf(schema.Bool),
+		"tools": schema.Tools,
 		"permission": schema.Either(effect, schema.Fields{
-			"question": effect, "websearch": effect, "doom_loop": effect,
-		}.Rest(schema.Either(effect, schema.MapOf(effect)))),
+			"question": oneEffect, "websearch": oneEffect, "doom_loop": oneEffect,
+		}.Rest(schema.Either(effect, schema.MapOf(effect)).Advise(schema.ActionAdvice))).Advise(schema.BlockAdvice),
 	}.Rest(nil)
 )
 

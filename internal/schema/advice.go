@@ -1,0 +1,74 @@
+package schema
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/internal/tree"
+)
+
+// The advice here is for rules in a form that OpenCode refuses. Each says how to keep
+// the rules, since an agent whose rules are removed may do everything.
+
+// Advise returns the shape with a remedy for the values that do not have it. Where
+// advice returns "", the remedy is to give the value the shape.
+func (s *Shape) Advise(advice func(*tree.Node) string) *Shape {
+	advised := *s
+	advised.advice = advice
+	return &advised
+}
+
+// Tools is the shape of a "tools" block, which both versions read alike.
+var Tools = MapOf(Bool.Advise(toolAdvice)).Advise(func(*tree.Node) string {
+	return "make it a map with false for each tool that is not to be used, as in {bash: false, edit: false, task: false}"
+})
+
+func toolAdvice(n *tree.Node) string {
+	if n.Is(tree.Object) || n.Is(tree.Array) || slices.Contains([]string{"allow", "ask", "deny"}, n.Text) {
+		return "patterns and ask belong under permission: move it there, with deny for false and allow for true"
+	}
+	return ""
+}
+
+// BlockAdvice is for a "permission" that is neither an effect nor a map.
+func BlockAdvice(n *tree.Node) string {
+	if slices.ContainsFunc(n.Elements(), func(e *tree.Entry) bool { return e.Value.Get("effect") != nil }) {
+		return "rename it to permissions, which holds OpenCode 2's list of rules"
+	}
+	return "make it a map from each tool to allow, ask or deny, as in {bash: ask, edit: deny}"
+}
+
+// ActionAdvice is for an action's value that is neither an effect nor a map of patterns.
+func ActionAdvice(n *tree.Node) string {
+	switch {
+	case n.Is(tree.Array):
+		return `write each entry as a pattern under its tool, with its effect, as in bash: {"git push *": deny}`
+	case n.Is(tree.Bool):
+		return "write deny for false and allow for true"
+	}
+	return "make it allow, ask or deny, in lower case"
+}
+
+// OneEffectAdvice is for an action that takes no patterns.
+func OneEffectAdvice(n *tree.Node) string {
+	if n.Is(tree.Object) {
+		return "this tool takes no patterns in OpenCode 1's form: write the strictest of their effects in place of the map"
+	}
+	return ActionAdvice(n)
+}
+
+// ListAdvice is for a "permissions" that is no list.
+func ListAdvice(n *tree.Node) string {
+	claudeLists := n.Get("allow").Is(tree.Array) || n.Get("ask").Is(tree.Array) || n.Get("deny").Is(tree.Array)
+	if claudeLists {
+		return "these are Claude Code's lists: make it one list, with an action, a resource and an effect for each entry, the denies last"
+	}
+	return "rename it to permission, or make it a list of action, resource and effect"
+}
+
+// PolicyEffectAdvice is for a policy that neither allows nor denies.
+func PolicyEffectAdvice(n *tree.Node) string {
+	if n.Text == "ask" {
+		return "a policy cannot ask: make it deny, or write the ask under permissions"
+	}
+	return ""
+}
