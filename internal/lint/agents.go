@@ -14,8 +14,8 @@ import (
 	"github.com/permshift/permshift/permission"
 )
 
-// projectFiles returns the project's files, less the folders that either version keeps plans in.
-func projectFiles(p model.Place) glob.Region {
+// insideProject returns the project's files, less the folders that either version keeps plans in.
+func insideProject(p model.Place) glob.Region {
 	plans := "*" + strings.TrimPrefix(p.Release(model.V2).Plans, release.Home+"/") + "*"
 	return glob.Everything.Without(glob.Parse("", "/*", "?:/*", "../*", "~*", plans))
 }
@@ -50,7 +50,7 @@ func (l *linter) plan(c *model.Config) {
 		return
 	}
 	limited := slices.ContainsFunc(plan.Rules, func(r *model.Rule) bool { return l.owns(r.Source) && r.Effect != permission.Allow })
-	wins := l.winners("edit", list, projectFiles(c.Place))
+	wins := l.winners("edit", list, insideProject(c.Place))
 	// One rule in each file is enough to show it, and one fix cures all.
 	told := map[string]bool{}
 	for _, w := range wins {
@@ -70,7 +70,7 @@ func (l *linter) plan(c *model.Config) {
 		l.report(writablePlan, r.Source, note{
 			message: "top-level rules come after plan's own, so this one lets plan edit the project",
 			example: l.call("edit", file) + " as plan",
-			fix:     `move the rule to the agents that should edit, or give plan its own edit "*" deny and an allow for its plans`,
+			fix:     `end the rules of plan with edit "*" deny, then allow the folder for its plans`,
 		})
 	}
 }
@@ -125,6 +125,7 @@ func (l *linter) overridden(action string, above, below []*model.Rule) []win {
 var powers = []struct{ action, resource, verb string }{
 	{"edit", "src/main.go", "edit files"},
 	{"shell", "touch notes.txt", "run commands"},
+	{"webfetch", "https://example.com", "fetch pages"},
 }
 
 // escape reports whether an agent can have a subagent do what its own rules deny it.
@@ -152,12 +153,13 @@ func (l *linter) escape(c *model.Config, a *model.Agent) bool {
 			case launch.Effect == permission.Deny:
 			case launch.Agent == "" || launch.Action == "*":
 				n.message = "this agent may not " + power.verb + ", but can start a subagent that may: subagents do not inherit an agent's rules"
-				n.fix = `give the agent ` + subagentKey(lock) + ` "*" deny, then allow the subagents that it needs`
+				n.fix = fmt.Sprintf(`end the rules of %s with %s "*" deny, then allow the subagents that it needs`, a.ID, spelt(lock, "subagent"))
+				n.advice = power.action == "webfetch" // often off only to keep an agent on its task
 				l.report(subagentEscape, lock.Source, n)
 				return true
 			case named == nil:
 				n.message = "this agent may not " + power.verb + ", and is allowed a subagent that may"
-				n.fix = "nothing, if it is meant to delegate; else narrow " + cite(launch)
+				n.fix = "nothing, if it is meant to delegate; else change " + cite(launch) + " to deny"
 				named = &n
 			}
 		}
@@ -167,13 +169,6 @@ func (l *linter) escape(c *model.Config, a *model.Agent) bool {
 		}
 	}
 	return false
-}
-
-func subagentKey(beside *model.Rule) string {
-	if listed(beside) {
-		return "subagent"
-	}
-	return "task"
 }
 
 // nests reports whether the config lets a subagent start another, which by default it cannot.

@@ -2,14 +2,16 @@ package lint
 
 import (
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
-	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
 )
 
 // checkDormant finds the rules that OpenCode 1 never applies.
@@ -18,7 +20,7 @@ func (l *linter) checkDormant() {
 	for _, p := range l.rules {
 		// In a session's array, the words are the same but the form is not a config's.
 		dormant := prove.Dormant(p.Rule) || listed(p.Rule) && v1.Name(actionOf(p.Rule)) != p.Action
-		if p.Version != model.V1 || !dormant {
+		if p.Version != model.V1 || !dormant || l.explained[p.Entry()] {
 			continue
 		}
 		if changes[p.start] == nil {
@@ -41,7 +43,10 @@ func (l *linter) checkDormant() {
 			l.explained[p.Entry()] = true
 		case name == p.Action:
 			n.message = "OpenCode 1 checks read and edit by a relative path, so it never applies this rule" + effectInV2(wakes, d)
-			n.fix = "if you mean it, add the same path from the git root for OpenCode 1, as in ../dir/*; else delete it"
+			n.fix = l.writePattern(p, anywhere(p.Pattern))
+			if p.Effect == permission.Allow {
+				n.fix = `write the path from the git root, as in "../dir/*",` + ifMeant
+			}
 			l.dead(dormantRule, p.Rule, n)
 		case idle && today.Builtin():
 			l.explained[p.Entry()] = true
@@ -51,9 +56,9 @@ func (l *linter) checkDormant() {
 			l.dead(redundantRule, p.Rule, n)
 		default:
 			n.message = fmt.Sprintf("OpenCode 1 has no %s action, so it never applies this rule%s", p.Key, effectInV2(wakes, d))
-			n.fix = "put it under " + name + " if you mean it; else delete it"
-			if v2.Rename(p.Key) == "edit" {
-				n.fix += ". edit covers writes and patches too"
+			n.fix = l.writeAction(p, action)
+			if action == "edit" {
+				n.fix = "edit covers writes and patches too: " + n.fix
 			}
 			l.dead(dormantRule, p.Rule, n)
 		}
@@ -84,4 +89,22 @@ func effectInV2(wakes bool, d compare.Difference) string {
 		return "; OpenCode 2 will, and then allows more"
 	}
 	return "; OpenCode 2 will, and then allows less"
+}
+
+// anywhere returns a pattern that both versions match for the files of an absolute one: its last folder, wherever that is.
+func anywhere(pattern string) string {
+	pattern = strings.ReplaceAll(pattern, `\`, "/")
+	literal := pattern
+	if i := strings.IndexAny(pattern, "*?"); i >= 0 {
+		literal = pattern[:i]
+	}
+	folder := path.Dir(literal + "x")
+	if i := strings.LastIndexByte(folder, '/'); i >= 0 && folder != "/" {
+		return "*" + pattern[i:]
+	}
+	// The folder is the root or the home folder, which a relative path does not name.
+	if rest := strings.TrimLeft(strings.TrimPrefix(pattern, folder), "/"); strings.Trim(rest, "*/") != "" {
+		return "*/" + rest
+	}
+	return "../*"
 }

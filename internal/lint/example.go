@@ -14,9 +14,12 @@ import (
 
 // familiar are resources to show where a rule matches them, before any made up from its pattern.
 var familiar = map[string][]string{
-	"shell":      {"touch notes.txt"},
-	"read":       {"src/main.go"},
-	"edit":       {"src/main.go"},
+	"shell": {
+		"touch notes.txt", "git push origin main", "git push --force origin main", "git commit -m fix", "git reset --hard HEAD",
+		"rm notes.txt", "rm -rf build", "npm install left-pad", "npm publish --tag next", "curl https://example.com",
+	},
+	"read":       {"src/main.go", ".env", ".env.local"},
+	"edit":       {"src/main.go", ".env", ".env.local"},
 	compare.Gate: {"/etc/*"},
 	"webfetch":   {"https://example.com"},
 	"subagent":   {"general"},
@@ -45,6 +48,9 @@ func (l *linter) sample(action string, in glob.Region) string {
 		}
 	}
 	resource, _ := l.prover.Find(in)
+	if named := "file" + resource; isFileAction(action) && strings.HasPrefix(resource, ".") && in.Has(named) {
+		return named
+	}
 	if dir, ok := strings.CutSuffix(resource, "/x"); ok && action == compare.Gate {
 		if dir = strings.TrimSuffix(dir, "/x") + "/*"; in.Has(dir) {
 			return dir
@@ -89,14 +95,23 @@ func words(r *model.Rule) string {
 
 // citeAll names the first few of the rules that win.
 func citeAll(wins []win) string {
+	rules := make([]*model.Rule, len(wins))
+	for i, w := range wins {
+		rules[i] = w.by
+	}
+	return citeRules(rules)
+}
+
+// citeRules names the first few of some rules.
+func citeRules(rules []*model.Rule) string {
 	const most = 3
 	var cited []string
 	seen := map[model.Source]bool{}
-	for _, w := range wins {
-		if !seen[w.by.Source] && len(cited) < most {
-			cited = append(cited, cite(w.by))
+	for _, r := range rules {
+		if !seen[r.Source] && len(cited) < most {
+			cited = append(cited, cite(r))
 		}
-		seen[w.by.Source] = true
+		seen[r.Source] = true
 	}
 	if len(seen) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(cited, ", "), len(seen)-most)

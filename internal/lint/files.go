@@ -81,11 +81,10 @@ func (l *linter) ignored(st *start) {
 			continue // unreadable
 		}
 		if i := slices.IndexFunc(refused, func(o model.Problem) bool { return o.Source == p.Source }); i >= 0 {
-			p.Cause += v1Outcome(f)
+			p.Cause, p.Remedy = p.Cause+v1Outcome(f), refused[i].Remedy
 			refused = slices.Delete(refused, i, i+1)
 		} else if list := f.Root.Get("permissions"); f.IsAgent() && list.Is(tree.Object) && list.Pos == p.Source.Pos {
 			p.Cause = "permissions holds a map, so OpenCode 1 ignores these rules and OpenCode 2 drops the whole agent"
-			p.Remedy = "rename it to permission, or make it a list of action, resource and effect"
 		}
 		l.problem(ignoredCodes[p.Code], p)
 	}
@@ -132,7 +131,10 @@ func (l *linter) agentFile(f *setup.File) {
 		case e.Key == "permission" || e.Key == "tools" || e.Key == "disable": // mixed-formats
 		case !slices.Contains(v2.NativeKeys, e.Key):
 			p.Cause = "OpenCode 2.2 ignores this key, and for it OpenCode 2.1 reads the agent without its permissions"
-			p.Remedy = "delete " + e.Key + ", or move it under request.body"
+			p.Remedy = "delete " + e.Key
+			if e.Key == "temperature" || e.Key == "top_p" || e.Key == "options" {
+				p.Remedy += ", and set it on a variant of the model: OpenCode 2 does not send an agent's own"
+			}
 			l.problem(foreignKey, p)
 		case e.Key == "color" && !v2.ValidColor(e.Value.Text):
 			p.Cause, p.Remedy = "OpenCode 2.1 drops an agent whose color is not a hex colour", `write it as in "#FF5733"`
@@ -170,6 +172,8 @@ func (l *linter) revived(st *start) {
 func (l *linter) upgrade(st *start) {
 	read, reading := st.Files(model.V2), st.Reading()
 	v1JSON := false
+	// Only JSON in OpenCode 2's form keeps OpenCode 1 from starting.
+	v1Starts := l.setup.Form != setup.LoneFile && !slices.ContainsFunc(reading.Files, opencode.NativeJSON)
 	for _, f := range reading.Files {
 		if f.Kind != setup.JSON || !opencode.HasV1Block(f) {
 			continue
@@ -182,7 +186,7 @@ func (l *linter) upgrade(st *start) {
 	}
 	for _, p := range reading.Unused {
 		l.problem(droppedAgent, model.Problem{
-			Source: p.Source(), Agent: p.ID, Remedy: "give it a name of its own, or delete one of the two",
+			Source: p.Source(), Agent: p.ID, Remedy: "give it a name of its own, or join the two files",
 			Cause: "another file defines the same agent, and OpenCode 1 keeps only one of them, at random",
 		})
 	}
@@ -197,11 +201,16 @@ func (l *linter) upgrade(st *start) {
 				example: l.call("subagent", p.ID), fix: "make name and file agree; permshift migrate moves the file",
 			})
 		}
-		if v1JSON && len(p.Native) > 0 && f.Root.Get("permission") == nil {
-			l.problem(halfMigrated, model.Problem{
+		if len(p.Native) > 0 && f.Root.Get("permission") == nil && (v1JSON || v1Starts) {
+			problem := model.Problem{
 				Source: f.At(f.Root.Entry("permissions").Pos), Agent: p.ID, Remedy: "run permshift migrate, after which OpenCode 1 does not start",
 				Cause: "the JSON is still OpenCode 1's, and OpenCode 1 runs this agent with none of these rules",
-			})
+			}
+			if !v1JSON {
+				problem.Cause = "OpenCode 1 still starts here, and runs this agent with none of these rules"
+				problem.Remedy = `put "permissions": [] in opencode.json, which OpenCode 1 refuses to start with`
+			}
+			l.problem(halfMigrated, problem)
 		}
 	}
 }

@@ -13,7 +13,6 @@ import (
 )
 
 func TestFix(t *testing.T) {
-	const global = "~/.config/opencode/opencode.json"
 	for _, c := range []struct {
 		name string
 		// after holds only the files that change.
@@ -29,8 +28,8 @@ func TestFix(t *testing.T) {
 		{"a bare folder that would open up stays", inV1(`{"external_directory": {"/srv": "allow"}}`), nil},
 		{"one that is open already is mended", inV1(`{"external_directory": {"*": "allow", "/srv": "allow"}}`), inV1(`{"external_directory": {"*": "allow", "/srv/*": "allow"}}`)},
 		{"a mend that is harmless only under this global config is not made",
-			inV2("bash|ls|deny").and(files{global: `{"permissions": ` + list("shell|ls|deny") + `}`}), nil},
-		{"nor one that is harmless only without it", inV2("bash|ls|allow").and(files{global: `{"permission": {"bash": "ask"}}`}), nil},
+			inV2("bash|ls|deny").and(files{globalFile: `{"permissions": ` + list("shell|ls|deny") + `}`}), nil},
+		{"nor one that is harmless only without it", inV2("bash|ls|allow").and(files{globalFile: `{"permission": {"bash": "ask"}}`}), nil},
 		{"a key whose place a nested file takes stays",
 			inV1(`{"bash": {"ls": "ask", "l*": "ask"}}`).and(files{"app/opencode.json": `{"permission": {"bash": {"ls": "allow"}}}`}), nil},
 		{"nothing is proved beside a placeholder", inV1(`{"bash": {"ls": "ask", "l*": "ask"}, "edit": "{env:X}"}`), nil},

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
 )
 
 var (
@@ -46,6 +48,7 @@ func (l *linter) holder(f *setup.File, n *tree.Node) {
 			l.duplicates(f, e.Value)
 			continue
 		}
+		l.strayRule(f, e)
 		meant := nearest(e.Key, ruleKeys)
 		if e.Key == "policy" {
 			meant = "policies"
@@ -61,6 +64,18 @@ func (l *linter) holder(f *setup.File, n *tree.Node) {
 	}
 }
 
+// strayRule finds a rule that stands beside "permission", where it should stand under it.
+func (l *linter) strayRule(f *setup.File, e *tree.Entry) {
+	isEffect := func(e *tree.Entry) bool { return e.Value.Is(tree.String) && permission.Effect(e.Value.Text).Valid() }
+	if !slices.Contains(compare.Actions(), v2.Rename(e.Key)) || !isEffect(e) && !slices.ContainsFunc(e.Value.Members(), isEffect) {
+		return
+	}
+	l.report(misspeltKey, f.At(e.Pos), note{
+		message: "this rule does not stand under permission, so OpenCode ignores it",
+		example: l.strictest(typedRules(tree.NewObject(tree.Member("permission", tree.NewObject(e))))), fix: "move it under permission",
+	})
+}
+
 func (l *linter) duplicates(f *setup.File, n *tree.Node) {
 	l.replaced(f, n, func(*tree.Entry) bool { return true })
 	for _, e := range n.Entries {
@@ -72,10 +87,14 @@ func (l *linter) duplicates(f *setup.File, n *tree.Node) {
 func (l *linter) replaced(f *setup.File, n *tree.Node, matters func(*tree.Entry) bool) {
 	for _, e := range n.Shadowed {
 		if kept := n.Entry(e.Key); kept != nil && !tree.Equal(e.Value, kept.Value) && matters(e) {
+			fix := fmt.Sprintf("join the two values of %q", e.Key)
+			if len(e.Value.Entries)+len(kept.Value.Entries) == 0 {
+				fix = fmt.Sprintf("keep the stricter of the two values of %q", e.Key)
+			}
 			l.report(duplicateKey, f.At(e.Pos), note{
 				message: "this key stands twice in one object, and only the later value counts",
 				example: l.lostCall(model.Problem{Source: f.At(e.Pos)}, true),
-				fix:     fmt.Sprintf("join the two values of %q, or delete one", e.Key),
+				fix:     fix,
 			})
 		}
 	}

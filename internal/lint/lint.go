@@ -9,12 +9,14 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
 )
 
 // Options change what is reported.
@@ -39,12 +41,20 @@ type linter struct {
 	findings []finding
 	// explained holds the rules that a finding already shows to match nothing.
 	explained map[*tree.Entry]bool
+	// shadowed holds the rules that never win.
+	shadowed map[*tree.Entry]bool
+	// migrateAdds holds the rules that migrate would add beside the user's own.
+	migrateAdds map[permission.Rule]bool
+	// projectFiles lists the project on first use.
+	projectFiles func() []string
+	silenced     int
 }
 
 // Check returns the report for a setup.
 func Check(s *setup.Setup, o Options) golden.Setup {
 	l := run(s, o)
-	report := golden.Setup{Root: s.Label(), Verdict: golden.Equivalent, Scope: l.scope()}
+	l.addSources()
+	report := golden.Setup{Root: s.Label(), Verdict: golden.Equivalent, Scope: l.scope(), Silenced: l.silenced}
 	for _, f := range l.findings {
 		report.Findings = append(report.Findings, f.Finding)
 		if f.Severity == failure {
@@ -60,16 +70,21 @@ func Check(s *setup.Setup, o Options) golden.Setup {
 func run(s *setup.Setup, o Options) *linter {
 	l := &linter{
 		subject: read(s), options: o, prover: glob.NewProver(glob.DefaultBudget),
-		parsed: map[string]glob.Set{}, explained: map[*tree.Entry]bool{},
+		parsed: map[string]glob.Set{}, explained: map[*tree.Entry]bool{}, shadowed: map[*tree.Entry]bool{},
 	}
+	l.migrateAdds, l.projectFiles = l.addedRules(), sync.OnceValue(l.listProject)
 	if l.checkFiles() {
 		l.checkKeys()
 		l.checkActions()
+		l.checkPatterns()
+		l.checkDormant()
 		l.checkPaths()
 		l.checkShell()
 		l.checkAgents()
-		// Last, as it passes over the rules that are explained, and may use up the budget.
+		// These pass over the rules that the checks above have explained.
 		l.checkShadows()
+		l.checkLifted()
+		l.checkBypasses()
 	}
 	if l.prover.Spent() {
 		l.report(unchecked, l.anchor(), note{
@@ -77,11 +92,17 @@ func run(s *setup.Setup, o Options) *linter {
 			fix:     "simplify the patterns that hold many * and ?",
 		})
 	}
+	l.dropRepeats()
+	l.sort()
+	l.silence()
+	l.sort()
+	return l
+}
+
+func (l *linter) sort() {
 	slices.SortStableFunc(l.findings, func(a, b finding) int {
 		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
-	l.dropRepeats()
-	return l
 }
 
 // note is the words of a finding. Reports merge findings with the same message,
@@ -89,6 +110,8 @@ func run(s *setup.Setup, o Options) *linter {
 type note struct {
 	message, example, fix string
 	repair                *repair
+	// advice makes advice of a code that is otherwise a warning.
+	advice bool
 }
 
 // report adds a finding, unless it is about a file that was not asked about.
@@ -96,8 +119,12 @@ func (l *linter) report(c *Code, at model.Source, n note) {
 	if at.Path != "" && !l.owns(at) || slices.Contains(l.options.Ignore, c.Name) {
 		return
 	}
+	severity := c.Severity
+	if n.advice {
+		severity = advice
+	}
 	l.findings = append(l.findings, finding{golden.Finding{
-		Code: c.Name, Severity: c.Severity, File: at.File, Line: at.Line, Column: at.Column,
+		Code: c.Name, Severity: severity, File: at.File, Line: at.Line, Column: at.Column,
 		Message: n.message, Example: n.example, Fix: n.fix,
 	}, at, n.repair})
 }

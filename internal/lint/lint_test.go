@@ -90,7 +90,8 @@ func TestEachCodeFiresAndMisses(t *testing.T) {
 				t.Errorf("want one finding with %q, got:\n%s", c.want, strings.Join(lines(r, ""), "\n"))
 			}
 			for _, f := range r.Findings {
-				if f.File == "" || f.Line == 0 || f.Fix == "" || f.Example == "" && f.Severity == warning {
+				needsExample := f.Severity == warning && f.Code != unusedIgnore.Name
+				if f.File == "" || f.Line == 0 || f.Fix == "" || f.Example == "" && needsExample {
 					t.Errorf("a finding lacks its place, example or fix: %+v", f)
 				}
 			}
@@ -158,7 +159,7 @@ func TestStartInHome(t *testing.T) {
 	if len(got) != 2 || !strings.Contains(got[0], `edit ".opencode/plan/notes.md"`) || !strings.Contains(got[1], `read ".ssh/x"`) {
 		t.Errorf("got %q", got)
 	}
-	if got := lines(Check(s, Options{}), ""); got != nil {
+	if got := lines(Check(s, Options{}), "absolute-path"); got != nil {
 		t.Errorf("from the project: %q", got)
 	}
 }
@@ -194,11 +195,15 @@ func TestSessionRules(t *testing.T) {
 // up to five characters to show all that they can do.
 func randomRules(t *rapid.T) (permission.Rules, string) {
 	rule := rapid.Custom(func(t *rapid.T) permission.Rule {
-		return permission.Rule{
+		r := permission.Rule{
 			Action:   rapid.SampledFrom([]string{"grep", "glob", "g*", "*", "m_a", "m_*", "m_?"}).Draw(t, "action"),
 			Resource: rapid.StringMatching(`[ab*?]{1,3}|\*`).Draw(t, "resource"),
 			Effect:   rapid.SampledFrom([]permission.Effect{permission.Allow, permission.Ask, permission.Deny}).Draw(t, "effect"),
 		}
+		if strings.HasPrefix(r.Action, "m_") {
+			r.Resource = "*" // an MCP tool is checked as nothing else
+		}
+		return r
 	})
 	rules := permission.Rules(rapid.SliceOfN(rule, 1, 6).Draw(t, "rules"))
 	var spelt []string

@@ -21,6 +21,9 @@ import (
 // shellGlob matches the braces and ranges of a shell's patterns. A folder named [id] is neither.
 var shellGlob = regexp.MustCompile(`\{[^{}]*,[^{}]*\}|\[[^\]]*\b(0-9|a-z|A-Z)[^\]]*\]`)
 
+// leadingDots matches the ./ and ../ that a relative path starts with.
+var leadingDots = regexp.MustCompile(`^(\.\.?(/|$))+`)
+
 func startsAtHome(pattern string) bool {
 	return slices.ContainsFunc([]string{"~", "$HOME", "${HOME}"}, func(home string) bool {
 		rest, ok := strings.CutPrefix(pattern, home)
@@ -33,23 +36,20 @@ func (l *linter) checkPaths() {
 		action := actionOf(p.Rule)
 		paths := isFileAction(action) || action == compare.Gate
 		switch {
-		case l.explained[p.Entry()] || l.file(p.Rule).HasPlaceholder(p.Pattern):
+		case l.explained[p.Entry()] || l.added(p.Rule) || l.file(p.Rule).HasPlaceholder(p.Pattern):
 		case startsAtHome(p.Resource) && !glob.IsLiteral(action) && hasTwinFor(p, compare.Gate):
 		case startsAtHome(p.Resource) && (paths || !glob.IsLiteral(action)):
 			_, rest, _ := strings.Cut(p.Resource, "/")
 			n := note{
 				message: "the home folder is not expanded here, so the rule matches nothing", example: l.exampleFor(action, "~/"+rest),
-				fix: "start the pattern with ~/, in a rule for exactly read, edit or external_directory",
+				fix: l.safely(p, "start the pattern with ~/, in a rule for exactly read, edit or external_directory", action, "*/"+rest),
 			}
 			if l.session != nil {
-				n.fix = "write the home folder out"
+				n.fix = l.safely(p, "write the home folder out", action, "*/"+rest)
 			}
 			l.dead(unexpandedHome, p.Rule, n)
 		case paths && shellGlob.MatchString(p.Pattern):
-			l.dead(literalGlob, p.Rule, note{
-				message: "only * and ? are wildcards, so braces and brackets match only themselves",
-				example: l.exampleFor(action, shellGlob.ReplaceAllStringFunc(p.Resource, firstChoice)), fix: "write a rule for each choice",
-			})
+			l.literalGlob(p)
 		case action == compare.Gate:
 			l.folder(p)
 		case paths && prove.Rooted(p.Resource):
@@ -58,6 +58,8 @@ func (l *linter) checkPaths() {
 			l.spelling(p)
 		case paths:
 			l.globstar(p)
+			l.leadingStar(p)
+			l.anchored(p)
 		}
 	}
 	l.planFolder()
@@ -79,9 +81,13 @@ func firstChoice(group string) string {
 func (l *linter) folder(p placed) {
 	pattern := strings.ReplaceAll(p.Resource, `\`, "/")
 	if pattern != "" && !prove.Rooted(pattern) && strings.IndexAny(pattern, "*?") != 0 {
+		fix := "delete it, or name the folder from / or ~/"
+		if name := leadingDots.ReplaceAllString(strings.TrimRight(pattern, "*/"), ""); name != "" {
+			fix = l.writePattern(p, "*/"+name+"/*")
+		}
 		l.dead(bareDirectory, p.Rule, note{
 			message: "external_directory is matched against absolute paths, so a relative pattern matches nothing",
-			example: l.exampleFor(compare.Gate, path.Join(p.config.Place.Dir, pattern)), fix: "start the pattern with /, ~/ or */",
+			example: l.exampleFor(compare.Gate, path.Join(p.config.Place.Dir, pattern)), fix: fix,
 		})
 		return
 	}
@@ -92,7 +98,7 @@ func (l *linter) folder(p placed) {
 	if strings.ContainsAny(path.Base(dir), "*?") {
 		l.dead(bareDirectory, p.Rule, note{
 			message: "external_directory is matched against a folder and /*, so a pattern for file names matches nothing",
-			fix:     "name the folder and end with /*; file names belong under read and edit",
+			fix:     l.safely(p, "put it under read and edit, which see file names", "read", p.Resource),
 		})
 		return
 	}
@@ -107,10 +113,10 @@ func (l *linter) folder(p placed) {
 		}
 	}
 	n.message = "external_directory is matched against a folder and /*, so a bare path matches nothing"
-	n.fix, n.repair = fmt.Sprintf("write %q", typed), l.patternRepair(p.Rule, typed)
+	n.fix, n.repair = l.writePattern(p, typed), l.patternRepair(p.Rule, typed)
 	if strings.Contains(path.Base(dir)[1:], ".") {
 		n.example, n.repair = l.call(compare.Gate, path.Dir(dir)+"/*"), nil
-		n.fix += " if it is a folder; a single file belongs under read and edit"
+		n.fix += ". If it is a single file, it belongs under read and edit"
 	}
 	l.dead(bareDirectory, p.Rule, n)
 }
@@ -143,7 +149,7 @@ func (l *linter) absolute(p placed) {
 		l.dead(absolutePath, p.Rule, note{
 			message: "files below the start folder are checked by a relative path, so this absolute pattern does not match them",
 			example: l.call(action, v2.FileResource(c.Place, file)),
-			fix:     fmt.Sprintf("add the same rule for %q", shell.Relative(c.Place.Dir, path.Clean(p.Resource))),
+			fix:     l.addPatterns(p, shell.Relative(c.Place.Dir, path.Clean(p.Resource))),
 		})
 	}
 }
@@ -158,7 +164,7 @@ func (l *linter) spelling(p placed) {
 	if file := l.sample(action, glob.Region{In: l.set(meant)}); p.misses(p.config, action, file) {
 		l.dead(pathSpelling, p.Rule, note{
 			message: "a path is checked without a leading ./ or a last /, so this pattern matches nothing",
-			example: l.call(action, file), fix: fmt.Sprintf("write %q", meant),
+			example: l.call(action, file), fix: l.writePattern(p, meant),
 		})
 	}
 }
@@ -204,7 +210,7 @@ func (l *linter) globstar(p placed) {
 		if ok && p.misses(p.config, action, file) {
 			l.report(globstar, p.Source, note{
 				message: "**/ needs a slash, so this pattern misses the files that have no folder there",
-				example: l.call(action, file), fix: fmt.Sprintf("add the same rule for %q", flat),
+				example: l.call(action, file), fix: l.addPatterns(p, flat),
 			})
 			return
 		}
@@ -216,19 +222,45 @@ func (l *linter) subfolder(c *model.Config) {
 	for _, p := range l.rules {
 		action, home := actionOf(p.Rule), p.config.Place.Dir
 		a := c.Agent(p.agent.ID)
-		if a == nil || !isFileAction(action) || p.Effect == permission.Allow || l.explained[p.Entry()] ||
-			prove.Rooted(p.Resource) || home == c.Place.Dir || !setup.Within(home, c.Place.Dir) || p.start.v2.Agent(a.ID) == nil {
+		relativeGuard := isFileAction(action) && p.Effect != permission.Allow && !prove.Rooted(p.Resource)
+		startsBelow := home != c.Place.Dir && setup.Within(home, c.Place.Dir)
+		if a == nil || !relativeGuard || !startsBelow || l.explained[p.Entry()] || l.added(p.Rule) || p.start.v2.Agent(a.ID) == nil {
 			continue
 		}
 		file := path.Join(home, l.sample(action, glob.Region{In: l.set(p.Resource)}))
 		there := decide(p.start.v2, p.start.v2.Agent(a.ID), action, file)
 		here := v2.FileResource(c.Place, file)
 		if there.Entry() == p.Entry() && !glob.Match(p.Resource, here) && looser(decide(c, a, action, file).Effect, p.Effect) {
+			pattern := shell.Relative(c.Place.Dir, path.Join(home, p.Resource))
 			l.report(startFolder, p.Source, note{
 				message: "OpenCode 2 matches paths from the start folder, so this rule stops matching when it starts in a subfolder",
 				example: l.call(action, here) + " from " + l.setup.Name(c.Place.Dir),
-				fix:     fmt.Sprintf("add the same rule for %q in that folder's config", shell.Relative(c.Place.Dir, path.Join(home, p.Resource))),
+				fix:     l.addPatterns(p, pattern),
 			})
 		}
 	}
+}
+
+// closedFolder finds an allow for files outside the project, where external_directory asks or denies first.
+func (l *linter) closedFolder(p placed) {
+	if p.Effect != permission.Allow || !prove.Rooted(p.Resource) || l.inside(p.config.Place, p.Resource) {
+		return
+	}
+	file := l.sample(actionOf(p.Rule), glob.Region{In: l.set(p.Resource)})
+	d := compare.Decide(p.config, p.agent, model.Call{Action: actionOf(p.Rule), Resource: file})
+	if d.Own == nil || d.Own.Effect != permission.Allow || d.Effect == permission.Allow {
+		return
+	}
+	folder := p.Pattern
+	if i := strings.IndexAny(folder, "*?"); i >= 0 {
+		folder = folder[:i] + "x"
+	}
+	folder = path.Dir(strings.ReplaceAll(folder, `\`, "/"))
+	if folder == "/" {
+		return
+	}
+	l.dead(closedFolder, p.Rule, note{
+		message: "a file outside the project is first checked under external_directory, which this allow does not open",
+		example: l.call(actionOf(p.Rule), file), fix: l.safely(p, fmt.Sprintf("add external_directory %q allow", folder+"/*"), compare.Gate, path.Dir(file)+"/*"),
+	})
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/permshift/permshift/internal/model"
 )
 
+var gravity = map[golden.Severity]int{advice: 0, warning: 1, failure: 2}
+
 // dropRepeats leaves one finding for each fault.
 func (l *linter) dropRepeats() {
 	type fault struct {
@@ -17,15 +19,11 @@ func (l *linter) dropRepeats() {
 	for _, f := range l.findings {
 		found[fault{f.Code, f.at}] = true
 	}
-	rules := make(map[model.Source]placed, len(l.rules))
-	for _, p := range l.rules {
-		rules[p.Source] = p
-	}
 	// OpenCode 2 only appends, so to change the order of rules one says them again,
 	// as migrate does. What is wrong with such a copy is wrong with the original.
 	copied := func(f finding) bool {
-		p, ok := rules[f.at]
-		if !ok || !listed(p.Rule) {
+		p, ok := l.ruleAt[f.at]
+		if !ok || !listed(p.Rule) || !slices.Contains(p.agent.Rules, p.Rule) {
 			return false
 		}
 		earlier := p.agent.Rules[:slices.Index(p.agent.Rules, p.Rule)]
@@ -37,10 +35,11 @@ func (l *linter) dropRepeats() {
 		})
 	}
 
-	// Each start and each agent that shares a rule comes upon the same fault.
+	// Each start and each agent that shares a rule comes upon the same fault. The gravest stays.
+	slices.SortStableFunc(l.findings, func(a, b finding) int { return gravity[b.Severity] - gravity[a.Severity] })
 	seen := map[golden.Finding]bool{}
 	l.findings = slices.DeleteFunc(l.findings, func(f finding) bool {
-		f.Example, f.Fix = "", ""
+		f.Example, f.Fix, f.Severity = "", "", ""
 		repeat := seen[f.Finding]
 		seen[f.Finding] = true
 		return repeat || copied(f)

@@ -4,11 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
-	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -29,9 +26,10 @@ func (l *linter) reportShadowed(v1, v2 *standing) {
 		f = v2
 	}
 	r := f.rule
+	l.shadowed[r.Entry()] = true
 	wins, repeated := l.overriders(f)
-	if slices.ContainsFunc(wins, func(w win) bool { return l.explained[w.by.Entry()] }) {
-		return // it loses only to a rule that has a finding of its own
+	if slices.ContainsFunc(wins, func(w win) bool { return l.explained[w.by.Entry()] || l.added(w.by) && w.by.Effect != permission.Allow }) {
+		return // it loses to a rule that has a finding of its own, or that migrate put there
 	}
 	code := classify(r, wins, repeated)
 	if code == nil || l.prover.Spent() || l.harmless(f, code, wins) || code == redundantRule && where != "" {
@@ -58,20 +56,21 @@ func (l *linter) reportShadowed(v1, v2 *standing) {
 	case f.replaced && fromTools(r) && fromTools(first.by) && r.Key != first.by.Key && first.action == "edit":
 		n.message = lead + "write, edit and patch are one switch, and the last of them sets it"
 		n.fix = "give it the same value as " + cited + ", or limit edit to some paths"
+		if r.Effect == permission.Deny {
+			n.fix = "set " + cited + " to false too, or limit edit to some paths"
+		}
 	case f.replaced:
 		n.message = lead + "a later value for the same key replaces it"
 		n.fix = "put it among the rules that replace it; its calls now go to " + cited
+		if code == overriddenRule {
+			n.fix = "delete it: its calls now go to " + cited
+		}
 	case f == v2 && where != "":
 		n.message = lead + words(first.by) + " then comes after it"
 		n.fix = "run permshift migrate, which keeps OpenCode 1's order; its calls would go to " + cited
 	default:
 		n.message = lead + words(first.by) + " comes after it, and the last match decides"
-		n.fix = "move it after " + cited
-		if first.by.Builtin() {
-			n.fix = "delete it: OpenCode puts " + words(first.by) + " after all of your rules"
-		} else if r.Pattern == first.by.Pattern && actionOf(r) == actionOf(first.by) {
-			n.fix = "keep the one you mean, this or " + cited
-		}
+		n.fix = l.reorder(r, wins)
 	}
 	l.report(code, r.Source, n)
 }
@@ -84,7 +83,7 @@ func (l *linter) overriders(f *standing) (wins []win, repeated bool) {
 	// Built-in and faulty rules, and an agent's against a top-level rule, are
 	// named only if the other later rules do not take every call already.
 	secondary := []func(*model.Rule) bool{
-		func(o *model.Rule) bool { return o.Builtin() || l.explained[o.Entry()] },
+		func(o *model.Rule) bool { return o.Builtin() || l.explained[o.Entry()] || l.added(o) },
 		func(o *model.Rule) bool { return o.Agent != "" && f.rule.Agent == "" },
 	}
 	var done []loss
@@ -154,20 +153,4 @@ func (l *linter) coversEverywhere(o, r *model.Rule) bool {
 	expanded := func(r *model.Rule) bool { return r.Pattern != r.Resource }
 	return sameBlock(o, r) && !l.added(o) && (o.Key == r.Key || o.Key == o.Action) &&
 		(expanded(o) == expanded(r) || strings.HasPrefix(o.Pattern, "*"))
-}
-
-// added reports whether a rule is of a kind that migrate adds to the user's own.
-// Those are written to hold wherever they stand, and may well be overridden.
-func (l *linter) added(r *model.Rule) bool {
-	if r.Builtin() || !listed(r) || r.Version != model.V2 {
-		return false
-	}
-	switch r.Action {
-	case compare.Gate:
-		own := append(guard.OwnFolders(l.setup.Place.Release(model.V2)), guard.Spellings(release.Config+"/skills")...)
-		return r.Effect == permission.Allow && slices.Contains(own, r.Pattern)
-	case compare.SessionMove, compare.ReadMCP, compare.ListMCP:
-		return true
-	}
-	return isFileAction(r.Action) && r.Pattern == "/*"
 }

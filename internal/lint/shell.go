@@ -19,40 +19,22 @@ var (
 	// wholeCommand matches a pattern that names a command by its first words. One
 	// with a wildcard among them is a guess at some flag, and promises less.
 	wholeCommand = regexp.MustCompile(`^[a-z][a-z0-9_.-]*( [^*?]*)?\**$`)
+	gitCommand   = regexp.MustCompile(`^git [a-z]`)
 )
 
 func (l *linter) checkShell() {
-	// One leak shows that a list of denies is not tight, so each block gets one of each kind.
-	type block struct {
-		path, agent string
-		kind        int
-	}
-	leaked := map[block]bool{}
+	leaked := map[leak]bool{}
 	for _, p := range slices.Concat(l.rules, l.policies) {
 		pattern, isShell := strings.CutPrefix(p.Resource, "shell:")
 		if p.Action != "tool.use" {
 			pattern, isShell = p.Resource, actionOf(p.Rule) == "shell"
 		}
-		if !isShell || l.explained[p.Entry()] || l.file(p.Rule).HasPlaceholder(p.Pattern) {
+		if !isShell || l.explained[p.Entry()] || l.added(p.Rule) || l.file(p.Rule).HasPlaceholder(p.Pattern) {
 			continue
 		}
 		l.home(p)
-		if l.unseen(p, pattern) || p.Effect != permission.Deny || !wholeCommand.MatchString(pattern) {
-			continue
-		}
-		line := l.sample("shell", glob.Region{In: l.set(pattern)})
-		for kind, other := range respellings(line) {
-			key := block{p.Source.Path, p.Agent, kind}
-			if other == "" || leaked[key] || decide(p.config, p.agent, "shell", other).Effect != permission.Allow ||
-				decide(p.config, p.agent, "shell", line).Effect != permission.Deny {
-				continue
-			}
-			leaked[key] = true
-			l.report(leakyDeny, p.Source, note{
-				message: "shell rules match text, so another spelling of a denied command is allowed",
-				example: l.call("shell", other), fix: `start the shell rules with "*" ask, and allow the commands that you trust`,
-			})
-			break
+		if !l.unseen(p, pattern) && p.Effect != permission.Allow && wholeCommand.MatchString(pattern) {
+			l.leaks(p, pattern, leaked)
 		}
 	}
 	for _, st := range l.starts {
@@ -63,10 +45,10 @@ func (l *linter) checkShell() {
 	}
 }
 
-// unseen finds an ask or deny for a line that OpenCode does not put to the rules
-// as it stands, and that therefore gets a looser answer.
+// unseen finds a rule for a line that OpenCode does not put to the rules
+// as it stands, and that therefore gets another answer.
 func (l *linter) unseen(p placed, pattern string) bool {
-	if !looser(permission.Allow, p.Effect) || glob.IsCatchAll(pattern) {
+	if glob.IsCatchAll(pattern) || p.Effect == permission.Allow && !strings.ContainsAny(pattern, "|&;") {
 		return false
 	}
 	line := strings.NewReplacer("*", "x", "?", "x").Replace(strings.TrimSuffix(pattern, "*"))
@@ -74,14 +56,19 @@ func (l *linter) unseen(p placed, pattern string) bool {
 		line += "x"
 	}
 	d := compare.Decide(p.config, p.agent, model.Call{Action: "shell", Resource: line})
-	if d.Raised.Unknown != "" || !looser(d.Effect, p.Effect) || slices.ContainsFunc(d.Steps, func(s compare.Step) bool { return l.set(pattern).Has(s.Resource) }) {
+	seen := slices.ContainsFunc(d.Steps, func(s compare.Step) bool { return l.set(pattern).Has(s.Resource) })
+	missed := looser(d.Effect, p.Effect) || p.Effect == permission.Allow && d.Effect != permission.Allow
+	if d.Raised.Unknown != "" || seen || !missed {
 		return false
 	}
 	n := note{example: l.call("shell", line)}
 	switch name, _, _ := strings.Cut(line, " "); {
 	case len(d.Steps) > 1 && strings.ContainsAny(line, "|&;"):
 		n.message = "OpenCode splits a pipeline or chain and checks each command on its own, so this rule misses the line that it spells"
-		n.fix = "write a rule for the one command that matters, such as the last"
+		n.fix = l.writePattern(p, strings.TrimSuffix(p.Resource, pattern)+strings.TrimSpace(pattern[strings.LastIndexAny(pattern, "|&;")+1:]))
+		if p.Effect == permission.Allow {
+			n.fix, n.advice = "write a rule for each command,"+ifMeant, true
+		}
 	case len(d.Steps) == 0 && (name == "cd" || name == "export"):
 		n.message = "OpenCode puts no cd or export to the shell rules, so this rule stops nothing"
 		n.fix = "delete it; external_directory decides where cd may go"
@@ -92,20 +79,67 @@ func (l *linter) unseen(p placed, pattern string) bool {
 	return true
 }
 
-// respellings returns everyday ways to run the same command, each kind in its own place, or "" where one does not apply.
-func respellings(line string) [3]string {
-	var out [3]string
+// respelling is an everyday way to run a command under other words, and a pattern that matches it.
+type respelling struct{ kind, line, pattern string }
+
+func respellings(line, pattern string, effect permission.Effect) []respelling {
+	var out []respelling
 	name, rest, _ := strings.Cut(line, " ")
-	switch {
-	case name == "git" && rest != "" && !strings.HasPrefix(rest, "-"):
-		out[0] = "git -C app " + rest
-	case name != "git" && name != "sudo" && name != "su" && name != "cd":
-		out[1] = "sudo " + line
+	if effect == permission.Ask {
+		out = append(out, respelling{"prefix", "CI=1 " + line, "* " + pattern})
 	}
-	if after, ok := strings.CutPrefix(line, "rm -rf"); ok {
-		out[2] = "rm -fr" + after
+	switch {
+	case gitCommand.MatchString(pattern):
+		out = append(out, respelling{"git -C", "git -C app " + rest, "git * " + pattern[len("git "):]})
+	case name != "git" && name != "sudo" && name != "su" && name != "cd":
+		out = append(out, respelling{"prefix", "sudo " + line, "* " + pattern})
+	}
+	if effect == permission.Deny && name == "git" {
+		out = append(out, respelling{"prefix", "CI=1 " + line, "* " + pattern})
+	}
+	if after, ok := strings.CutPrefix(line, "rm -rf"); ok && strings.HasPrefix(pattern, "rm -rf") {
+		out = append(out, respelling{"options", "rm -fr" + after, "rm -fr" + pattern[len("rm -rf"):]})
 	}
 	return out
+}
+
+// leak is a kind of respelling in one block. One of each shows that the block's rules are not tight.
+type leak struct {
+	path, agent, kind string
+	effect            permission.Effect
+}
+
+// leaks finds an ask or deny for a command that is allowed under other words.
+func (l *linter) leaks(p placed, pattern string, reported map[leak]bool) {
+	line := l.sample("shell", glob.Region{In: l.set(pattern)})
+	var open []respelling
+	for _, other := range respellings(line, pattern, p.Effect) {
+		// A later rule that allows the other spelling does so on purpose.
+		if allows(p.config, p.agent, "shell", other.line) && (p.Action == "tool.use" || p.misses(p.config, "shell", other.line)) {
+			open = append(open, other)
+		}
+	}
+	i := slices.IndexFunc(open, func(r respelling) bool { return !reported[leak{p.Source.Path, p.Agent, r.kind, p.Effect}] })
+	if i < 0 || decide(p.config, p.agent, "shell", line).Effect != p.Effect {
+		return
+	}
+	var patterns []string
+	for _, other := range open {
+		reported[leak{p.Source.Path, p.Agent, other.kind, p.Effect}] = true
+		if pattern := strings.TrimSuffix(p.Resource, pattern) + other.pattern; !slices.Contains(patterns, pattern) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	code := leakyDeny
+	n := note{message: "shell rules match text, so another spelling of a denied command is allowed", example: l.call("shell", open[i].line)}
+	if p.Effect == permission.Ask {
+		code, n.message = leakyAsk, "shell rules match text, so a prefix or another spelling skips this prompt"
+	}
+	n.fix = l.addPatterns(p, patterns...)
+	if by := decide(p.config, p.agent, "shell", open[i].line); !by.Builtin() && sameList(by, p.Rule) && glob.IsCatchAll(by.Resource) && by.Action != "*" {
+		n.fix = "change " + cite(by) + " to ask, and allow the commands that you trust"
+	}
+	l.report(code, p.Source, n)
 }
 
 // home looks at a shell pattern that names the home folder. Commands are matched as they are typed.
@@ -120,7 +154,7 @@ func (l *linter) home(p placed) {
 		}
 		n := note{
 			message: "OpenCode 2 does not expand ~ or $HOME in a shell pattern, so this rule misses the path written in full",
-			example: l.call("shell", full), fix: "add the same rule with the home folder written out",
+			example: l.call("shell", full), fix: l.safely(p, "add the same rule with the home folder written out", "shell", full),
 		}
 		if p.Version == model.V1 && l.session != nil {
 			n.message = "~ and $HOME are not expanded in a session's rules, so this rule misses the path written in full"
@@ -131,7 +165,7 @@ func (l *linter) home(p placed) {
 		if full := l.sample("shell", glob.Region{In: l.set(pattern)}); p.misses(p.config, "shell", full) {
 			l.report(homeArgument, p.Source, note{
 				message: "~ and $HOME are plain text in a shell pattern, so this rule misses the path written in full",
-				example: l.call("shell", full), fix: "add the same rule with the home folder written out",
+				example: l.call("shell", full), fix: l.safely(p, "add the same rule with the home folder written out", "shell", full),
 			})
 		}
 	}

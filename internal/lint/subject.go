@@ -25,6 +25,10 @@ type subject struct {
 	// rules has each rule of those files once, as the older version that can
 	// run it reads it. policies has their policies.
 	rules, policies []placed
+	// ruleAt has both by their places.
+	ruleAt map[model.Source]placed
+	// servers and scripts are the names of the MCP servers and of the tool scripts.
+	servers, scripts []string
 }
 
 // start is what the versions make of a setup when started in one folder.
@@ -48,7 +52,8 @@ type placed struct {
 }
 
 func read(s *setup.Setup) *subject {
-	b := &subject{setup: s, own: map[string]bool{}}
+	b := &subject{setup: s, own: map[string]bool{}, ruleAt: map[model.Source]placed{}}
+	b.servers, b.scripts = installed(s)
 	if s.Form == setup.LoneFile {
 		b.session = session.Read(s.Given)
 	}
@@ -103,7 +108,7 @@ func (b *subject) gather() {
 	seen := map[*tree.Entry]bool{}
 	add := func(list *[]placed, p placed) {
 		if !p.Builtin() && !seen[p.Entry()] && b.owns(p.Source) && p.Effect.Valid() {
-			seen[p.Entry()] = true
+			seen[p.Entry()], b.ruleAt[p.Source] = true, p
 			*list = append(*list, p)
 		}
 	}

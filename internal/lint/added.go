@@ -1,0 +1,68 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
+	"github.com/permshift/permshift/permission"
+)
+
+// addedRules returns the rules that migrate would add beside those of the setup. They are
+// written to hold on any system and from any folder, so here some match nothing, or repeat others.
+func (b *subject) addedRules() map[permission.Rule]bool {
+	added := map[permission.Rule]bool{}
+	add := func(rules permission.Rules) {
+		for _, r := range rules {
+			added[r] = true
+		}
+	}
+	add(guard.Rules(compare.Gate, permission.Allow, guard.OwnFolders(b.setup.Place.Release(model.V2))...))
+	add(guard.Rules(compare.Gate, permission.Allow, guard.Spellings(release.Config+"/skills")...))
+	for _, p := range b.rules {
+		r := typed(p.Rule)
+		switch {
+		case r.Action == "shell":
+			add(guard.RedirectTwins(r))
+		case isFileAction(r.Action):
+			add(guard.FolderTwins(r))
+			add(guard.DriveTwins(r))
+		case r.Action == compare.Gate:
+			add(guard.DriveTwins(r))
+		}
+	}
+	seen := map[string]bool{}
+	for _, st := range b.starts {
+		for _, a := range st.configs()[0].Agents {
+			var gate permission.Rules
+			for _, r := range rulesFor(a.Rules, compare.Gate) {
+				gate = append(gate, typed(r))
+			}
+			if key := fmt.Sprint(gate); !seen[key] {
+				seen[key] = true
+				add(guard.ShellPaths(gate))
+			}
+		}
+	}
+	return added
+}
+
+// typed returns a rule with OpenCode 2's name for its action, and its pattern as it was written.
+func typed(r *model.Rule) permission.Rule {
+	return permission.Rule{Action: actionOf(r), Resource: r.Pattern, Effect: r.Effect}
+}
+
+// added reports whether a rule is of a kind that migrate adds to the user's own.
+func (l *linter) added(r *model.Rule) bool {
+	switch {
+	case r.Builtin():
+		return false
+	case !listed(r):
+		return l.migrateAdds[typed(r)] && r.Action != compare.Gate
+	}
+	newTool := slices.Contains([]string{compare.SessionMove, compare.ReadMCP, compare.ListMCP}, r.Action)
+	return newTool || isFileAction(r.Action) && r.Pattern == "/*" || l.migrateAdds[typed(r)]
+}

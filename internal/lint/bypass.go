@@ -1,0 +1,150 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+var (
+	// readers print a file. Each takes the file's name last.
+	readers = []string{"cat", "head", "tail", "grep .", "rg .", "sed -n p", "awk 1", "less", "bat"}
+	// openCommands are lines in which a program that looks harmless runs another, or changes a file.
+	openCommands = []string{
+		"find . -delete", "fd -x rm", "xargs rm", "env rm notes.txt", "timeout 9 rm notes.txt", "time rm notes.txt", "sudo rm notes.txt", "eval rm notes.txt",
+		"sed -i d notes.txt", `awk 'BEGIN { system("rm notes.txt") }'`, "git -c alias.x='!rm notes.txt' x",
+		"sh -c 'rm notes.txt'", "bash -c 'rm notes.txt'", "zsh -c 'rm notes.txt'", "pwsh -c 'rm notes.txt'",
+		"python -c CODE", "python3 -c CODE", "node -e CODE", "bun -e CODE", "deno eval CODE", "perl -e CODE", "ruby -e CODE", "php -r CODE",
+		"npx PACKAGE", "bunx PACKAGE", "uvx PACKAGE", "pipx run PACKAGE", "npm exec PACKAGE", "pnpm dlx PACKAGE", "yarn dlx PACKAGE", "go run PACKAGE@latest",
+		"pnpm exec rm notes.txt", "uv run rm notes.txt", "poetry run rm notes.txt", "bundle exec rm notes.txt", "docker run -v .:/w IMAGE",
+	}
+)
+
+// checkBypasses finds the ways in which the shell does what an agent's other rules forbid.
+func (l *linter) checkBypasses() {
+	for _, st := range l.starts {
+		c := st.configs()[0]
+		for _, a := range c.Agents {
+			if a.Internal {
+				continue
+			}
+			l.shellReads(c, a)
+			l.shellWrites(c, a)
+			l.shellLeaves(c, a)
+			l.openCommands(c, a)
+		}
+	}
+}
+
+// ownDeny returns the rule that denies an agent's call, if it is in a file that is being linted.
+func (l *linter) ownDeny(c *model.Config, a *model.Agent, action, resource string) *model.Rule {
+	if r := decide(c, a, action, resource); r.Effect == permission.Deny && l.owns(r.Source) {
+		return r
+	}
+	return nil
+}
+
+// shellReads finds a file that read denies and a command may print.
+func (l *linter) shellReads(c *model.Config, a *model.Agent) {
+	for _, deny := range rulesFor(a.Rules, "read") {
+		if deny.Effect != permission.Deny || deny.Action == "*" || !l.owns(deny.Source) || l.explained[deny.Entry()] || l.added(deny) {
+			continue
+		}
+		file := l.sample("read", glob.Region{In: l.set(deny.Resource)})
+		if decide(c, a, "read", file) != deny {
+			continue
+		}
+		for _, reader := range readers {
+			line := reader + " " + setup.Tilde(c.Place.Home, file)
+			// Where every command is allowed, the list of readers has no end. cat stands for them.
+			if !allows(c, a, "shell", line) || reader != "cat" && glob.IsCatchAll(decide(c, a, "shell", line).Resource) {
+				continue
+			}
+			l.report(shellBypass, deny.Source, note{
+				message: "read rules do not apply to commands, and the shell may print a file that this denies",
+				example: l.call("shell", line) + " as " + a.ID, fix: closeShell(c, a, deny, line, "*"+strings.Trim(deny.Pattern, "*/~")+"*"),
+			})
+			return
+		}
+	}
+}
+
+// shellWrites finds an agent that may not edit, and may write a file with a command.
+func (l *linter) shellWrites(c *model.Config, a *model.Agent) {
+	deny := l.ownDeny(c, a, "edit", "src/main.go")
+	if deny == nil {
+		return
+	}
+	for _, line := range []string{"echo x > src/main.go", "cat x > src/main.go", "git diff > src/main.go", "ls x > src/main.go"} {
+		if allows(c, a, "shell", line) {
+			l.report(shellBypass, deny.Source, note{
+				message: "edit rules do not apply to commands, and the shell may write any file",
+				example: l.call("shell", line) + " as " + a.ID, fix: closeShell(c, a, deny, line, "*>*"),
+			})
+			return
+		}
+	}
+}
+
+// shellLeaves finds an allowed command that reads outside the project, where OpenCode 1's rules deny that.
+// For OpenCode 2, checkProtections says what to add.
+func (l *linter) shellLeaves(c *model.Config, a *model.Agent) {
+	gate := decide(c, a, compare.Gate, "/etc/*")
+	if c.Version != model.V1 || gate.Effect == permission.Allow || !l.owns(gate.Source) || gate.Action != compare.Gate {
+		return
+	}
+	for _, command := range append([]string{"ls"}, readers...) {
+		line := command + " /etc/hosts"
+		if by := decide(c, a, "shell", line); l.owns(by.Source) && !glob.IsCatchAll(by.Resource) && allows(c, a, "shell", line) {
+			l.report(shellBypass, by.Source, note{
+				message: "external_directory applies to the paths of only a few commands, so this one reads outside the project",
+				example: l.call("shell", line) + " as " + a.ID, fix: "change it to ask, or allow only the whole commands that the agent needs",
+			})
+		}
+	}
+}
+
+// closeShell returns the remedy for a command that gets around a guard. pattern matches such commands.
+func closeShell(c *model.Config, a *model.Agent, guard *model.Rule, line, pattern string) string {
+	by := decide(c, a, "shell", line)
+	if !by.Builtin() && !fromTools(by) && glob.IsCatchAll(by.Resource) && by.Action != "*" && sameBlock(by, guard) {
+		return "change " + cite(by) + " to ask"
+	}
+	shell := spelt(guard, "shell")
+	if glob.IsCatchAll(pattern) || pattern == "*>*" && glob.IsCatchAll(by.Resource) {
+		return fmt.Sprintf(`end the rules of %s with %s "*" deny, then allow the commands that it needs`, a.ID, shell)
+	}
+	if by.Agent != "" || guard.Agent != "" {
+		return fmt.Sprintf("end the rules of %s with %s %q deny", a.ID, shell, pattern)
+	}
+	return fmt.Sprintf("end the top-level rules with %s %q deny", shell, pattern)
+}
+
+// openCommands finds an allow that runs anything, in an agent that may not edit or is denied commands by default.
+func (l *linter) openCommands(c *model.Config, a *model.Agent) {
+	edit, unlisted := decide(c, a, "edit", "src/main.go"), decide(c, a, "shell", "unlisted-command")
+	isOwnDeny := func(r *model.Rule) bool { return r.Effect == permission.Deny && !r.Builtin() }
+	if unlisted.Effect == permission.Allow || !isOwnDeny(edit) && !isOwnDeny(unlisted) {
+		return
+	}
+	shell := rulesFor(a.Rules, "shell")
+	for _, line := range openCommands {
+		if !slices.ContainsFunc(shell, func(r *model.Rule) bool {
+			return r.Effect == permission.Allow && !r.Builtin() && glob.Match(r.Resource, line)
+		}) {
+			continue
+		}
+		if by := decide(c, a, "shell", line); l.owns(by.Source) && allows(c, a, "shell", line) {
+			l.report(openCommand, by.Source, note{
+				message: "this allow lets a locked-down agent run or change anything",
+				example: l.call("shell", line) + " as " + a.ID, fix: "change it to ask, or allow only the whole commands that the agent needs",
+			})
+		}
+	}
+}

@@ -1,0 +1,273 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// checkLifted finds the rules that undo a guard which stands elsewhere: one of
+// OpenCode's own, one at the top level, or one in the user's global config.
+func (l *linter) checkLifted() {
+	for _, st := range l.starts {
+		if st.Start == nil {
+			continue
+		}
+		c := st.configs()[0]
+		claims := l.claims(st, c)
+		for _, a := range c.Agents {
+			if !a.Internal {
+				l.envPrompt(st, c, a)
+				l.overrides(c, a, claims)
+			}
+		}
+	}
+	for _, p := range l.rules {
+		l.partlyLifted(p)
+		l.alwaysApproval(p)
+	}
+}
+
+// envPrompt finds an allow for every file, which comes after OpenCode's own prompt for .env and so removes it.
+func (l *linter) envPrompt(st *start, c *model.Config, a *model.Agent) {
+	const file = ".env"
+	by := decide(c, a, "read", file)
+	if by.Effect != permission.Allow || !l.owns(by.Source) || !glob.IsCatchAll(by.Resource) {
+		return
+	}
+	// migrate --exact gives an agent back the rule that it had in OpenCode 1.
+	if slices.ContainsFunc(c.Place.Release(model.V1).Agents, func(old release.Agent) bool {
+		return old.ID == by.Agent && slices.Contains(old.Rules, by.Rule)
+	}) {
+		return
+	}
+	without := *a
+	without.Rules = slices.DeleteFunc(slices.Clone(a.Rules), func(r *model.Rule) bool { return r == by })
+	builtin := *a
+	builtin.Rules = slices.DeleteFunc(slices.Clone(a.Rules), func(r *model.Rule) bool { return !r.Builtin() })
+	limited := slices.ContainsFunc(a.Rules, func(r *model.Rule) bool { return !r.Builtin() && r.Effect != permission.Allow })
+	ownGuard := decide(c, &without, "read", file)
+	hasOwnGuard := !ownGuard.Builtin() && ownGuard.Effect != permission.Allow && !glob.IsCatchAll(ownGuard.Resource)
+	// Whoever allows everything and limits nothing means just that.
+	if hasOwnGuard || by.Action == "*" && !limited || decide(c, &builtin, "read", file).Effect != permission.Ask {
+		return
+	}
+	n := note{
+		message: "this allow comes after OpenCode's own prompt for .env files, so they are read without asking",
+		example: l.call("read", file) + " as " + a.ID,
+		fix:     `add read "*.env" ask and read "*.env.*" ask after it`,
+		// An agent that may do everything else loses little.
+		advice: allows(c, a, "shell", "cat "+file) && l.ownDeny(c, a, "edit", "src/main.go") == nil,
+	}
+	// In OpenCode 1's form the rule may have replaced another, which deleting it would bring back.
+	replacesOne := slices.ContainsFunc(slices.Concat(st.Reading().Tops, st.Reading().Parts), func(p *v1.Part) bool {
+		return p.ID == by.Agent && slices.ContainsFunc(slices.Concat(p.Tools.Rules(), p.Permission.Rules()), func(r *model.Rule) bool {
+			return r.Action == "read" && r.Source != by.Source && r.Pattern == by.Pattern
+		})
+	})
+	switch {
+	case by.Action == "read" && !replacesOne && ownGuard.Effect == permission.Ask && allows(c, &without, "read", "src/main.go"):
+		n.fix = "delete it: other files may be read without it"
+	case fromTools(by):
+		n.fix = `add read "*" allow, read "*.env" ask and read "*.env.*" ask under permission`
+	}
+	l.report(liftedEnvPrompt, by.Source, n)
+}
+
+// claim is a top-level rule with a call that it decides within its own file.
+type claim struct {
+	*model.Rule
+	action, resource string
+}
+
+// claims returns one for each top-level rule that is worth keeping an eye on: asks and denies, and a global config's allows.
+// It reads each file by itself, as OpenCode 1's merge may take a rule out.
+func (l *linter) claims(st *start, c *model.Config) []claim {
+	var claims []claim
+	for _, top := range st.Reading().Tops {
+		rules := slices.Concat(top.Tools.Rules(), top.Permission.Rules(), top.Native)
+		for i, r := range rules {
+			action := actionOf(r)
+			ownAllow := r.Effect == permission.Allow && (l.owns(r.Source) || glob.IsCatchAll(r.Resource))
+			if ownAllow || !r.Effect.Valid() || l.explained[r.Entry()] || l.shadowed[r.Entry()] || l.added(r) {
+				continue
+			}
+			if !glob.IsLiteral(action) {
+				action, _ = l.prover.Find(glob.Region{In: l.set(action)})
+			}
+			region := glob.Region{In: l.set(r.Resource), Not: l.sets(rulesFor(rules[i+1:], action))}
+			resource := l.sample(action, region)
+			if r.Action == "*" || !region.Has(resource) || !compare.AppliesTo(r, action) {
+				continue
+			}
+			// The rule must be one that sees the call, which rules out dormant ones and shell lines that are split.
+			alone := model.Agent{Rules: []*model.Rule{model.BuiltinRule(c.Version, "*", "*", permission.Allow), r}}
+			if decide(c, &alone, action, resource) == r {
+				claims = append(claims, claim{r, action, resource})
+			}
+		}
+	}
+	return claims
+}
+
+// overrides finds an agent's rule that takes the calls of a top-level rule, and a project's that takes those of a global one.
+func (l *linter) overrides(c *model.Config, a *model.Agent, claims []claim) {
+	var overriding []*model.Rule
+	taken := map[*model.Rule][]claim{}
+	take := func(by *model.Rule, cl claim) {
+		if taken[by] == nil {
+			overriding = append(overriding, by)
+		}
+		taken[by] = append(taken[by], cl)
+	}
+	for _, cl := range claims {
+		if by := decide(c, a, cl.action, cl.resource); l.overridesUnawares(by, cl) {
+			take(by, cl)
+		}
+	}
+	// A project may also open a part of what a global deny closes.
+	for _, r := range a.Rules {
+		if r.Effect == permission.Deny || !l.owns(r.Source) || taken[r] != nil || l.added(r) {
+			continue
+		}
+		for _, cl := range claims {
+			if cl.Effect != permission.Deny || !l.isPersonal(cl.Rule) || cl.action != actionOf(r) || !guard.Covers(cl.Resource, r.Resource) {
+				continue
+			}
+			resource := l.sample(cl.action, glob.Region{In: l.set(r.Resource)})
+			if decide(c, a, cl.action, resource) == r && decide(c, l.withoutOwnRules(a), cl.action, resource).Effect == permission.Deny {
+				take(r, claim{cl.Rule, cl.action, resource})
+			}
+		}
+	}
+	for _, by := range overriding {
+		l.reportOverride(c, a, by, taken[by])
+	}
+}
+
+func (l *linter) withoutOwnRules(a *model.Agent) *model.Agent {
+	return &model.Agent{Rules: slices.DeleteFunc(slices.Clone(a.Rules), func(r *model.Rule) bool { return l.owns(r.Source) })}
+}
+
+// isPersonal reports whether a rule comes from outside the project that is being linted.
+func (l *linter) isPersonal(r *model.Rule) bool {
+	return l.setup.Form == setup.ProjectFolder && l.file(r).Scope != setup.Project
+}
+
+// overridesUnawares reports whether by decides a claim's call otherwise, and its owner may well not know.
+func (l *linter) overridesUnawares(by *model.Rule, cl claim) bool {
+	if by.Builtin() || !l.owns(by.Source) || by.Effect == cl.Effect || !by.Effect.Valid() || sameBlock(by, cl.Rule) || l.explained[by.Entry()] {
+		return false
+	}
+	wider := !guard.Covers(cl.Resource, by.Resource) || !guard.Covers(actionOf(cl.Rule), actionOf(by))
+	switch {
+	case cl.Effect == permission.Allow:
+		return by.Agent == "" && by.Effect == permission.Ask && glob.IsCatchAll(by.Resource) && l.isPersonal(cl.Rule)
+	case !looser(by.Effect, cl.Effect):
+		return false
+	case fromTools(by) && by.Agent != "":
+		return false // tools-override
+	}
+	return wider || cl.Effect == permission.Deny && l.isPersonal(cl.Rule)
+}
+
+func (l *linter) reportOverride(c *model.Config, a *model.Agent, by *model.Rule, claims []claim) {
+	slices.SortStableFunc(claims, func(x, y claim) int { return y.Effect.Strictness() - x.Effect.Strictness() })
+	first := claims[0]
+	var rules []*model.Rule
+	for _, cl := range claims {
+		if (cl.Effect == permission.Allow) == (first.Effect == permission.Allow) {
+			rules = append(rules, cl.Rule)
+		}
+	}
+	n := note{example: l.call(first.action, first.resource) + " as " + a.ID, fix: "repeat " + citeRules(rules) + " after it"}
+	if first.Effect == permission.Allow {
+		n.message = "a project's rules come after the global ones, so this asks about what your global config allows"
+		n.fix += ", if you mean to allow that here"
+		l.report(overriddenGlobal, by.Source, n)
+		return
+	}
+	deliberate := guard.Covers(first.Resource, by.Resource) && guard.Covers(actionOf(first.Rule), actionOf(by))
+	n.advice = first.Effect == permission.Ask || deliberate
+	switch {
+	case by.Agent != "":
+		n.message = "an agent's rules come after the top-level ones, so this one lifts a top-level " + string(first.Effect)
+	case l.isPersonal(first.Rule):
+		n.message = "a project's rules come after the global ones, so this one lifts a global " + string(first.Effect)
+	default:
+		n.message = "this file is read later, so this rule lifts an earlier file's " + string(first.Effect)
+	}
+	// OpenCode 1 merges top-level keys into their first places, so repeating one does not move it.
+	merged := c.Version == model.V1 && by.Agent == "" && !listed(by)
+	switch {
+	case deliberate:
+		n.fix = "delete it, unless it is meant as an exception to " + cite(first.Rule)
+	case merged:
+		n.fix = fmt.Sprintf("OpenCode 1 keeps a key where it first stands, so put %s before %s too", words(by), cite(first.Rule))
+		if !slices.Contains(a.Rules, first.Rule) {
+			n.fix = "write it as a map, and repeat " + citeRules(rules) + " at the end of that"
+		}
+		if by.Effect == permission.Allow {
+			n.fix = "delete it, or narrow it so that it leaves out " + citeRules(rules)
+		}
+	case fromTools(by):
+		n.fix = "delete it, to keep " + citeRules(rules)
+	}
+	l.report(liftedGuard, by.Source, n)
+}
+
+// partlyLifted finds a deny for any command or folder, such as "*.env", that a later allow in its list overrides in part.
+func (l *linter) partlyLifted(p placed) {
+	action := actionOf(p.Rule)
+	rest := strings.TrimLeft(p.Resource, "*/")
+	anywhere := strings.HasPrefix(p.Resource, "*") && rest != "" && (action == "shell" || isFileAction(action))
+	if !anywhere || p.Effect != permission.Deny || l.explained[p.Entry()] || l.shadowed[p.Entry()] || l.added(p.Rule) {
+		return
+	}
+	tail := strings.TrimPrefix(strings.TrimPrefix(p.Resource, "**/"), "*/")
+	for r := range p.blockRules() {
+		prefix := strings.TrimRight(r.Resource, "*")
+		byPrefix := prefix != r.Resource && prefix != "" && glob.IsLiteral(prefix)
+		if r.Effect != permission.Allow || actionOf(r) != action || !byPrefix || !standsBefore(p.Rule, r) {
+			continue
+		}
+		// For a command, only an option can follow any other.
+		if action == "shell" && !strings.HasPrefix(strings.TrimSpace(rest), "-") {
+			return
+		}
+		resource := prefix + strings.TrimSpace(l.sample(action, glob.Region{In: l.set(tail)}))
+		if l.set(p.Resource).Has(resource) && decide(p.config, p.agent, action, resource) == r {
+			l.report(liftedGuard, r.Source, note{
+				message: "this allow comes after a deny that it overlaps, and the last match decides",
+				example: l.call(action, resource), fix: "move it before " + cite(p.Rule), advice: true,
+			})
+		}
+	}
+}
+
+// alwaysApproval finds a deny for some files in OpenCode 1, where answering "always" for any other file lifts it.
+func (l *linter) alwaysApproval(p placed) {
+	action := actionOf(p.Rule)
+	if p.config.Version != model.V1 || !isFileAction(action) || p.Effect != permission.Ask || !glob.IsCatchAll(p.Resource) {
+		return
+	}
+	for r := range p.blockRules() {
+		if r.Effect != permission.Deny || r.Action != action || l.explained[r.Entry()] || !standsBefore(p.Rule, r) {
+			continue
+		}
+		l.report(alwaysLifts, r.Source, note{
+			message: `in OpenCode 1, answering "always" for one file allows all files, and that beats this deny`,
+			example: l.exampleOf(r), fix: "run permshift migrate: in OpenCode 2 no approval beats a deny",
+		})
+		return
+	}
+}

@@ -1,0 +1,172 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/permission"
+)
+
+// ifMeant ends a remedy that lets an agent do more. It is the owner's to choose, and the other choice changes nothing.
+const ifMeant = " if you mean to allow that; else delete it"
+
+// writePattern returns the remedy that gives a rule another pattern.
+func (l *linter) writePattern(p placed, pattern string) string {
+	return l.safely(p, fmt.Sprintf("write %q", pattern), actionOf(p.Rule), pattern)
+}
+
+// addPatterns returns the remedy that repeats a rule with more patterns.
+func (l *linter) addPatterns(p placed, patterns ...string) string {
+	quoted := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		quoted[i] = strconv.Quote(pattern)
+	}
+	return l.safely(p, "add the same rule for "+strings.Join(quoted, " and "), actionOf(p.Rule), patterns...)
+}
+
+// writeAction returns the remedy that gives a rule another action.
+func (l *linter) writeAction(p placed, action string) string {
+	remedy := "put it under " + spelt(p.Rule, action)
+	if listed(p.Rule) || fromTools(p.Rule) {
+		remedy = "write " + spelt(p.Rule, action) + " as the action"
+	}
+	return l.safely(p, remedy, action, p.Resource)
+}
+
+// safely completes a remedy after which a rule matches more calls. The last match decides,
+// so the rule would lift the stricter ones before it: the remedy says how to keep those.
+func (l *linter) safely(p placed, remedy, action string, patterns ...string) string {
+	if p.Effect == permission.Deny {
+		// A narrower deny after a deny of everything would put the hidden tool back on offer.
+		earlier := rulesFor(p.agent.Rules[:max(0, slices.Index(p.agent.Rules, p.Rule))], action)
+		if n := len(earlier); n > 0 && earlier[n-1].Hides() && l.owns(earlier[n-1].Source) {
+			return "delete it: " + cite(earlier[n-1]) + " covers it"
+		}
+		return remedy
+	}
+	lifted, isException := stricterBefore(p.agent, p.Rule, action, patterns)
+	elsewhere := slices.DeleteFunc(slices.Clone(lifted), func(r *model.Rule) bool { return sameList(r, p.Rule) })
+	if i := slices.IndexFunc(lifted, func(r *model.Rule) bool { return sameList(r, p.Rule) }); i >= 0 {
+		remedy += ", before " + cite(lifted[i])
+	}
+	if len(elsewhere) > 0 {
+		remedy += ", and repeat " + citeRules(elsewhere) + " after it"
+	}
+	if p.Effect == permission.Allow || isException {
+		return remedy + "," + ifMeant
+	}
+	// Top-level rules follow each built-in agent's own, so an ask there lifts those agents' denies.
+	var opened []string
+	for _, a := range p.config.Agents {
+		if _, opens := stricterBefore(a, p.Rule, action, patterns); opens && !a.Internal {
+			opened = append(opened, a.ID)
+		}
+	}
+	if len(opened) > 0 {
+		remedy += ", and deny the same for " + strings.Join(opened, " and ") + ", as a top-level ask lifts a built-in deny"
+	}
+	return remedy
+}
+
+// stricterBefore returns the stricter rules before r that r would override in part, if it had these
+// patterns for the action. isException is set if one covers a whole pattern, so that r is an exception to it.
+func stricterBefore(a *model.Agent, r *model.Rule, action string, patterns []string) (lifted []*model.Rule, isException bool) {
+	before := rulesFor(a.Rules[:max(0, slices.Index(a.Rules, r))], action)
+	for _, pattern := range patterns {
+		for _, o := range slices.Backward(before) {
+			stricter := looser(r.Effect, o.Effect)
+			if guard.Covers(o.Resource, pattern) {
+				isException = isException || stricter
+				break
+			}
+			if stricter && !o.Builtin() && !slices.Contains(lifted, o) && guard.Overlap(o.Resource, pattern) {
+				lifted = append(lifted, o)
+			}
+		}
+	}
+	slices.SortFunc(lifted, func(x, y *model.Rule) int { return slices.Index(before, x) - slices.Index(before, y) })
+	return lifted, isException
+}
+
+// sameList reports whether two rules stand in one list or map, so that one can be moved past the other.
+func sameList(a, b *model.Rule) bool {
+	return sameBlock(a, b) && listed(a) == listed(b) && fromTools(a) == fromTools(b)
+}
+
+// spelt returns an action's name in the form that a rule is written in.
+func spelt(r *model.Rule, action string) string {
+	if listed(r) && r.Version == model.V2 {
+		return action
+	}
+	return v1.Name(action)
+}
+
+// reorder returns the remedy for a rule that never wins, because the winners come after it.
+func (l *linter) reorder(r *model.Rule, winners []win) string {
+	last := winners[0].by
+	for _, w := range winners {
+		sameDirection := looser(w.by.Effect, r.Effect) == looser(winners[0].by.Effect, r.Effect)
+		if sameDirection && sameBlock(w.by, last) && standsBefore(last, w.by) {
+			last = w.by
+		}
+	}
+	opens := looser(r.Effect, last.Effect)
+	var remedy string
+	switch {
+	case last.Builtin():
+		return "delete it: OpenCode puts " + words(last) + " after all of your rules"
+	case fromTools(r) && !fromTools(last):
+		remedy = fmt.Sprintf("tools always comes first, so move it to permission, as %q: %q, after %s", r.Action, r.Effect, cite(last))
+	case sameList(r, last) && standsBefore(last, r):
+		remedy = "a key keeps the place where it first stands, under tools or in an earlier file: there too, put it after " + cite(last)
+	case r.Pattern == last.Pattern && actionOf(r) == actionOf(last):
+		return "keep the one you mean, this or " + cite(last)
+	case opens && sameList(r, last) && glob.IsCatchAll(last.Resource):
+		remedy = "move " + cite(last) + " before the rules that it is the default for"
+	case sameBlock(r, last) || opens:
+		remedy = "move it after " + cite(last)
+	default:
+		remedy = "repeat it after " + cite(last)
+	}
+	if file := l.firstMention(r); file != r.Source.File && sameList(r, last) && standsBefore(r, last) {
+		remedy += ", and do the same in " + file + ", where OpenCode 1 takes the order from"
+	}
+	if opens {
+		return remedy + "," + ifMeant
+	}
+	stricter := slices.DeleteFunc(slices.Clone(winners), func(w win) bool { return !looser(r.Effect, w.by.Effect) })
+	if len(stricter) > 0 {
+		remedy += ", and keep " + citeAll(stricter) + " after it"
+	}
+	return remedy
+}
+
+// firstMention returns the first file that has a rule's key. OpenCode 1 merges later ones into its place.
+func (l *linter) firstMention(r *model.Rule) string {
+	if st := l.starts[0]; st.Start != nil && !st.Native {
+		for _, part := range slices.Concat(st.Reading().Tops, st.Reading().Parts) {
+			sameKey := func(o *model.Rule) bool { return o.Agent == r.Agent && o.Key == r.Key && o.Pattern == r.Pattern }
+			if !fromTools(r) && slices.ContainsFunc(part.Permission.Rules(), sameKey) {
+				return part.File.Name
+			}
+		}
+	}
+	return r.Source.File
+}
+
+func standsBefore(a, b *model.Rule) bool {
+	return a.Source.Line < b.Source.Line || a.Source.Line == b.Source.Line && a.Source.Column < b.Source.Column
+}
+
+// allows reports whether an agent may make a call without being asked.
+func allows(c *model.Config, a *model.Agent, action, resource string) bool {
+	d := compare.Decide(c, a, model.Call{Action: action, Resource: resource})
+	return d.Effect == permission.Allow && d.Raised.Unknown == ""
+}

@@ -1,0 +1,128 @@
+package lint
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/permission"
+)
+
+var (
+	// toolCall matches Claude Code's Tool(pattern).
+	toolCall = regexp.MustCompile(`^([A-Z][A-Za-z]+|bash|read|edit)\((.+)\)$`)
+	// colonStar matches Claude Code's way to end a command's prefix.
+	colonStar = regexp.MustCompile(`^(.*[\w-]):\*$`)
+	// scriptName matches the commands in which a colon is part of a name, as in "npm run test:*".
+	scriptName = regexp.MustCompile(`\b(run|artisan|rake|rails|console|composer|task|just|nx|gradlew?|mvnw?|mix|ace|heroku|localhost)\b.*:\*$|` +
+		`^(pnpm|yarn|bun) (test|lint|build|dev|db|check|format|generate|typecheck)\b|https?:\*$`)
+	// regex matches the marks of a regular expression: anchors, classes and a group of choices.
+	regex = regexp.MustCompile(`^\^|[\w)*]\$$|\\[sdw][+*]|\.\*\\\.|\([\w .-]+(\|[\w .-]+)+\)`)
+	// dotStar matches a command that ends in a regular expression's "anything".
+	dotStar = regexp.MustCompile(`^[a-z][\w -]*[a-z]\.\*$`)
+	choices = regexp.MustCompile(`\(([^()|]+)\|[^()]*\)`)
+	// variable matches a variable at the start of a path.
+	variable = regexp.MustCompile(`^(\$\{?\w+\}?|%\w+%|\{\{?\w+\}?\})([/\\]|$)`)
+)
+
+var regexToWildcard = strings.NewReplacer(`\s+`, " ", `\s*`, " ", `\d+`, "*", `\w+`, "*", `\.`, ".", ".*", "*", ".+", "*", `\b`, "")
+
+// foreignSyntax finds a pattern in the syntax of another tool, and reports whether it did.
+func (l *linter) foreignSyntax(p placed) bool {
+	action := actionOf(p.Rule)
+	isPath := isFileAction(action) || action == compare.Gate
+	// meant is the pattern in OpenCode's syntax.
+	var message, meant string
+	switch pattern := p.Pattern; {
+	case strings.HasPrefix(pattern, "!") && len(pattern) > 1:
+		l.negation(p)
+		return true
+	case toolCall.MatchString(pattern):
+		message, meant = "Tool(pattern) is Claude Code's syntax, which OpenCode takes for plain text", fromClaude(pattern)
+	case action == "shell" && colonStar.MatchString(pattern) && !scriptName.MatchString(pattern):
+		message, meant = "command:* is Claude Code's syntax; here the colon is plain text, so the rule misses the command", fromClaude(pattern)
+	case action == "webfetch" && strings.HasPrefix(pattern, "domain:"):
+		message, meant = "domain: is Claude Code's syntax; OpenCode checks the whole URL", fromClaude(pattern)
+	case isPath && variable.MatchString(pattern) && !startsAtHome(pattern):
+		l.variable(p)
+		return true
+	case action != "grep" && regex.MatchString(pattern), action == "shell" && dotStar.MatchString(pattern):
+		message, meant = "a pattern is no regular expression: only * and ? are wildcards", fromRegex(pattern)
+	case !isPath && action != "grep" && action != "glob" && shellGlob.MatchString(pattern):
+		l.literalGlob(p)
+		return true
+	default:
+		return false
+	}
+	example := l.sample(action, glob.Region{In: l.set(meant)})
+	if !p.misses(p.config, action, example) {
+		return false
+	}
+	fix := l.writePattern(p, meant)
+	if choices.MatchString(p.Pattern) {
+		fix = l.safely(p, "write a rule for each choice, with * for .*", action, meant)
+	}
+	l.dead(foreignSyntax, p.Rule, note{message: message, example: l.call(action, example), fix: fix})
+	return true
+}
+
+// fromClaude returns OpenCode's pattern for one of Claude Code's.
+func fromClaude(pattern string) string {
+	pattern = toolCall.ReplaceAllString(pattern, "$2")
+	if site, ok := strings.CutPrefix(pattern, "domain:"); ok {
+		return "https://" + site + "/*"
+	}
+	return strings.TrimPrefix(colonStar.ReplaceAllString(pattern, "$1 *"), "./")
+}
+
+// fromRegex returns a pattern for a regular expression, or for its first choice.
+func fromRegex(expr string) string {
+	expr, anchored := strings.CutSuffix(strings.TrimPrefix(expr, "^"), "$")
+	pattern := regexToWildcard.Replace(choices.ReplaceAllString(expr, "$1"))
+	if !anchored && !strings.HasSuffix(pattern, "*") {
+		pattern += "*"
+	}
+	return pattern
+}
+
+func (l *linter) negation(p placed) {
+	action, inner := actionOf(p.Rule), strings.Trim(p.Pattern[1:], "()")
+	n := note{
+		message: "there is no negation: ! is plain text, so this rule matches nothing",
+		example: l.exampleFor(action, inner),
+		fix:     `write "*" with this effect first, then the pattern without ! and with the effect that it should have`,
+	}
+	if p.Effect == permission.Allow {
+		n.fix = "write the pattern without !, with ask or deny as its effect"
+	}
+	l.dead(foreignSyntax, p.Rule, n)
+}
+
+// variable reports a path that starts with a variable. OpenCode expands only ~ and $HOME.
+func (l *linter) variable(p placed) {
+	start := variable.FindStringSubmatch(p.Pattern)[1]
+	name, rest := strings.Trim(start, "${}%"), strings.TrimLeft(p.Pattern[len(start):], `/\`)
+	n := note{message: "OpenCode does not expand " + start + ", so this rule matches nothing", example: l.exampleFor(actionOf(p.Rule), "*/"+rest)}
+	switch lower := strings.ToLower(name); {
+	case name == "USERPROFILE":
+		n.fix = l.writePattern(p, "~/"+rest)
+	case strings.HasSuffix(lower, "wd") || strings.Contains(lower, "project") || strings.HasPrefix(lower, "work"):
+		n.fix = l.writePattern(p, rest)
+		if actionOf(p.Rule) == compare.Gate || rest == "" {
+			n.fix = "delete it: files in the project are checked by a relative path, under read and edit"
+		}
+	default:
+		n.fix = l.safely(p, "write the folder out", actionOf(p.Rule), "*/"+rest)
+	}
+	l.dead(foreignSyntax, p.Rule, n)
+}
+
+// literalGlob reports the braces and brackets of a shell's patterns.
+func (l *linter) literalGlob(p placed) {
+	action, first := actionOf(p.Rule), shellGlob.ReplaceAllStringFunc(p.Resource, firstChoice)
+	l.dead(literalGlob, p.Rule, note{
+		message: "only * and ? are wildcards, so braces and brackets match only themselves",
+		example: l.exampleFor(action, first), fix: l.safely(p, "write a rule for each choice", action, shellGlob.ReplaceAllString(p.Resource, "*")),
+	})
+}

@@ -1,0 +1,105 @@
+package lint
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode/release"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/permission"
+)
+
+// subagent finds a rule for a subagent that does not exist, or that cannot be started as one.
+func (l *linter) subagent(p placed) {
+	var names []string
+	for _, st := range l.starts {
+		for _, a := range st.configs()[0].Agents {
+			names = append(names, a.ID)
+		}
+	}
+	if a := p.config.Agent(p.Pattern); a != nil && a.Mode == model.Primary && p.config.Version == model.V2 && p.Effect == permission.Allow {
+		l.dead(unknownTarget, p.Rule, note{
+			message: "OpenCode 2 does not start a primary agent as a subagent, and an agent is primary unless it sets a mode",
+			fix:     "set mode to all for " + a.ID + "," + ifMeant, advice: true,
+		})
+	}
+	if !l.mentioned(p.Pattern) {
+		l.unknownTarget(p, "agent", names)
+	}
+}
+
+// mentioned reports whether an agent is built in or has a definition, even one that is disabled, dropped or renamed.
+func (l *linter) mentioned(id string) bool {
+	builtin := slices.ContainsFunc(l.setup.Place.Release(model.V2).Agents, func(a release.Agent) bool { return a.ID == id })
+	return builtin || slices.ContainsFunc(l.setup.Files, func(f *setup.File) bool {
+		inJSON := slices.ContainsFunc(agentKeys, func(key string) bool { return f.Root.Get(key).Get(id) != nil })
+		return inJSON || f.IsAgent() && f.ID() == id
+	})
+}
+
+// skill finds a rule for a skill that is not installed. OpenCode 1 knows a skill by its name, and 2 by its folder.
+// Only folders are shown: a name is the text of a file, which a link may have brought in from anywhere.
+func (l *linter) skill(p placed) {
+	folders := []string{"browser"} // OpenCode 2 brings that one with it
+	for _, st := range l.starts {
+		for _, s := range st.configs()[0].Skills {
+			if s.Name == p.Pattern || s.ID == p.Pattern {
+				l.skillName(p, s)
+				return
+			}
+			folders = append(folders, s.ID)
+		}
+	}
+	if len(folders) > 1 || p.Effect != permission.Allow {
+		l.unknownTarget(p, "skill", folders)
+	}
+}
+
+// skillName finds a rule that names a skill as the other version does.
+func (l *linter) skillName(p placed, s model.Skill) {
+	name, fix := s.ID, l.writePattern(p, s.ID)
+	if p.Version == model.V1 {
+		name, fix = s.Name, l.safely(p, "add the same rule for the name in its SKILL.md", "skill", s.Name)
+	}
+	if name != p.Pattern && !hasRuleFor(p, name) {
+		l.dead(unknownTarget, p.Rule, note{
+			message: "OpenCode 1 knows a skill by the name in its front matter and OpenCode 2 by its folder, so this rule misses it",
+			example: l.call("skill", s.ID), fix: fix,
+		})
+	}
+}
+
+func hasRuleFor(p placed, name string) bool {
+	return slices.ContainsFunc(p.agent.Rules, func(r *model.Rule) bool { return r.Action == p.Action && r.Pattern == name })
+}
+
+// unknownTarget reports a rule that matches none of the names. That is a warning only if one is
+// plainly meant: a plugin, a teammate's global config or another project may add more.
+func (l *linter) unknownTarget(p placed, kind string, names []string) {
+	if slices.ContainsFunc(names, l.set(p.Resource).Has) || !glob.IsLiteral(p.Pattern) {
+		return
+	}
+	bare := strings.TrimSuffix(strings.TrimLeft(p.Pattern, "@/"), ".md")
+	meant := nearest(bare, names)
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(path.Base(name), path.Base(bare)) }); i >= 0 {
+		meant = names[i]
+	} else if bare == "general-purpose" && kind == "agent" {
+		meant = "general" // Claude Code's name for it
+	}
+	switch {
+	case meant != "" && !hasRuleFor(p, meant):
+		l.dead(unknownTarget, p.Rule, note{
+			message: fmt.Sprintf("no %s has this name, but one has a name much like it", kind),
+			example: l.call(actionOf(p.Rule), meant), fix: l.writePattern(p, meant),
+		})
+	case l.setup.Form != setup.LoneFile:
+		l.report(unknownTarget, p.Source, note{
+			message: fmt.Sprintf("no %s in this setup has this name", kind), example: l.exampleOf(p.Rule),
+			fix: "correct the name, unless the " + kind + " comes from a plugin or from config that is not here", advice: true,
+		})
+	}
+}
