@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/opencode/release"
 )
 
 // differences lists the causes in one direction, each with examples.
@@ -35,9 +36,9 @@ func (v setupView) cause(c cause, limit int) entry {
 	}
 	shown := examples[:min(limit, len(examples))]
 	for i, same := range shown {
-		spans := same.describe(v.limit(maxAgents))
-		if rest := len(examples) - len(shown); rest > 0 && i == len(shown)-1 {
-			spans = append(spans, span{" (and " + number(rest) + " more like this)", dim})
+		spans := same.describe(v.o.Verbose)
+		if i == len(shown)-1 {
+			spans = append(spans, moreLikeThis(len(examples)-len(shown)))
 		}
 		e = append(e, line{role: roleDetail, spans: spans})
 		if v.o.Verbose {
@@ -47,6 +48,28 @@ func (v setupView) cause(c cause, limit int) entry {
 	}
 	e.detail("Fix", first.Fix, prose)
 	return e
+}
+
+func moreLikeThis(n int) span {
+	if n == 0 {
+		return span{}
+	}
+	return span{" (and " + number(n) + " more like this)", dim}
+}
+
+// sideEffectCodes are the causes by which a rule that migrate adds catches more than it is meant to.
+var sideEffectCodes = []string{"shell-path-twin", "redirect-twin", "subfolder-twin"}
+
+// splitSideEffects takes the side effects of added rules out of the causes.
+func splitSideEffects(all []cause) (sideEffects cause, others []cause) {
+	for _, c := range all {
+		if c[0].Direction == golden.Stricter && slices.Contains(sideEffectCodes, c[0].Code) {
+			sideEffects = append(sideEffects, c...)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return sideEffects, others
 }
 
 // ruleSource is where the user's rule behind a difference stands, or "" if both are built in.
@@ -98,12 +121,16 @@ func step(d golden.Difference) int {
 }
 
 // describe says what the agents of one example can now do, and what they could before.
-func (c cause) describe(maxAgents int) []span {
+func (c cause) describe(verbose bool) []span {
 	d := c[0]
 	agents := c.agents()
-	who := span{names(agents, maxAgents), literal}
+	// OpenCode's internal agents mean nothing to most readers.
+	if known := slices.DeleteFunc(slices.Clone(agents), isInternal); len(known) > 0 && !verbose {
+		agents = known
+	}
+	who := span{names(agents, capped(maxAgents, verbose)), literal}
 	if slices.Contains(agents, "*") {
-		who = span{"every agent", prose}
+		who = span{"agents", prose}
 	}
 	switch {
 	case d.Kind == golden.KindSetting:
@@ -131,6 +158,10 @@ func (c cause) describe(maxAgents int) []span {
 	return append(spans, span{"; " + cmp.Or(earlier[d.Before.Effect], "that was not so before"), prose})
 }
 
+func isInternal(id string) bool {
+	return slices.ContainsFunc(release.Current.V2.Agents, func(a release.Agent) bool { return a.ID == id && a.Internal })
+}
+
 var earlier = map[string]string{"allow": "that was allowed before", "ask": "OpenCode asked before", "deny": "that was denied before"}
 
 // roles put an agent's mode into words.
@@ -140,7 +171,7 @@ var roles = map[string]string{"absent": "no such agent", "primary": "primary onl
 var verbs = map[string]string{
 	"shell": "run", "bash": "run", "read": "read", "edit": "edit", "external_directory": "reach", "webfetch": "fetch",
 	"subagent": "start the subagent", "skill": "load the skill", "opencode_read_mcp_resource": "read the MCP resource",
-	"opencode_list_mcp_resources": "list the resources of the MCP server",
+	"mcp.use": "use the MCP server", "plugins": "use the plugin", "opencode_list_mcp_resources": "list the resources of the MCP server",
 }
 
 // attempt puts a call into words, such as: run "git push".
@@ -149,6 +180,10 @@ func attempt(action, resource string) []span {
 	switch {
 	case action == "opencode_session_move":
 		return []span{{"move the session to another folder", prose}}
+	case action == "opencode_worktree_create":
+		return []span{{"make a branch and a worktree", prose}}
+	case action == "subagent_depth":
+		return []span{{"nest subagents to a depth of ", prose}, {resource, literal}}
 	case known && resource != "":
 		return []span{{verb + " ", prose}, {resource, quoted}}
 	case strings.Trim(resource, "*") == "":
@@ -158,12 +193,12 @@ func attempt(action, resource string) []span {
 }
 
 // example is one difference as a sentence.
-func example(d golden.Difference) string { return plain(cause{d}.describe(1)) }
+func example(d golden.Difference) string { return plain(cause{d}.describe(false)) }
 
 func (v setupView) accepted(accepted []cause) *section {
 	section := &section{head: span{"Accepted:", strong}, weight: weightAdvice, most: 10}
 	for _, c := range accepted {
-		spans := c.examples()[0].describe(v.limit(maxAgents))
+		spans := c.examples()[0].describe(v.o.Verbose)
 		if c[0].Kind == golden.KindSetting {
 			spans = []span{{why(c[0]), prose}}
 		}

@@ -23,20 +23,13 @@ func equalFindings(findings []golden.Finding) [][]golden.Finding {
 	return groupBy(findings, func(f golden.Finding) [3]string { return [3]string{string(severity(f)), f.Code, f.Message} })
 }
 
-// findings lists the findings of one severity.
-func (v setupView) findings(head string, of golden.Severity) *section {
-	section := &section{head: span{head, severityStyle(of)}}
-	switch of {
-	case golden.SeverityError:
-		section.weight = weightFailure
-	case golden.SeverityWarning:
-		section.weight = weightWarning
-	}
+// findings adds the findings of one severity to a section, and returns that.
+func (v setupView) findings(section *section, of golden.Severity) *section {
 	if v.o.Command != "lint" && of != golden.SeverityError {
 		section.mostAlike = 3
 	}
 	groups := equalFindings(slices.DeleteFunc(slices.Clone(v.s.Findings), isClosing))
-	inFull := v.o.Verbose || of != golden.SeverityAdvice || len(groups) <= fewFindings
+	inFull := v.o.Verbose || of != golden.SeverityAdvice || len(groups) <= fewFindings && v.o.Command != "migrate"
 	for _, same := range groups {
 		if severity(same[0]) == of {
 			section.add(same[0].Code, v.finding(same, inFull)...)
@@ -57,6 +50,9 @@ func (v setupView) finding(same []golden.Finding, inFull bool) entry {
 	spans := []span{{f.Message, prose}}
 	if !inFull && len(others) > 0 {
 		spans = append(spans, span{" (and in " + count(len(others), "more place") + ")", dim})
+	}
+	if !inFull && v.o.Command == "migrate" && f.Fix != "" {
+		spans = append(spans, span{"; " + f.Fix, prose})
 	}
 	if v.o.Command == "lint" && f.Code != "" {
 		// It is what --ignore and a silencing comment take.

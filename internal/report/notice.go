@@ -146,7 +146,7 @@ func (o Options) differenceNotices(s *golden.Setup) []notice {
 		}
 		shown := examples[:min(len(examples), capped(3, o.Verbose))]
 		for _, same := range shown {
-			n.lines = append(n.lines, plain(same.describe(capped(maxAgents, o.Verbose))))
+			n.lines = append(n.lines, plain(same.describe(o.Verbose)))
 		}
 		if rest := len(examples) - len(shown); rest > 0 {
 			n.lines = append(n.lines, "and "+number(rest)+" more like this")

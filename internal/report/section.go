@@ -14,6 +14,8 @@ type section struct {
 	most, mostAlike int
 
 	entries []entry
+	// footer, if it has any text, follows the entries and is never hidden.
+	footer line
 	// ranks says for each entry how many of its kind come before it.
 	ranks  []int
 	ofKind map[string]int
@@ -62,6 +64,9 @@ func (s *section) height() int {
 		}
 	}
 	if len(s.hidden) > 0 {
+		n++
+	}
+	if len(s.footer.spans) > 0 {
 		n++
 	}
 	if n > 0 && s.head.text != "" {
@@ -135,5 +140,8 @@ func (s *section) addTo(p *page) {
 		p.item(span{"and " + number(len(s.hidden)) + " more", dim})
 	} else {
 		p.more(len(s.hidden))
+	}
+	if len(s.footer.spans) > 0 {
+		p.lines = append(p.lines, s.footer)
 	}
 }

@@ -32,19 +32,21 @@ func setupPage(s *golden.Setup, o Options) *page {
 	p.add(roleTitle, title...)
 
 	open, accepted := causes(s)
+	var sideEffects cause
+	if len(s.Added) > 0 && !o.Verbose {
+		sideEffects, open = splitSideEffects(open)
+	}
 	sections := []*section{
 		v.files(),
 		v.newAccepts(),
-		v.findings("Errors:", golden.SeverityError),
-		v.added(),
+		v.findings(&section{head: span{"Errors:", bad}, weight: weightFailure}, golden.SeverityError),
+		v.added(sideEffects),
 		v.differences(open, golden.Looser),
 		v.failures(),
-		v.findings("Needs you:", golden.SeverityWarning),
+		v.findings(&section{head: span{"Needs you:", warn}, weight: weightWarning}, golden.SeverityWarning),
 		v.differences(open, golden.Stricter),
 		v.accepted(accepted),
-		v.changes(golden.Looser),
-		v.changes(golden.Stricter),
-		v.findings("Worth knowing:", golden.SeverityAdvice),
+		v.worthKnowing(),
 	}
 	if !o.Verbose {
 		fit(sections, v.room())
@@ -77,7 +79,7 @@ func (v setupView) path(p string) string { return under(v.s.Root, p) }
 
 // files lists what a migration writes, right below the headline that counts them.
 func (v setupView) files() *section {
-	files := &section{most: 4, weight: weightAdvice}
+	files := &section{most: 2, weight: weightAdvice}
 	if !v.o.writes() || v.s.Verdict == golden.Error || v.s.Root == "-" {
 		return files
 	}
@@ -100,7 +102,8 @@ func (v setupView) files() *section {
 	return files
 }
 
-func (v setupView) added() *section {
+// added lists what a migration adds, and gives an example of what that catches beyond its purpose.
+func (v setupView) added(sideEffects cause) *section {
 	added := &section{head: span{"Added, because OpenCode 2 no longer does it by itself:", strong}, weight: weightWarning}
 	if v.s.Verdict == golden.Error || v.s.Blocked && !v.o.Verbose {
 		return added
@@ -115,6 +118,11 @@ func (v setupView) added() *section {
 			spans = append(spans, span{" (" + count(a.Rules, "rule") + " in ", prose}, span{list(files, len(files)), literal}, span{")", prose}, v.tag(a.Code))
 		}
 		added.add("", item(spans...))
+	}
+	if len(sideEffects) > 0 {
+		examples := sideEffects.examples()
+		spans := append([]span{{"Side effect: ", warn}}, examples[0].describe(false)...)
+		added.footer = item(append(spans, moreLikeThis(len(examples)-1))...)
 	}
 	return added
 }
@@ -154,23 +162,31 @@ func (v setupView) failures() *section {
 	return failures
 }
 
-// changes lists what OpenCode 2 does differently whatever the config says, where that touches the setup's own rules.
-func (v setupView) changes(direction golden.Verdict) *section {
-	changes := &section{head: span{"OpenCode 2 itself is " + string(direction) + " here:", strong}, weight: weightAdvice}
-	if direction == golden.Looser {
-		changes.weight = weightWarning
+// worthKnowing lists advice, and what OpenCode 2 does differently whatever the config says.
+func (v setupView) worthKnowing() *section {
+	section := &section{head: span{"Worth knowing:", strong}, weight: weightAdvice}
+	if v.o.Command == "migrate" {
+		section.most = 4
 	}
+	v.changes(section, golden.Looser)
+	v.findings(section, golden.SeverityAdvice)
+	v.changes(section, golden.Stricter)
+	return section
+}
+
+// changes adds OpenCode's own changes in one direction, where they touch the setup's own rules.
+func (v setupView) changes(to *section, direction golden.Verdict) {
 	for _, c := range v.s.OpenCodeChanges {
-		if (c.Direction == golden.Stricter) != (direction == golden.Stricter) || !c.TouchesRules && !v.o.Verbose {
+		inDirection := (c.Direction == golden.Stricter) == (direction == golden.Stricter)
+		if !inDirection || !c.TouchesRules && !v.o.Verbose {
 			continue
 		}
-		spans := []span{{c.Message, prose}}
-		if v.o.Verbose && len(c.Agents) > 0 {
-			spans = append(spans, span{" (" + list(c.Agents, len(c.Agents)) + ")", dim})
+		spans := []span{{"In OpenCode 2: ", prose}, {c.Message, prose}}
+		if v.o.Verbose {
+			spans = append(spans, span{" (" + join(" for ", string(direction), list(c.Agents, len(c.Agents))) + ")", dim})
 		}
-		changes.add("", item(append(spans, v.tag(c.Code))...))
+		to.add("", item(append(spans, v.tag(c.Code))...))
 	}
-	return changes
 }
 
 // closing ends the page with what was compared, and with what becomes of OpenCode 1.
