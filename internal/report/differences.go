@@ -19,14 +19,20 @@ func (v setupView) differences(open []cause, direction golden.Verdict) *section 
 			section.weight, section.mostAlike = weightWarning, 0
 		}
 	}
-	for _, c := range open {
-		if (c[0].Direction == golden.Stricter) == (direction == golden.Stricter) {
-			section.add(c[0].Code, v.cause(c, v.limit(examples))...)
+	causes := slices.DeleteFunc(slices.Clone(open), func(c cause) bool { return (c[0].Direction == golden.Stricter) != (direction == golden.Stricter) })
+	oneFix := len(causes) > 1 && !slices.ContainsFunc(causes, func(c cause) bool { return c.fix() == "" || c.fix() != causes[0].fix() })
+	for _, c := range causes {
+		e := v.cause(c, v.limit(examples))
+		if oneFix {
+			e = e[:len(e)-1]
+			section.footer = item(span{"Fix for all of these: ", dim}, span{c.fix(), prose})
 		}
+		section.add(c[0].Code, e...)
 	}
 	return section
 }
 
+// cause gives the reason, at most limit examples, and last the fix, if there is one.
 func (v setupView) cause(c cause, limit int) entry {
 	examples := c.examples()
 	first := examples[0][0]
@@ -46,7 +52,7 @@ func (v setupView) cause(c cause, limit int) entry {
 			e.detail("Now", decidedBy(v.s.Root, same[0].After), literal)
 		}
 	}
-	e.detail("Fix", first.Fix, prose)
+	e.detail("Fix", c.fix(), prose)
 	return e
 }
 
@@ -171,7 +177,7 @@ var roles = map[string]string{"absent": "no such agent", "primary": "primary onl
 var verbs = map[string]string{
 	"shell": "run", "bash": "run", "read": "read", "edit": "edit", "external_directory": "reach", "webfetch": "fetch",
 	"subagent": "start the subagent", "skill": "load the skill", "opencode_read_mcp_resource": "read the MCP resource",
-	"mcp.use": "use the MCP server", "plugins": "use the plugin", "opencode_list_mcp_resources": "list the resources of the MCP server",
+	"mcp.use": "use the MCP server", "opencode_list_mcp_resources": "list the resources of the MCP server",
 }
 
 // attempt puts a call into words, such as: run "git push".

@@ -48,11 +48,12 @@ func (v setupView) finding(same []golden.Finding, inFull bool) entry {
 	}
 	others := slices.DeleteFunc(distinct(same, placeOf), func(place string) bool { return place == placeOf(f) })
 	spans := []span{{f.Message, prose}}
+	// A migration's report has one line for each thing that did not stop it.
+	if v.o.Command == "migrate" && !v.o.Verbose && severity(f) != golden.SeverityError && f.Fix != "" {
+		spans, f.Fix = []span{{sentenceEnd(f.Message), prose}, {" Fix: ", dim}, {f.Fix, prose}}, ""
+	}
 	if !inFull && len(others) > 0 {
 		spans = append(spans, span{" (and in " + count(len(others), "more place") + ")", dim})
-	}
-	if !inFull && v.o.Command == "migrate" && f.Fix != "" {
-		spans = append(spans, span{"; " + f.Fix, prose})
 	}
 	if v.o.Command == "lint" && f.Code != "" {
 		// It is what --ignore and a silencing comment take.

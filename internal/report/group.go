@@ -85,6 +85,8 @@ func causes(s *golden.Setup) (open, accepted []cause) {
 	return open, accepted
 }
 
+func (c cause) fix() string { return c[0].Fix }
+
 func (c cause) agents() []string {
 	return distinct(c, func(d golden.Difference) string { return d.Agent })
 }

@@ -64,6 +64,8 @@ func migrationHeadline(s *golden.Setup) []span {
 		return []span{{"Blocked.", bad}, {"Nothing was written.", prose}}
 	case files == 0 && s.Verdict == golden.Equivalent:
 		return []span{{"Nothing to migrate.", good}}
+	case files == 0 && s.Verdict != golden.Undecided:
+		return []span{{"Nothing to migrate here,", strong}, {"but OpenCode 2 makes some calls " + string(s.Verdict) + ".", outcome.style}}
 	case files == 0:
 		return []span{{"Nothing to migrate.", strong}, ended(outcome)}
 	case s.DryRun:

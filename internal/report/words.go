@@ -52,7 +52,14 @@ func sentence(text string) string {
 	if first := text[0]; 'a' <= first && first <= 'z' && !strings.HasPrefix(text, "permshift") {
 		text = strings.ToUpper(text[:1]) + text[1:]
 	}
-	return strings.TrimSuffix(text, ".") + "."
+	return sentenceEnd(text)
+}
+
+func sentenceEnd(text string) string {
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
 }
 
 func wrote(dryRun bool) string {
