@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/permshift/permshift/internal/jsonc"
 	"github.com/permshift/permshift/internal/setup"
@@ -87,17 +90,22 @@ func (b *bench) bulk() error {
 		return err
 	}
 	all, home, tenth := filepath.Join(b.work, "repos"), filepath.Join(b.work, "home"), b.repos/10
+	var writers errgroup.Group
+	writers.SetLimit(runtime.NumCPU())
 	for i := range b.repos {
-		// In turn, so that the first tenth has the same mix as the whole.
-		r := b.random(10_000 + i)
-		name := fmt.Sprint(word(r), "-", i)
-		files, err := repository(r, name, templates[i%len(templates)])
-		if err == nil {
-			err = writeFiles(filepath.Join(all, fmt.Sprint("team-", i/tenth), name), files)
-		}
-		if err != nil {
-			return err
-		}
+		writers.Go(func() error {
+			// In turn, so that the first tenth has the same mix as the whole.
+			r := b.random(10_000 + i)
+			name := fmt.Sprint(word(r), "-", i)
+			files, err := repository(r, name, templates[i%len(templates)])
+			if err != nil {
+				return err
+			}
+			return writeFiles(filepath.Join(all, fmt.Sprint("team-", i/tenth), name), files)
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(home, 0o755); err != nil {
 		return err
@@ -109,14 +117,14 @@ func (b *bench) bulk() error {
 		}}
 	}
 	const read = `find . -name .git -prune -o -type f \( -name 'opencode.json*' -o -path '*/.opencode/*.md' \) -print0 | xargs -0 cat >/dev/null && echo done`
-	costs, err := b.measure(b.runs, check(all, b.repos), check(filepath.Join(all, "team-0"), tenth), command{dir: all, args: []string{"sh", "-c", read}, check: wants(0, "done")})
+	costs, err := b.measure(check(all, b.repos), check(filepath.Join(all, "team-0"), tenth), command{dir: all, args: []string{"sh", "-c", read}, check: wants(0, "done")})
 	if err != nil {
 		return err
 	}
 	header("`migrate --recursive --check`", "permshift", "Against", "Takes", "Target")
 	slower, growth := ratio(costs[0], costs[2]), ratio(costs[0], costs[1])
 	what := fmt.Sprint(b.repos, " repositories")
-	row(what, costs[0], fmt.Sprint("`find` and `cat`: ", costs[2]), fmt.Sprintf("%.1f×", slower), met("within 20×, under 200 MiB", slower <= 20 && costs[0].mib < 200))
+	row(what, costs[0], fmt.Sprint("`find` and `cat`: ", costs[2]), fmt.Sprintf("%.1f×", slower), met("within 10×, under 200 MiB", slower <= 10 && costs[0].mib < 200))
 	row(what, costs[0], fmt.Sprint(tenth, " of them: ", costs[1]), fmt.Sprintf("%.1f×", growth), met("at most 11×", growth <= 11))
 	fmt.Printf("\nCPU time: permshift %.1f s, `find` and `cat` %.1f s.\n", costs[0].cpu.Seconds(), costs[2].cpu.Seconds())
 	for line := range strings.Lines(costs[0].output) {

@@ -55,19 +55,20 @@ func (b *bench) corpusSetups() error {
 			return err
 		}
 		c := command{dir: project, home: home, args: []string{b.permshift, "migrate", "--dry-run", "--global", "--skip-broken"}, check: wants(2, "")}
-		costs, err := b.measure(b.runs, c)
+		costs, err := b.measure(c)
 		if err != nil {
 			return err
 		}
 		// A setup that is refused is quick for the wrong reason.
-		if c.check = wants(1, "golden queries"); c.check(0, costs[0].output) == nil {
+		c.check = wants(1, "Would migrate", "Blocked")
+		if c.check(0, costs[0].output) == nil {
 			all = append(all, timed{c, costs[0]})
 		}
 	}
 	if all == nil {
 		return errors.New("no setup could be migrated")
 	}
-	slices.SortFunc(all, func(a, b timed) int { return int(a.wall - b.wall) })
+	slices.SortFunc(all, func(a, b timed) int { return int(a.took - b.took) })
 
 	header("`migrate --dry-run`", "permshift", "OpenCode 2 loading it", "Faster by", "Target")
 	for i, t := range []timed{all[len(all)/2], all[len(all)-1]} {
@@ -75,7 +76,7 @@ func (b *bench) corpusSetups() error {
 		if err != nil {
 			return err
 		}
-		costs, err := b.measure(b.runs, t.command, load)
+		costs, err := b.measure(t.command, load)
 		if err != nil {
 			return err
 		}

@@ -26,11 +26,11 @@ func (b *bench) limits() error {
 			commands = append(commands, command{dir: project, home: home, args: []string{b.permshift, "migrate", "--dry-run"}})
 		}
 		commands[0].check, commands[1].check = wants(0, "No call gets looser"), wants(2, c.Refusal)
-		costs, err := b.measure(b.runs, commands...)
+		costs, err := b.measure(commands...)
 		if err != nil {
 			return err
 		}
-		row(c.Name, costs[0], costs[1], met("refused within 1 s and 256 MiB", costs[1].wall < time.Second && costs[1].mib < 256))
+		row(c.Name, costs[0], costs[1], met("refused within 1 s and 256 MiB", costs[1].took < time.Second && costs[1].mib < 256))
 	}
 	return nil
 }

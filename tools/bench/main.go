@@ -29,7 +29,8 @@ import (
 type bench struct {
 	corpus, permshift, opencode, work string
 	seed                              uint64
-	runs, repos                       int
+	runs, repos, packages             int
+	cpu                               bool
 	z3Timeout                         time.Duration
 }
 
@@ -42,6 +43,10 @@ var parts = []part{
 	{"corpus", (*bench).corpusSetups},
 	{"z3", (*bench).reordered},
 	{"shapes", (*bench).shapes},
+	{"stars", (*bench).recordStars},
+	{"record", (*bench).recordGrowth},
+	{"explain", (*bench).explainGrowth},
+	{"packages", (*bench).packageGrowth},
 	{"bulk", (*bench).bulk},
 	{"limits", (*bench).limits},
 }
@@ -62,21 +67,27 @@ func run() (err error) {
 	flag.Uint64Var(&b.seed, "seed", 1, "seeds the generated inputs")
 	flag.IntVar(&b.runs, "runs", 3, "timed runs of each command, of which the median counts")
 	flag.IntVar(&b.repos, "repos", 10_000, "repositories in the bulk run")
-	flag.DurationVar(&b.z3Timeout, "z3-timeout", 30*time.Second, "when to stop z3")
-	only := flag.String("only", "corpus,z3,shapes,bulk,limits", "the `parts` to run")
+	flag.DurationVar(&b.z3Timeout, "z3-timeout", 10*time.Second, "when to stop z3")
+	flag.IntVar(&b.packages, "packages", 300, "packages in the monorepo")
+	flag.BoolVar(&b.cpu, "cpu", false, "measure CPU time in place of wall time, as on a busy machine")
+	var names []string
+	for _, p := range parts {
+		names = append(names, p.name)
+	}
+	only := flag.String("only", strings.Join(names, ","), "the `parts` to run")
 	flag.Parse()
 
 	chosen := strings.Split(*only, ",")
 	for _, name := range chosen {
 		switch {
-		case !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }):
+		case !slices.Contains(names, name):
 			return fmt.Errorf("-only %s: there is no such part", name)
 		case b.corpus == "" && (name == "corpus" || name == "bulk"):
 			return fmt.Errorf("the part %s needs -corpus", name)
 		}
 	}
-	if b.runs < 1 || b.repos < 10 {
-		return errors.New("-runs must be at least 1, and -repos at least 10")
+	if b.runs < 1 || b.repos < 10 || b.packages < 10 {
+		return errors.New("-runs must be at least 1, and -repos and -packages at least 10")
 	}
 	if b.work != "" {
 		err = os.Mkdir(b.work, 0o700)
@@ -93,12 +104,15 @@ func run() (err error) {
 	for _, p := range parts {
 		if slices.Contains(chosen, p.name) {
 			fmt.Printf("\n%s (load average before: %.4s)\n\n", p.name, firstLine("/proc/loadavg", ""))
-			if err := p.run(&b); err != nil {
-				return fmt.Errorf("%s: %w", p.name, err)
+			// A part that fails does not cost the others their figures.
+			start := time.Now()
+			if failure := p.run(&b); failure != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", p.name, failure))
 			}
+			fmt.Printf("\nThis part took %s.\n", time.Since(start).Round(time.Second))
 		}
 	}
-	return nil
+	return err
 }
 
 // prepare builds permshift if need be, and makes each path absolute, as the commands run elsewhere.

@@ -24,23 +24,24 @@ type command struct {
 
 // cost is what a command takes.
 type cost struct {
-	wall, cpu time.Duration
+	// took is the wall time, or with -cpu the same as cpu.
+	took, cpu time.Duration
 	mib       float64
 	// output is that of its last run.
 	output string
 }
 
 func (c cost) String() string {
-	if c.wall < time.Second {
-		return fmt.Sprintf("%.1f ms, %.0f MiB", c.wall.Seconds()*1000, c.mib)
+	if c.took < time.Second {
+		return fmt.Sprintf("%.1f ms, %.0f MiB", c.took.Seconds()*1000, c.mib)
 	}
-	return fmt.Sprintf("%.2f s, %.0f MiB", c.wall.Seconds(), c.mib)
+	return fmt.Sprintf("%.2f s, %.0f MiB", c.took.Seconds(), c.mib)
 }
 
-func ratio(a, b cost) float64 { return a.wall.Seconds() / b.wall.Seconds() }
+func ratio(a, b cost) float64 { return a.took.Seconds() / b.took.Seconds() }
 
 // once runs the command with only HOME, PATH and its own variables set.
-func (c command) once(wrapper ...string) (cost, error) {
+func (b *bench) once(c command, wrapper ...string) (cost, error) {
 	args := slices.Concat(wrapper, c.args)
 	cmd := exec.Command(args[0], args[1:]...)
 	var out bytes.Buffer
@@ -55,14 +56,18 @@ func (c command) once(wrapper ...string) (cost, error) {
 	if err := c.check(cmd.ProcessState.ExitCode(), out.String()); err != nil {
 		return cost{}, fmt.Errorf("%s in %s: %w\n%.2000s", strings.Join(c.args, " "), c.dir, err, out.String())
 	}
-	return cost{wall: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), output: out.String()}, nil
+	result := cost{took: wall, cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), output: out.String()}
+	if b.cpu {
+		result.took = result.cpu
+	}
+	return result, nil
 }
 
 // peak runs the command under GNU time. The kernel's figure for a child of this
 // process would count the memory that this one had when it started the child.
 func (b *bench) peak(c command) (cost, error) {
 	file := filepath.Join(b.work, "peak")
-	result, err := c.once("time", "--quiet", "--format=%M", "--output="+file)
+	result, err := b.once(c, "time", "--quiet", "--format=%M", "--output="+file)
 	if err != nil {
 		return cost{}, err
 	}
@@ -75,9 +80,12 @@ func (b *bench) peak(c command) (cost, error) {
 	return result, err
 }
 
+// slowRun is the time from which a command is timed only once. Chance has little say in so long a run.
+const slowRun = 3 * time.Second
+
 // measure runs each command once for its peak memory, which also warms the
 // caches, and then times them by turns, so that a change of load hits all alike.
-func (b *bench) measure(runs int, commands ...command) ([]cost, error) {
+func (b *bench) measure(commands ...command) ([]cost, error) {
 	costs, timed := make([]cost, len(commands)), make([][]cost, len(commands))
 	for i, c := range commands {
 		var err error
@@ -85,9 +93,12 @@ func (b *bench) measure(runs int, commands ...command) ([]cost, error) {
 			return nil, err
 		}
 	}
-	for range runs {
+	for run := range b.runs {
 		for i, c := range commands {
-			result, err := c.once()
+			if run > 0 && timed[i][0].took > slowRun {
+				continue
+			}
+			result, err := b.once(c)
 			if err != nil {
 				return nil, err
 			}
@@ -95,7 +106,7 @@ func (b *bench) measure(runs int, commands ...command) ([]cost, error) {
 		}
 	}
 	for i, results := range timed {
-		slices.SortFunc(results, func(a, b cost) int { return int(a.wall - b.wall) })
+		slices.SortFunc(results, func(a, b cost) int { return int(a.took - b.took) })
 		mib := costs[i].mib
 		costs[i] = results[len(results)/2]
 		costs[i].mib = mib

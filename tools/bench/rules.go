@@ -128,7 +128,7 @@ func (b *bench) reordered() error {
 		if err != nil {
 			return err
 		}
-		ours.check = wants(0, "equivalent")
+		ours.check = wants(0, "Equivalent")
 		z3 := command{dir: dir, args: []string{"z3", fmt.Sprintf("-T:%.0f", b.z3Timeout.Seconds()), "query.smt2"}, check: wants(1, "unsat", "timeout")}
 
 		// To be stopped several times would tell no more than once.
@@ -139,7 +139,7 @@ func (b *bench) reordered() error {
 		} else if stopped {
 			commands = commands[:1]
 		}
-		costs, err := b.measure(b.runs, commands...)
+		costs, err := b.measure(commands...)
 		if err != nil {
 			return err
 		}
@@ -152,14 +152,17 @@ func (b *bench) reordered() error {
 	return nil
 }
 
-var shapes = []struct {
-	name    string
-	pattern func(*rand.Rand) string
-}{
-	{"`cmd sub *`", func(r *rand.Rand) string { return pick(r, programs) + " " + word(r) + " *" }},
-	{"`*flag*`", func(r *rand.Rand) string { return "*--" + word(r) + "*" }},
-	{"`git * --opt*`", func(r *rand.Rand) string { return "git * --" + word(r) + "*" }},
-	{"`*a*b*`", func(r *rand.Rand) string { return "*" + word(r) + "*" + word(r) + "*" }},
+// shape is a kind of pattern, for an action in OpenCode 1's name.
+type shape struct {
+	name, action string
+	pattern      func(*rand.Rand) string
+}
+
+var shapes = []shape{
+	{"`cmd sub *`", "bash", func(r *rand.Rand) string { return pick(r, programs) + " " + word(r) + " *" }},
+	{"`*flag*`", "bash", func(r *rand.Rand) string { return "*--" + word(r) + "*" }},
+	{"`git * --opt*`", "bash", func(r *rand.Rand) string { return "git * --" + word(r) + "*" }},
+	{"`*a*b*`", "bash", func(r *rand.Rand) string { return "*" + word(r) + "*" + word(r) + "*" }},
 }
 
 // shapes compares long lists in which one rule has moved.
@@ -183,7 +186,7 @@ func (b *bench) shapes() error {
 		if err != nil {
 			return err
 		}
-		costs, err := b.measure(b.runs, ours, load)
+		costs, err := b.measure(ours, load)
 		if err != nil {
 			return err
 		}
@@ -208,12 +211,12 @@ func (b *bench) slowestMove(dir string, before []rule, groups [][]rule) (command
 				return command{}, err
 			}
 			c.check = decided
-			took, err := c.once()
+			result, err := b.once(c)
 			if err != nil {
 				return command{}, err
 			}
-			if took.wall > longest {
-				slowest, longest = c, took.wall
+			if result.took > longest {
+				slowest, longest = c, result.took
 			}
 		}
 	}
@@ -222,8 +225,8 @@ func (b *bench) slowestMove(dir string, before []rule, groups [][]rule) (command
 
 // decided checks that a comparison was finished within the work budget.
 func decided(code int, output string) error {
-	if strings.Contains(output, "undecided") {
+	if strings.Contains(strings.ToLower(output), "undecided") {
 		return errors.New("the comparison is undecided")
 	}
-	return wants(1, "golden queries")(code, output)
+	return wants(1, "Equivalent", "Stricter", "Looser")(code, output)
 }
