@@ -28,6 +28,8 @@ func newAsker(c *model.Config, budget int) *asker {
 type answered struct {
 	Result
 	by *model.Rule
+	// against is the case behind Counterexample, if the prover found it.
+	against *compare.Case
 }
 
 func (q Query) expected() []permission.Effect { return append([]permission.Effect{q.Expect}, q.Or...) }
@@ -119,10 +121,13 @@ func (k *asker) claim(r *answered, a *model.Agent, expected []permission.Effect)
 	calls := compare.Calls{Agent: a, Action: r.Action, Resource: r.Resource}
 	if against, found := k.search.Counterexample(calls, expected); found {
 		r.Got, r.by, r.Counterexample = OutcomeOf(against.Outcome), against.Rule, against.Shown
-		if !glob.IsLiteral(r.Action) {
+		switch {
+		case !glob.IsLiteral(r.Action):
 			r.Counterexample = against.Call.Action
-		} else if against.Call.Resource == compare.UncheckedLine {
+		case against.Call.Resource == compare.UncheckedLine:
 			r.judge(k.decide(a, against.Call), expected)
+		default:
+			r.against = &against
 		}
 		return
 	}

@@ -42,6 +42,9 @@ func (s *Start) Record() ([]byte, error) {
 			r.withSecrets = append(r.withSecrets, rule.Source.String())
 			continue
 		}
+		if drive := strings.IndexByte(rule.Pattern, ':') == 1; drive && !c.Place.System.Drives {
+			continue // The rule is meant for Windows.
+		}
 		for _, target := range targets(rule.Rule) {
 			r.rule(rule, target)
 		}
@@ -116,8 +119,8 @@ func targets(rule *model.Rule) []model.Call {
 	switch {
 	case hasKey(action):
 		return []model.Call{{Action: action, Resource: pattern}}
-	case compare.IsBuiltinName(action):
-		return nil // Only one version has this tool, so the query would not outlive a migration.
+	case compare.IsBuiltinName(strings.ToLower(action)):
+		return nil // Only one version or system has a tool of this name, so the query would not outlive a migration.
 	}
 	var calls []model.Call
 	for _, main := range mainActions {
@@ -162,7 +165,7 @@ func (r *recorder) rule(rule *ownRule, target model.Call) {
 		if rule.Effect == permission.Ask {
 			claim.Or = []permission.Effect{permission.Deny}
 		}
-		if holders := r.passing(claim, rule.agents); slices.Contains(holders, lead) {
+		if holders := r.passing(claim, rule.agents, lead); holders != nil {
 			r.add(claim, holders, topLevel)
 			if rule.Effect == permission.Ask {
 				stillWorks()
@@ -223,6 +226,9 @@ func (r *recorder) examples(a *model.Agent, rule *model.Rule, target model.Call)
 	}
 	tries := 0
 	r.search.Example(compare.Calls{Agent: a, Action: target.Action, Resource: target.Resource}, winner, func(k compare.Case) bool {
+		if k.Own == rule {
+			k = r.search.Lifelike(a, k)
+		}
 		call := model.Call{Action: k.Call.Action, Resource: k.Shown}
 		if !hasKey(call.Action) {
 			call.Resource = "*"
@@ -275,19 +281,21 @@ func (r *recorder) builtin(call model.Call) {
 func (r *recorder) example(call model.Call, effect permission.Effect, agents []*model.Agent, topLevel bool) {
 	q := Query{Action: call.Action, Resource: call.Resource, Expect: effect}
 	if len(agents) > 1 {
-		agents = r.passing(q, agents)
+		agents = r.passing(q, agents, nil)
 	}
 	r.add(q, agents, topLevel)
 }
 
-// passing returns the agents that pass a query. Of those with the same rules, it asks only one.
-func (r *recorder) passing(q Query, agents []*model.Agent) []*model.Agent {
+// passing returns the agents that pass a query, or nil if lead is set and does not.
+// Of the agents that have the same rules, it asks only one.
+func (r *recorder) passing(q Query, agents []*model.Agent, lead *model.Agent) []*model.Agent {
 	if !writable(q.Action) || !writable(q.Resource) {
 		return nil
 	}
-	gated := q.Action == "shell" && slices.ContainsFunc(r.raise(anyLine(q.Resource)).Checks, func(c model.Check) bool { return c.Action == compare.Gate })
+	atGate := func(c model.Check) bool { return c.Action == compare.Gate }
+	gated := q.Action == "shell" && slices.ContainsFunc(r.raise(anyLine(q.Resource)).Checks, atGate)
 	passed := map[[2]int]bool{}
-	return slices.DeleteFunc(slices.Clone(agents), func(a *model.Agent) bool {
+	fails := func(a *model.Agent) bool {
 		if !glob.IsLiteral(q.Action) {
 			return !r.ask(a, q).Passed
 		}
@@ -299,5 +307,9 @@ func (r *recorder) passing(q Query, agents []*model.Agent) []*model.Agent {
 			passed[group] = r.ask(a, q).Passed
 		}
 		return !passed[group]
-	})
+	}
+	if lead != nil && fails(lead) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(agents), fails)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/permshift/permshift/convert"
 	"github.com/permshift/permshift/golden"
 )
 
@@ -136,6 +137,28 @@ func TestListsOfAgents(t *testing.T) {
 	for _, agents := range []string{`agent: []`, `except: [plan]`, `agent: [build, [plan]]`} {
 		if _, err := golden.ParseSuite("s", []byte("queries: [{ "+agents+", edit: a.go, expect: deny }]")); err == nil {
 			t.Errorf("%s is accepted", agents)
+		}
+	}
+}
+
+func migrated(t *testing.T, config string) string {
+	t.Helper()
+	r := must(convert.Migrate(project(t, config), convert.Options{Isolated: true}))
+	if len(r.Edits) != 1 {
+		t.Fatalf("not migrated: %+v", r.Report)
+	}
+	return string(r.Edits[0].After)
+}
+
+func TestARecordedSuitePassesAfterAMigration(t *testing.T) {
+	for _, config := range []string{
+		`{"permission": {"bash": "ask"}}`,
+		`{"permission": {"bash": "ask", "external_directory": "deny"}}`,
+		`{"permission": {"bash": "allow", "read": {"*": "allow", "config/keys/*": "deny"}}}`,
+		fmt.Sprintf(twelveRules, twelveEffects...),
+	} {
+		if failed := failures(t, record(t, config), migrated(t, config)); failed != nil {
+			t.Errorf("%s: %+v", config, failed)
 		}
 	}
 }

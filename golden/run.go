@@ -37,6 +37,9 @@ func (s *Start) Run(suite Suite) ([]Result, error) {
 		for _, a := range agents {
 			r := asker.ask(a, q)
 			r.File = suite.Name
+			if r.against != nil {
+				r.Counterexample = asker.search.Lifelike(a, *r.against).Shown
+			}
 			if !r.Passed && r.Message == "" && s.Setup != nil {
 				r.Message = s.whyStricter(a, q, r.by)
 			}

@@ -23,5 +23,5 @@ func ExampleTest() {
 	for _, r := range verify.Test("testdata/suite.yaml", "testdata/new", verify.TestOptions{}).Results {
 		fmt.Printf("passed: %v; %q gets %s by %s\n", r.Passed, r.Counterexample, r.Got.Effect, r.Got.Rule)
 	}
-	// Output: passed: false; "git push x" gets allow by shell "git *" allow
+	// Output: passed: false; "git push origin" gets allow by shell "git *" allow
 }

@@ -15,6 +15,10 @@ type Case struct {
 	Call  model.Call
 	Shown string
 	Outcome
+
+	// space and region are the calls that the example stands for, unless it is a single one.
+	space  *space
+	region glob.Region
 }
 
 // Calls is the calls of one agent whose action and resource match two patterns.
@@ -34,6 +38,8 @@ type Search struct {
 	lists  map[agentAction]*ruleList
 	// shared holds the same lists by their rules, as most agents have the same.
 	shared map[string]*ruleList
+	// tools holds the names that stand for all MCP and plugin tools.
+	tools map[agentAction][]string
 }
 
 type agentAction struct {
@@ -60,12 +66,17 @@ type preparedSpace struct {
 func NewSearch(config *model.Config, budget int) *Search {
 	c := newComparison(config, config, Options{Budget: budget})
 	c.cross = config.Version == model.V1
-	return &Search{c: c, budget: c.prover.Left(), lists: map[agentAction]*ruleList{}, shared: map[string]*ruleList{}}
+	return &Search{
+		c: c, budget: c.prover.Left(),
+		lists: map[agentAction]*ruleList{}, shared: map[string]*ruleList{}, tools: map[agentAction][]string{},
+	}
 }
 
 // Decided reports whether the last question was answered within the budget. If
 // not, a call that was found is real, but there may be one where none was found.
 func (s *Search) Decided() bool { return !s.c.prover.Spent() }
+
+func (s *Search) refill(budget int) { s.c.prover.Spend(s.c.prover.Left() - budget) }
 
 // Group returns a number that is the same for agents whose rules for an action
 // are the same. For read and edit that includes the gate.
@@ -99,6 +110,20 @@ func (s *Search) Exception(calls Calls, usual permission.Effect, ok func(Case) b
 		}
 		return effect != usual && ok(k)
 	})
+}
+
+// Lifelike returns a case of an agent's with an example that someone might make, if there is one with the same outcome.
+func (s *Search) Lifelike(a *model.Agent, k Case) Case {
+	if k.space == nil {
+		return k
+	}
+	t := Typical(k.Call.Action, k.region, "")
+	call := k.space.call(k.Call.Action, t)
+	// Outside the project, the region may take no account of the gate.
+	if t != "" && (k.space.zone != Outside || Decide(s.c.configs[before], a, call).Outcome == k.Outcome) {
+		k.Call, k.Shown = call, shown(s.c.place, call, k.Own)
+	}
+	return k
 }
 
 // Every returns a Case for each rule that decides some of an agent's [Calls]. If
@@ -137,12 +162,15 @@ func (s *Search) first(calls Calls, wanted ruleFilter, ok func(Case) bool) (Case
 func (s *Search) cases(calls Calls, wanted ruleFilter) iter.Seq[Case] {
 	return func(yield func(Case) bool) {
 		c, config := s.c, s.c.configs[before]
-		c.prover.Spend(c.prover.Left() - s.budget)
+		s.refill(s.budget)
 		for _, action := range s.actions(calls) {
-			emit := func(call model.Call, o Outcome) bool {
-				return yield(Case{Call: call, Shown: shown(c.place, call, o.Own), Outcome: o})
+			emit := func(k Case) bool {
+				k.Shown = shown(c.place, k.Call, k.Own)
+				return yield(k)
 			}
-			single := func(call model.Call) bool { return emit(call, Decide(config, calls.Agent, call).Outcome) }
+			single := func(call model.Call) bool {
+				return emit(Case{Call: call, Outcome: Decide(config, calls.Agent, call).Outcome})
+			}
 			if call := (model.Call{Action: action, Resource: "*"}); action != "shell" && Raise(config, config.Version, call).Refused != "" {
 				if !single(call) {
 					return
@@ -170,7 +198,7 @@ func (s *Search) cases(calls Calls, wanted ruleFilter) iter.Seq[Case] {
 }
 
 // inSpace emits the cases of one space, and returns false as soon as emit does.
-func (s *Search) inSpace(a *model.Agent, action string, sp *preparedSpace, claimed glob.Set, wanted ruleFilter, emit func(model.Call, Outcome) bool) bool {
+func (s *Search) inSpace(a *model.Agent, action string, sp *preparedSpace, claimed glob.Set, wanted ruleFilter, emit func(Case) bool) bool {
 	c := s.c
 	region := c.prover.Within(sp.region, sp.project(claimed, model.V2))
 	if action == "shell" && claimed.Has("") {
@@ -191,7 +219,7 @@ func (s *Search) inSpace(a *model.Agent, action string, sp *preparedSpace, claim
 				if gated {
 					o = Decide(c.configs[before], a, call).Outcome // the gate may have been left out
 				}
-				more = more && emit(call, o)
+				more = more && emit(Case{Call: call, Outcome: o, space: &sp.space, region: p.region})
 			})
 			if !more {
 				return false
@@ -206,10 +234,31 @@ func (s *Search) actions(calls Calls) []string {
 	if glob.IsLiteral(calls.Action) {
 		return []string{calls.Action}
 	}
-	claim := &model.Agent{Rules: []*model.Rule{model.BuiltinRule(model.V2, calls.Action, "*", permission.Allow)}}
-	return slices.DeleteFunc(slices.Clone(s.c.otherActions([2]*model.Agent{calls.Agent, claim})), func(name string) bool {
-		return IsBuiltinName(name) || !glob.Match(calls.Action, name)
-	})
+	// The names that tell an agent's rules apart serve for every pattern that is one of those rules' own.
+	key := agentAction{calls.Agent, "*"}
+	if !slices.ContainsFunc(calls.Agent.Rules, func(r *model.Rule) bool { return r.Action == calls.Action }) {
+		key.action = calls.Action
+	}
+	names, ok := s.tools[key]
+	if !ok {
+		claim := &model.Agent{Rules: []*model.Rule{model.BuiltinRule(model.V2, key.action, "*", permission.Allow)}}
+		// The names are kept for later questions, so they get a full budget, and are dropped if even that runs out.
+		s.refill(glob.DefaultBudget)
+		names = slices.DeleteFunc(slices.Clone(s.c.otherActions([2]*model.Agent{calls.Agent, claim})), IsBuiltinName)
+		if s.Decided() {
+			s.tools[key] = names
+			s.refill(s.budget)
+		} else {
+			clear(s.c.samples)
+		}
+	}
+	var matching []string
+	for _, name := range names {
+		if glob.Match(calls.Action, name) {
+			matching = append(matching, name)
+		}
+	}
+	return matching
 }
 
 func isFile(action string) bool { return action == "read" || action == "edit" }
