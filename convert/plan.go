@@ -44,6 +44,7 @@ type draft struct {
 	agents  []*block
 	// policies go ahead of the file's own.
 	policies permission.Rules
+	limits   limits
 	// out is the file as last rendered, or nil if the plan has changed since.
 	out *Edit
 }

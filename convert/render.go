@@ -107,7 +107,7 @@ func (p *plan) config(d *draft) *tree.Node {
 		added := (&item{forms: [][]permission.Rule{d.policies}, note: forPolicies.comment}).entries()
 		root = root.Set("policies", list.With(append(added, list.Elements()...)))
 	}
-	return p.agentMaps(d, root)
+	return p.agentMaps(d, d.limits.applyTo(root))
 }
 
 // replace puts the entries that build returns in place of the first of an

@@ -39,6 +39,7 @@ func (rp *repairer) addGuard(st *start) {
 		}
 	}
 	rp.guarded = append(rp.guarded, st)
+	rp.keepLimits(st)
 	b := rp.firstTop(st, shared)
 	if b == nil {
 		return

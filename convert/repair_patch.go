@@ -30,7 +30,9 @@ func (rp *repairer) patch(st proved) bool {
 	changed := false
 	for _, d := range st.proof.Differences {
 		switch {
-		case rp.attribute(st, d) != fromMigration || d.Agent == "*":
+		case rp.attribute(st, d) != fromMigration:
+		case d.Agent == "*":
+			changed = rp.patchLimit(st, d) || changed
 		case d.Kind != compare.CallKind:
 			changed = rp.patchAgent(st, d) || changed
 		case rp.denyAgain(st, d), rp.hideWorktreeTool(st, d):

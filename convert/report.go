@@ -189,6 +189,10 @@ func (rep *reporter) listAdditions() {
 	}
 	for _, d := range rep.drafts {
 		count(forPolicies, d, len(d.policies))
+		count(forServers, d, len(d.limits.serversOff))
+		if d.limits.moveDepth || d.limits.depth != nil {
+			count(forDepth, d, 1)
+		}
 		for _, b := range d.blocks() {
 			for _, it := range b.items {
 				count(it.purpose, d, len(it.rules()))

@@ -169,7 +169,7 @@ func (rep *reporter) noteSources(st proved, changed bool) {
 			rep.note(golden.SeverityWarning, model.Source{File: f.Name}, "unread-source", "OpenCode 2 does not read this", "move whatever else you need from it to your global opencode.json")
 		case rep.outside(f):
 		case f.Kind == setup.JSON:
-			rep.noteLimits(f)
+			rep.notePlugins(f)
 		case !f.Markdown.Present && lateFrontMatter.Match(f.Data):
 			rep.note(golden.SeverityWarning, f.At(tree.Pos{Line: 1, Column: 1}), "no-front-matter",
 				"the file does not start with exactly ---, so both versions take its rules for part of the prompt", "make --- its first line, and migrate again")
@@ -182,23 +182,9 @@ func (rep *reporter) noteScript(at model.Source) {
 		"port it, or say in permissions what it enforced")
 }
 
-// noteLimits reports the settings that are no rules, that held agents back in OpenCode 1, and that OpenCode 2 ignores.
-func (rep *reporter) noteLimits(f *setup.File) {
-	lost := func(e *tree.Entry, what, fix string) {
-		rep.note(golden.SeverityWarning, f.At(e.Pos), "lost-limit", "OpenCode 2 ignores "+what+", which the proof does not cover", fix)
-	}
+// notePlugins reports the plugins that a JSON file names.
+func (rep *reporter) notePlugins(f *setup.File) {
 	if e := f.Root.Entry("plugin"); e != nil && len(e.Value.Entries) > 0 {
 		rep.noteScript(f.At(e.Pos))
-	}
-	if e := f.Root.Get("experimental").Entry("primary_tools"); e != nil && len(e.Value.Entries) > 0 {
-		lost(e, "primary_tools, so subagents get these tools", "deny them in each subagent's permissions")
-	}
-	if e := f.Root.Entry("subagent_depth"); e != nil && e.Value.Text == "0" && !rep.All {
-		lost(e, "subagent_depth here, so agents can start subagents", "move it under experimental; --all does")
-	}
-	for _, e := range f.Root.Get("mcp").Members() {
-		if off := e.Value.Get("enabled"); off.Is(tree.Bool) && !off.True() && e.Value.Get("type") == nil {
-			lost(e, "an MCP entry that only says enabled: false, so a server that another file defines will run", "repeat the whole server here, disabled")
-		}
 	}
 }

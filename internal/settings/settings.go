@@ -69,7 +69,7 @@ func (c *converter) compaction(root *tree.Node) *tree.Node {
 }
 
 func (c *converter) subagentDepth(root *tree.Node) *tree.Node {
-	const key = "subagent_depth"
+	const key = depthKey
 	switch old := root.Entry(key); {
 	case old == nil || !c.fits(old, key, count) || !c.hasRoom(key, root.Entry("experimental"), "experimental", object):
 	case root.Get("experimental").Entry(key) != nil:
