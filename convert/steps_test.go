@@ -1,0 +1,175 @@
+package convert_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/permshift/permshift/convert"
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	"github.com/permshift/permshift/permission"
+)
+
+const (
+	globalJSON  = "home/.config/opencode/opencode.json"
+	projectJSON = "project/opencode.json"
+)
+
+// step migrates a path of the fixture and writes the result, which must not be blocked.
+func (f fixture) step(path string, o convert.Options) *convert.Result {
+	f.t.Helper()
+	o.Getenv = f.getenv
+	r, err := convert.Migrate(f.path(path), o)
+	f.must(err)
+	if v := r.Report.Verdict; v != golden.Equivalent && v != golden.Stricter {
+		f.t.Fatalf("migrating %s is %s: %+v %+v", path, v, r.Report.Differences, r.Report.Findings)
+	}
+	f.apply(r)
+	return r
+}
+
+// wants checks what OpenCode 2 does with a call, started in a folder of the project.
+func (f fixture) wants(want permission.Effect, cwd, agent, action, resource string) {
+	f.t.Helper()
+	s := f.load(cwd)
+	c := opencode.ReadAt(s, s.Place).Config(model.V2)
+	if got := compare.Decide(c, c.Agent(agent), model.Call{Action: action, Resource: resource}).Effect; got != want {
+		f.t.Errorf("%s: %s %q is %s, want %s\n%s", agent, action, resource, got, want, f)
+	}
+}
+
+func (f fixture) read(name string) string {
+	data, err := os.ReadFile(f.path(name))
+	f.must(err)
+	return string(data)
+}
+
+func TestAGlobalDenyHoldsInEitherOrder(t *testing.T) {
+	files := map[string]string{
+		globalJSON:  `{"permission": {"bash": {"*": "ask", "git push *": "deny", "git push fork *": "allow"}}}`,
+		projectJSON: `{"permission": {"bash": {"*": "allow"}}}`,
+	}
+	if r := newFixture(t, files).migrate(convert.Options{}); !r.Report.Blocked {
+		t.Errorf("the project alone is %s, and not blocked", r.Report.Verdict)
+	}
+
+	first := newFixture(t, files)
+	first.step("home/.config/opencode", convert.Options{})
+	first.wants(permission.Deny, "", "build", "shell", "git push origin")
+	first.step("project", convert.Options{})
+
+	together := newFixture(t, files)
+	together.step("project", convert.Options{Global: true})
+	for _, f := range []fixture{first, together} {
+		f.wants(permission.Deny, "", "build", "shell", "git push origin")
+		f.wants(permission.Allow, "", "build", "shell", "git push fork main")
+		if strings.Contains(f.read(projectJSON), "git push") {
+			t.Errorf("a personal rule is in the project:\n%s", f.read(projectJSON))
+		}
+	}
+}
+
+func TestASecretStaysOutOfTheProject(t *testing.T) {
+	for effect, blocked := range map[string]bool{"deny": false, "allow": false, "ask": true} {
+		f := newFixture(t, map[string]string{
+			globalJSON:  `{"permission": {"bash": {"*": "ask", "PGPASSWORD=hunter2 psql *": "` + effect + `"}}}`,
+			projectJSON: `{"permission": {"bash": {"*": "allow"}}, "agent": {"a": {"permission": {"bash": "allow"}}}}`,
+		})
+		r := f.migrate(convert.Options{Global: true})
+		f.apply(r)
+		if r.Report.Blocked != blocked || strings.Contains(f.read(projectJSON), "hunter2") {
+			t.Errorf("%s: blocked is %t\n%s", effect, r.Report.Blocked, f)
+		}
+	}
+}
+
+func TestWhatTheGlobalConfigLoosensBlocks(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		globalJSON:  `{"permission": {"edit": "deny", "write": "allow"}}`,
+		projectJSON: `{"permission": {"webfetch": "ask"}}`,
+	})
+	r := f.migrate(convert.Options{})
+	advised := false
+	for _, d := range r.Report.Differences {
+		advised = advised || d.Direction == golden.Looser && strings.Contains(d.Fix, "--global")
+	}
+	if !r.Report.Blocked || !advised {
+		t.Errorf("blocked is %t, with %+v", r.Report.Blocked, r.Report.Differences)
+	}
+	f.step("project", convert.Options{Global: true})
+	f.wants(permission.Deny, "", "build", "edit", "main.go")
+}
+
+func TestATeammatesDenySurvivesTheGuard(t *testing.T) {
+	f := newFixture(t, map[string]string{projectJSON: `{"permission": {"edit": "ask"}}`})
+	f.step("project", convert.Options{})
+	f.write(globalJSON, `{"permission": {"external_directory": "deny", "bash": {"rm -rf *": "deny"}}}`)
+	if r := f.migrate(convert.Options{}); r.Report.Verdict != golden.Looser {
+		t.Errorf("the teammate is told %s", r.Report.Verdict)
+	}
+	f.step("project", convert.Options{Global: true})
+	f.wants(permission.Deny, "", "build", "read", "/etc/hosts")
+	f.wants(permission.Deny, "", "build", "shell", "cat /etc/hosts")
+	f.wants(permission.Allow, "", "build", "read", "~/.local/share/opencode/tool-output/1")
+}
+
+func TestOneAgentFileAndThenItsFolder(t *testing.T) {
+	const agent = "project/.opencode/agents/r.md"
+	f := newFixture(t, map[string]string{agent: "---\npermission:\n  bash:\n    \"*\": deny\n    \"cat *\": allow\n---\nHi\n"})
+	f.step(agent, convert.Options{})
+	f.step("project", convert.Options{})
+	f.wants(permission.Ask, "", "r", "read", "/etc/hosts")
+	f.wants(permission.Ask, "", "r", "shell", "cat /etc/hosts")
+	f.wants(permission.Deny, "", "r", "shell", "rm /etc/hosts")
+}
+
+func TestANativeRuleBesideOldOnes(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		projectJSON: `{"permission": {"bash": "ask"}, "permissions": [{"action": "webfetch", "resource": "*", "effect": "deny"}]}`,
+	})
+	f.step("project", convert.Options{})
+	f.wants(permission.Ask, "", "build", "read", "~/.ssh/id_rsa")
+
+	f = newFixture(t, map[string]string{
+		"project/.opencode/agents/r.md": "---\npermission:\n  bash: deny\npermissions:\n  - {action: shell, resource: \"*\", effect: allow}\n---\nHi\n",
+	})
+	f.step("project", convert.Options{})
+	f.wants(permission.Deny, "", "r", "shell", "ls")
+}
+
+func TestRepairAddsWhatNativeRulesLack(t *testing.T) {
+	f := newFixture(t, map[string]string{"project/src/main.go": "", projectJSON: `{"permissions": [
+  {"action": "external_directory", "resource": "*", "effect": "ask"},
+  {"action": "external_directory", "resource": "~/.config/opencode/skills/*", "effect": "allow"},
+  {"action": "read", "resource": "config/keys/*", "effect": "deny"},
+  {"action": "edit", "resource": "/*", "effect": "deny"},
+  {"action": "shell", "resource": "git push", "effect": "deny"}
+]}`})
+	if r := f.migrate(convert.Options{}); len(r.Edits) > 0 {
+		t.Error("a native setup is changed without Repair")
+	}
+	f.step("project", convert.Options{Repair: true})
+	f.wants(permission.Deny, "src", "build", "read", "../config/keys/k")
+	f.wants(permission.Deny, "", "build", "shell", "true && git push 2>&1")
+	f.wants(permission.Ask, "", "build", "shell", "rm -rf ~/work")
+	f.wants(permission.Ask, "", "build", "read", "~/.config/opencode/skills/a/SKILL.md")
+	f.wants(permission.Deny, "", "plan", "subagent", "general")
+	f.wants(permission.Deny, "", "build", "opencode_session_move", "*")
+	if !strings.Contains(f.read(projectJSON), `"?:/*"`) {
+		t.Error("no twin for Windows")
+	}
+	if again := f.migrate(convert.Options{Repair: true}); len(again.Edits) > 0 {
+		t.Errorf("a second run writes:\n%s", again.Edits[0].After)
+	}
+}
+
+func TestOutsideGit(t *testing.T) {
+	f := newFixture(t, map[string]string{projectJSON: `{"permission": {"read": {"**/secrets/**": "deny"}, "edit": {"*": "deny", "src/*": "allow"}}}`})
+	f.must(os.RemoveAll(f.path("project/.git")))
+	f.step("project", convert.Options{})
+	f.wants(permission.Deny, "", "build", "read", "secrets/k")
+	f.wants(permission.Deny, "", "build", "edit", "src/a.go")
+}
