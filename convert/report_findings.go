@@ -29,7 +29,6 @@ func (rep *reporter) noteOutcome(changed bool) {
 	}
 	for _, st := range rep.proofs {
 		rep.noteSources(st, changed)
-		rep.noteOverridesNative(st)
 	}
 	for _, script := range rep.setup.Scripts {
 		rep.noteScript(script)
@@ -55,11 +54,12 @@ func (rep *reporter) noteOutcome(changed bool) {
 		rep.note(golden.SeverityAdvice, here, "no-config", "there is no OpenCode config here, so there is nothing to migrate", fix)
 	case !changed || rep.session:
 	case global:
-		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated global config, so it will no longer start anywhere", "use OpenCode 2, or go back with permshift undo")
+		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 no longer starts anywhere on this machine", "permshift undo goes back")
 		rep.note(golden.SeverityWarning, here, "other-projects", "until a project with its own config is migrated, OpenCode 2 may apply its rules more loosely, and let them override your global asks",
 			"run permshift migrate --everywhere, or permshift migrate --global in each project")
+	case marked && rep.starts[0].reading.Native: // It did not start before either.
 	case marked:
-		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 refuses the migrated config, so it will no longer start here", "use OpenCode 2, or go back with permshift undo")
+		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 no longer starts in this project", "permshift undo goes back")
 	case !rep.starts[0].reading.Native:
 		rep.note(golden.SeverityWarning, here, noWayBack, "OpenCode 1 runs a converted agent file with none of its rules", "use only OpenCode 2 with it")
 	}
@@ -70,7 +70,7 @@ func (rep *reporter) noteBlock(b *block) {
 	for _, it := range b.items {
 		r := it.from
 		switch kept := len(it.rules()) > 0; {
-		case !it.own || r.Version == model.V2:
+		case !it.own || r.Version == model.V2 && !it.dormant:
 		case it.dormant && !kept && rep.Exact:
 			rep.warnRule(r, "dormant-rule", "this rule did nothing in OpenCode 1, so it is left out"+b.quoted(r), "put it back if it is what you meant")
 		case it.dormant && !kept:
@@ -107,44 +107,6 @@ func (rep *reporter) noteShadowed(f *setup.File, n *tree.Node, keys ...string) {
 	for _, e := range n.Members() {
 		if keys == nil || slices.Contains(keys, e.Key) {
 			rep.noteShadowed(f, e.Value)
-		}
-	}
-}
-
-// noteOverridesNative warns of a rule that repeats a native one of an earlier
-// file. While both were in OpenCode 1's form it took that one's place, and the
-// rules after that place still won. Now it overrides them.
-func (rep *reporter) noteOverridesNative(st proved) {
-	for _, a := range st.proof.Before.Agents {
-		var inV1 map[string]bool // patterns
-		for i, twin := range a.Rules {
-			if twin.Version != model.V2 || twin.Builtin() {
-				continue
-			}
-			if inV1 == nil {
-				inV1 = map[string]bool{}
-				for _, r := range a.Rules[i:] {
-					inV1[r.Pattern] = inV1[r.Pattern] || r.Version == model.V1
-				}
-			}
-			if !inV1[twin.Pattern] {
-				continue
-			}
-			at := slices.IndexFunc(a.Rules[i:], func(r *model.Rule) bool {
-				return r.Version == model.V1 && r.Agent == twin.Agent && r.Source.Path != twin.Source.Path && !r.Builtin() &&
-					newName(r.Action) == twin.Action && r.Pattern == twin.Pattern && len(r.Trail) == 2
-			})
-			if at < 0 || rep.madeFrom(a.Rules[i+at]) == nil {
-				continue
-			}
-			r := a.Rules[i+at]
-			for _, lost := range a.Rules[i+1 : i+at] {
-				if lost.Version == model.V2 && lost.Agent == r.Agent && lost.Effect.Strictness() > r.Effect.Strictness() && conflict(lost, r) {
-					rep.warnRule(r, "overrides-native", r.String()+" overrides "+lost.String()+" ("+lost.Source.String()+"), which won while that file too was in OpenCode 1's form",
-						"repeat that rule after this one if it should still hold")
-					break
-				}
-			}
 		}
 	}
 }
