@@ -26,8 +26,8 @@ var (
 		"The same paths on Windows."}
 	forPolicies = &purpose{"global-policies", "keep your global denies in force in every project",
 		"A project's rules come after the ones above and can override them, but not a policy."}
-	forServers = &purpose{code: "disabled-servers", summary: "keep your disabled MCP servers off"}
-	forDepth = &purpose{code: "subagent-depth", summary: "keep your limit on nested subagents"}
+	forServers      = &purpose{code: "disabled-servers", summary: "keep your disabled MCP servers off"}
+	forDepth        = &purpose{code: "subagent-depth", summary: "keep your limit on nested subagents"}
 	forMCPResources = &purpose{"mcp-resources", "apply your read rules to MCP resources",
 		"In OpenCode 1, read covered MCP resources too."}
 	forOutput = &purpose{"output-folders", "let agents read long tool output back",

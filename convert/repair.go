@@ -173,6 +173,8 @@ func (rp *repairer) intended(st proved, d compare.Difference) bool {
 		return true
 	case d.Looser || d.Change != "":
 		return false
+	case slices.ContainsFunc(rp.madeFrom(d.Before.Own), func(it *item) bool { return it.from.Version == model.V2 && len(it.rules()) == 0 }):
+		return true // A native rule is only ever left out on purpose.
 	case d.Start != "" || d.System != "" || d.Twin && d.Zone != compare.ShellPath:
 		return true
 	case isFileAction(d.Call.Action) && st.place.Dir != st.place.Root && (rp.fromAbove(st.start, d, d.Before.Own) || rp.fromAbove(st.start, d, d.After.Own)):

@@ -284,7 +284,8 @@ func (rp *repairer) denySessionMove(b *block, gate permission.Rules, around surr
 		return
 	}
 	at, _ := b.last(speaks)
-	for at+1 < len(b.items) && (b.items[at+1].purpose == forOutside || b.items[at+1].purpose == forNamedFolders || b.items[at+1].purpose == forOutput) {
+	// It reads best after the rules for outside paths.
+	for at+1 < len(b.items) && slices.ContainsFunc(b.items[at+1].rules(), func(r permission.Rule) bool { return r.Action == guard.Gate }) {
 		at++
 	}
 	it := b.added(forSessionMove, guard.SessionMove)
