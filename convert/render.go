@@ -111,7 +111,8 @@ func (p *plan) config(d *draft) *tree.Node {
 }
 
 // replace puts the entries that build returns in place of the first of an
-// object's members that have one of the keys, or at its end, and removes the others.
+// object's members that have one of the keys, and removes the others. If there is
+// none, they go after "permissions", or else at the end.
 func replace(n *tree.Node, keys []string, build func(from []*tree.Entry) []*tree.Entry) *tree.Node {
 	var from, kept []*tree.Entry
 	at := -1
@@ -127,6 +128,9 @@ func replace(n *tree.Node, keys []string, build func(from []*tree.Entry) []*tree
 	}
 	if at < 0 {
 		at = len(kept)
+		if rules := slices.IndexFunc(kept, func(e *tree.Entry) bool { return e.Key == "permissions" }); rules >= 0 {
+			at = rules + 1
+		}
 	}
 	return n.With(slices.Insert(kept, at, build(from)...))
 }
