@@ -3,6 +3,8 @@ package secret
 import (
 	"regexp"
 	"strings"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // MaskFile is [Mask] for the whole text of a JSON, JSONC, YAML or Markdown file.
@@ -37,20 +39,20 @@ const (
 )
 
 var (
-	privateKey = compile(`(?s)PRIVATE KEY-----.*?-----END`)
-	keyLine    = compile(`[A-Za-z0-9+/=]{8,}`)
+	privateKey = lazy.Regexp(`(?s)PRIVATE KEY-----.*?-----END`)
+	keyLine    = lazy.Regexp(`[A-Za-z0-9+/=]{8,}`)
 
-	valueMap     = compile(`\b` + mapNames + `["']?\s*:(?:\s|//.*)*\{`)
-	argumentList = compile(`\b(?:command|args)["']?\s*:\s*\[`)
-	secretList   = compile(`\b` + secretName + `s?["']?\s*:\s*\[`)
+	valueMap     = lazy.Regexp(`\b` + mapNames + `["']?\s*:(?:\s|//.*)*\{`)
+	argumentList = lazy.Regexp(`\b(?:command|args)["']?\s*:\s*\[`)
+	secretList   = lazy.Regexp(`\b` + secretName + `s?["']?\s*:\s*\[`)
 
-	anyValue  = rule{find: compile(`((?:` + quoted + `)\s*:\s*|\w:[ \t]+)(` + flowValue + `)`)}
-	anyString = rule{find: compile(`()(` + quoted + `)`)}
+	anyValue  = rule{find: lazy.Regexp(`((?:` + quoted + `)\s*:\s*|\w:[ \t]+)(` + flowValue + `)`)}
+	anyString = rule{find: lazy.Regexp(`()(` + quoted + `)`)}
 
 	keyRules = []rule{
-		{find: compile(`(["']` + secretName + `["']\s*:\s*)(` + quoted + `|\d+)`), isSecret: hasSecretName},
-		{find: compile(`(` + lineStart + secretName + `[ \t]*:[ \t]+)(` + lineValue + `)`), isSecret: hasSecretName},
-		{find: compile(`([{,][ \t]*` + secretName + `[ \t]*:[ \t]+)(` + flowValue + `)`), isSecret: hasSecretName},
+		{find: lazy.Regexp(`(["']` + secretName + `["']\s*:\s*)(` + quoted + `|\d+)`), isSecret: hasSecretName},
+		{find: lazy.Regexp(`(` + lineStart + secretName + `[ \t]*:[ \t]+)(` + lineValue + `)`), isSecret: hasSecretName},
+		{find: lazy.Regexp(`([{,][ \t]*` + secretName + `[ \t]*:[ \t]+)(` + flowValue + `)`), isSecret: hasSecretName},
 	}
 )
 
@@ -71,10 +73,10 @@ func maskBlocks(text string, start *regexp.Regexp, mask func(string) string) str
 }
 
 var (
-	commentLine = compile(`^\s*(?://|#)`)
+	commentLine = lazy.Regexp(`^\s*(?://|#)`)
 	// Strings and comments are tokens, so that the brackets in them do not count.
-	codeToken    = compile(quoted + `|\w://|//.*|(?s:/\*.*?\*/)|\s#.*|[{}\[\]]`)
-	commentToken = compile(quoted + `|\n[ \t]*[^\s/#]|[{}\[\]]`)
+	codeToken    = lazy.Regexp(quoted + `|\w://|//.*|(?s:/\*.*?\*/)|\s#.*|[{}\[\]]`)
+	commentToken = lazy.Regexp(quoted + `|\n[ \t]*[^\s/#]|[{}\[\]]`)
 )
 
 // blockLength is the offset of the bracket that closes a block. A block that is
@@ -107,8 +109,8 @@ func blockLength(text string, commentedOut bool) int {
 }
 
 var (
-	argument     = compile(quoted + `|[^\s,"']+`)
-	secretOption = compile(`^--?` + secretName + `$`)
+	argument     = lazy.Regexp(quoted + `|[^\s,"']+`)
+	secretOption = lazy.Regexp(`^--?` + secretName + `$`)
 )
 
 func maskArguments(block string) string {
@@ -131,8 +133,8 @@ func maskArguments(block string) string {
 
 var (
 	// yamlParent is a key whose value is on the lines below it.
-	yamlParent = compile(`^([ \t#]*)(?:(` + mapNames + `)|(command|args)|` + secretName + `):[ \t]*(?:[|>][-+]?)?\s*(?:#.*\s*)?$`)
-	yamlChild  = rule{find: compile(`^([ \t#]*(?:- +)?(?:(?:` + quoted + `|[\w.-]+):(?:[ \t]+|\r?$))?)(` + lineValue + `|)`)}
+	yamlParent = lazy.Regexp(`^([ \t#]*)(?:(` + mapNames + `)|(command|args)|` + secretName + `):[ \t]*(?:[|>][-+]?)?\s*(?:#.*\s*)?$`)
+	yamlChild  = rule{find: lazy.Regexp(`^([ \t#]*(?:- +)?(?:(?:` + quoted + `|[\w.-]+):(?:[ \t]+|\r?$))?)(` + lineValue + `|)`)}
 )
 
 // maskIndented hides the values below environment, headers or a secret's key in YAML's block style.

@@ -4,10 +4,12 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // harmless matches the values that give nothing away, whatever their name.
-var harmless = compile(`^(?:(?i:bearer|basic|token) )?(?:` +
+var harmless = lazy.Regexp(`^(?:(?i:bearer|basic|token) )?(?:` +
 	`[^\pL\pN]*|x|\d{1,4}|<hidden>.*|` + // wildcards, the filler of example calls, small numbers
 	`\{(?:env|file):[^}]*\}[,}\]]*|\$[A-Z_][A-Z0-9_]*|\$\{\w+\}|\$\(.*|\$?\{\{.*|` + // references to a value that is elsewhere
 	`(?:(?i:allow|ask|deny|true|false|null|none|yes|no|on|off|bearer|basic|tokens?)|production|development|test|debug|info)[.,;:)}]*` +
@@ -16,7 +18,7 @@ var harmless = compile(`^(?:(?i:bearer|basic|token) )?(?:` +
 func isHarmless(value string) bool { return harmless().MatchString(value) }
 
 // lastName matches the name at the end of what introduces a value.
-var lastName = compile(`(\w[\w.-]*)\W*$`)
+var lastName = lazy.Regexp(`(\w[\w.-]*)\W*$`)
 
 func nameIn(intro string) string {
 	if m := lastName().FindStringSubmatch(intro); m != nil {
@@ -26,7 +28,7 @@ func nameIn(intro string) string {
 }
 
 // ordinaryWord matches the words that only happen to end as the name of a secret does.
-var ordinaryWord = compile(`(?i)(?:monkey|hotkey|turkey|bypass|compass|oauth)$|^(?:OLD)?PWD$`)
+var ordinaryWord = lazy.Regexp(`(?i)(?:monkey|hotkey|turkey|bypass|compass|oauth)$|^(?:OLD)?PWD$`)
 
 // isSecretName confirms a name that matches secretName.
 func isSecretName(name string) bool { return !ordinaryWord().MatchString(name) }
@@ -46,7 +48,7 @@ func isLabelledSecret(intro, value string) bool {
 }
 
 // publicVariable matches the variables whose values say how a program runs, which a reader of a rule needs.
-var publicVariable = compile(`^(?:CI|TZ|TERM|LANG|LC_\w+|HOME|SHELL|USER|PORT|DEBUG|GOOS|GOARCH|GOFLAGS|LD_PRELOAD|NODE_OPTIONS|NAME|FORMAT|` +
+var publicVariable = lazy.Regexp(`^(?:CI|TZ|TERM|LANG|LC_\w+|HOME|SHELL|USER|PORT|DEBUG|GOOS|GOARCH|GOFLAGS|LD_PRELOAD|NODE_OPTIONS|NAME|FORMAT|` +
 	`\w*(?:PATH|DIR|PAGER|EDITOR)|\w+_(?:ENV|HOME|FILE|LOG|LEVEL|PROFILE|REGION|COMMAND))=$`)
 
 // isPrivateVariable takes any variable for a secret unless it is known not to be: names such as DB or GH say nothing.
@@ -59,7 +61,7 @@ func isSecretParameter(intro, _ string) bool {
 	return !slices.Contains(publicParameters, strings.ToLower(nameIn(intro)))
 }
 
-var portAndPath = compile(`^(?:\d+|\*)/`)
+var portAndPath = lazy.Regexp(`^(?:\d+|\*)/`)
 
 // isNotPort rules out http://host:4873/@scope/name.
 func isNotPort(_, value string) bool { return !portAndPath().MatchString(value) }

@@ -7,11 +7,11 @@
 package secret
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // Hidden stands in for a secret.
@@ -47,7 +47,7 @@ type rule struct {
 	// first spares most texts the expression.
 	hints []string
 	// find has two groups: what introduces the value, and the value.
-	find func() *regexp.Regexp
+	find lazy.Expression
 	// isSecret confirms a match. If it is nil, every value that is not harmless is a secret.
 	isSecret func(intro, value string) bool
 }
@@ -70,33 +70,28 @@ var nameHints = []string{"key", "token", "secret", "pass", "pwd", "auth", "crede
 
 var textRules = []rule{
 	// https://user:password@host, and https://token@host
-	{hints: []string{"://"}, find: compile(`(://[^\s/:@"']*:)([^\s"'@]*[^\s"'/]*)@`), isSecret: isNotPort},
-	{hints: []string{"://"}, find: compile(`(https?://)([^\s/:@"']+)(?::<hidden>|:)?@`), isSecret: isTokenAsUser},
+	{hints: []string{"://"}, find: lazy.Regexp(`(://[^\s/:@"']*:)([^\s"'@]*[^\s"'/]*)@`), isSecret: isNotPort},
+	{hints: []string{"://"}, find: lazy.Regexp(`(https?://)([^\s/:@"']+)(?::<hidden>|:)?@`), isSecret: isTokenAsUser},
 	// https://host/path?name=value
-	{hints: []string{"://"}, find: compile(`([?&][\w.-]+=)([^\s&"'\\]+)`), isSecret: isSecretParameter},
+	{hints: []string{"://"}, find: lazy.Regexp(`([?&][\w.-]+=)([^\s&"'\\]+)`), isSecret: isSecretParameter},
 	// Authorization: Bearer value
-	{hints: []string{"bearer", "authorization"}, find: compile(`(?i)(\bbearer +|\bauthorization: *(?:basic|token|bot|apikey|key) +)(` + bareWord + `)`)},
-	{hints: []string{"cookie"}, find: compile(`(?i)(\bcookie: *)([\w.-]+=[^"'\\\n]+)`)},
+	{hints: []string{"bearer", "authorization"}, find: lazy.Regexp(`(?i)(\bbearer +|\bauthorization: *(?:basic|token|bot|apikey|key) +)(` + bareWord + `)`)},
+	{hints: []string{"cookie"}, find: lazy.Regexp(`(?i)(\bcookie: *)([\w.-]+=[^"'\\\n]+)`)},
 	// NAME=value
-	{hints: []string{"="}, find: compile(`(\b` + secretName + `(?:=| = ))(` + shellWord + `)`), isSecret: hasSecretName},
-	{hints: []string{"="}, find: compile(`(\b[A-Z][A-Z0-9_]*=)(` + shellWord + `)`), isSecret: isPrivateVariable},
-	{hints: []string{"="}, find: compile(`((?:^|[\s"'])[a-z_]\w*=)(` + shellWord + `)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
+	{hints: []string{"="}, find: lazy.Regexp(`(\b` + secretName + `(?:=| = ))(` + shellWord + `)`), isSecret: hasSecretName},
+	{hints: []string{"="}, find: lazy.Regexp(`(\b[A-Z][A-Z0-9_]*=)(` + shellWord + `)`), isSecret: isPrivateVariable},
+	{hints: []string{"="}, find: lazy.Regexp(`((?:^|[\s"'])[a-z_]\w*=)(` + shellWord + `)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
 	// --password value, and the short options of well-known programs
-	{hints: nameHints, find: compile(`((?:^|[\s"'])--?` + secretName + ` +)(` + shellWord + `)`), isSecret: isSecretOption},
-	{hints: []string{"-u"}, find: compile(`(\s(?:-[uU] *|--(?:proxy-)?user[ =])\\?["']?[\w.@-]*:)(` + bareWord + `)`)},
-	{hints: []string{"mysql", "mariadb"}, find: compile(`(\b(?:mysql|mariadb)[^\n|;&]*? -p)(` + shellWord + `)`)},
-	{hints: []string{"sshpass", "login", "mongo"}, find: compile(`(\b(?:sshpass|login|mongo\w*)(?: [^\n|;&]*?)?? -p *)(` + shellWord + `)`)},
-	{hints: []string{"redis-cli"}, find: compile(`(\bredis-cli[^\n|;&]*? -a +)(` + shellWord + `)`)},
+	{hints: nameHints, find: lazy.Regexp(`((?:^|[\s"'])--?` + secretName + ` +)(` + shellWord + `)`), isSecret: isSecretOption},
+	{hints: []string{"-u"}, find: lazy.Regexp(`(\s(?:-[uU] *|--(?:proxy-)?user[ =])\\?["']?[\w.@-]*:)(` + bareWord + `)`)},
+	{hints: []string{"mysql", "mariadb"}, find: lazy.Regexp(`(\b(?:mysql|mariadb)[^\n|;&]*? -p)(` + shellWord + `)`)},
+	{hints: []string{"sshpass", "login", "mongo"}, find: lazy.Regexp(`(\b(?:sshpass|login|mongo\w*)(?: [^\n|;&]*?)?? -p *)(` + shellWord + `)`)},
+	{hints: []string{"redis-cli"}, find: lazy.Regexp(`(\bredis-cli[^\n|;&]*? -a +)(` + shellWord + `)`)},
 	// X-Api-Key: value, and "password": "value" in the body of a request
-	{hints: nameHints, find: compile(`((?:^|[^\w./-])` + secretName + `(?:\\?["']: *|: +))(` + shellWord + `)`), isSecret: isLabelledSecret},
-	{hints: nameHints, find: compile(`((?:-H|--header) *\\?["']?` + secretName + `:)(` + bareWord + `)`)},
+	{hints: nameHints, find: lazy.Regexp(`((?:^|[^\w./-])` + secretName + `(?:\\?["']: *|: +))(` + shellWord + `)`), isSecret: isLabelledSecret},
+	{hints: nameHints, find: lazy.Regexp(`((?:-H|--header) *\\?["']?` + secretName + `:)(` + bareWord + `)`)},
 	// the password is hunter2
-	{hints: nameHints, find: compile(`(\b` + secretName + ` +(?:(?:is|was) +)?)(` + bareWord + `)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
-}
-
-// compile defers the work until the expression is needed, which in most runs is never.
-func compile(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+	{hints: nameHints, find: lazy.Regexp(`(\b` + secretName + ` +(?:(?:is|was) +)?)(` + bareWord + `)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
 }
 
 func (r rule) apply(text string) string {

@@ -3,6 +3,8 @@ package secret
 import (
 	"regexp"
 	"strings"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // tokenRules find the tokens that show by their prefix what they are, wherever they stand.
@@ -15,16 +17,16 @@ var tokenRules = []rule{
 	prefixed("AKIA ASIA AIza", `[\w-]{12,}`, nil),
 	prefixed("eyJ", `[\w-]{8,}\.[\w.-]+`, nil), // a JSON Web Token
 	// A long element in the path of a URL, as webhooks have.
-	{hints: []string{"://"}, find: compile(`(://[^\s"']*?/)([\w-]{20,}[^\s"'\\?]*)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
+	{hints: []string{"://"}, find: lazy.Regexp(`(://[^\s"']*?/)([\w-]{20,}[^\s"'\\?]*)`), isSecret: func(_, value string) bool { return looksRandom(value) }},
 }
 
 func prefixed(prefixes, body string, isSecret func(intro, value string) bool) rule {
 	choice := strings.ReplaceAll(regexp.QuoteMeta(prefixes), " ", "|")
-	return rule{hints: strings.Fields(strings.ToLower(prefixes)), find: compile(`(\b(?:` + choice + `))(` + body + `)`), isSecret: isSecret}
+	return rule{hints: strings.Fields(strings.ToLower(prefixes)), find: lazy.Regexp(`(\b(?:` + choice + `))(` + body + `)`), isSecret: isSecret}
 }
 
 // randomWord finds a long random word, unless it is part of a path or a digest.
-var randomWord = rule{find: compile(`((?:^|[^\w/\\.+-])(?:sha\d+[:-])?)(\w[\w+/-]{23,}=*)`), isSecret: isRandomWord}
+var randomWord = rule{find: lazy.Regexp(`((?:^|[^\w/\\.+-])(?:sha\d+[:-])?)(\w[\w+/-]{23,}=*)`), isSecret: isRandomWord}
 
 // hasRandomPart reports whether text has a long run of letters and digits in which the two alternate.
 func hasRandomPart(text string) bool {

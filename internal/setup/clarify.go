@@ -25,11 +25,16 @@ func (f *File) Overlooked(code string) (model.Problem, bool) {
 // is one that the eye passes over: a lookalike character, or a block that is not indented.
 func (f *File) Clarify(p model.Problem) model.Problem {
 	lines, at := strings.SplitN(string(f.Data), "\n", p.Source.Line+maxGap+1), p.Source.Line-1
-	if f.Kind == JSON || at < 0 || at >= len(lines) {
+	if f.Kind == JSON || f.Err != nil && f.Err.Limit || at < 0 || at >= len(lines) {
 		return p
 	}
 	line, above, below := lines[at], lines[max(at-1, 0)], nextContent(lines[at+1:min(len(lines), at+maxGap)])
-	name := func(cause, remedy string) { p.Cause, p.Remedy = cause+": "+p.Cause, remedy }
+	name := func(cause, remedy string) {
+		if f.Err == nil { // What a syntax error says of the line would only mislead.
+			cause += ": " + p.Cause
+		}
+		p.Cause, p.Remedy = cause, remedy
+	}
 	switch lookalike := typo.InYAML(line); {
 	case lookalike != nil:
 		name("this line holds "+lookalike.Name+", which YAML takes for text", lookalike.Remedy)

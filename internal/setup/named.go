@@ -60,8 +60,8 @@ func (r reader) skillName(p string) string {
 	if err != nil {
 		return ""
 	}
-	doc, bad := frontmatter.Read(data)
-	if bad != nil {
+	doc, err := frontmatter.Parse(data)
+	if err != nil {
 		return ""
 	}
 	return doc.Root.Str("name")

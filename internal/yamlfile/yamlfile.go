@@ -154,6 +154,8 @@ func (f *File) syntaxError(s Stop) {
 	indent := len(line) - len(strings.TrimLeft(line, " \t"))
 	startsLine, endsFirstKey := s.At.Column == indent+1, s.At.Column == strings.Index(line, ": ")+1
 	switch {
+	case strings.HasPrefix(line, "```"):
+		f.Errorf(at, "this is a Markdown code fence; remove the lines that start with ```")
 	case s.Problem == "":
 		f.Errorf(at, "not valid YAML: an unquoted * starts an alias; %s", quoteIt)
 	case strings.Contains(line[:indent], "\t"):

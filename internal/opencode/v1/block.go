@@ -30,13 +30,6 @@ func (b Block) Rules() []*model.Rule {
 	return out
 }
 
-// Has reports whether the block has a key.
-func (b Block) Has(name string) bool { return b.index(name) >= 0 }
-
-func (b Block) index(name string) int {
-	return slices.IndexFunc(b, func(k Key) bool { return k.Name == name })
-}
-
 // ReadPermission reads the "permission" member e of an agent, or of the top
 // level if agent is "". It leaves out values that are no effect; Check reports them.
 func ReadPermission(f *setup.File, e *tree.Entry, agent, home string) Block {
