@@ -21,6 +21,9 @@ var ignoredCodes = map[string]*Code{
 // lateMatter matches a file whose rules stand between dashes that do not open it.
 var lateMatter = regexp.MustCompile(`(?s)^\x{FEFF}?(\s+|-|<!--.*?-->\s*|#[^\n]*\n\s*)---+\s*\n(?:[^\n]+\n)*?(permissions?|tools):`)
 
+// doubledOpener matches a file whose rules stand below empty front matter.
+var doubledOpener = regexp.MustCompile(`^\x{FEFF}?---\r?\n---\r?\n(?:[^\n]+\n)*?(permissions?|tools):`)
+
 var firstLine = tree.Pos{Line: 1, Column: 1}
 
 // checkFiles finds what OpenCode runs without. It reports whether there are rules to go on with.
@@ -107,6 +110,8 @@ func (l *linter) ignored(st *start) {
 
 func v1Outcome(f *setup.File) string {
 	switch {
+	case f.Markdown != nil && f.Markdown.Overlooked != nil:
+		return "" // The cause speaks of both versions.
 	case f.Err != nil && !f.Err.Dropped:
 		return "; OpenCode 1 runs the agent with none of its rules"
 	case f.Err != nil || f.Kind == setup.Mode:
@@ -120,6 +125,12 @@ func (l *linter) agentFile(f *setup.File) {
 		l.report(droppedFile, f.At(firstLine), note{
 			message: "the file does not start with exactly ---, so it has no front matter and the agent runs with none of its rules",
 			example: "any call as " + f.ID(), fix: "make --- the first line",
+		})
+	}
+	if doubledOpener.Match(f.Data) {
+		l.report(droppedFile, f.At(tree.Pos{Line: 2, Column: 1}), note{
+			message: "this second --- closes the front matter before its first key, so the agent runs with none of its rules",
+			example: "any call as " + f.ID(), fix: "delete this line",
 		})
 	}
 	if v2.IsLegacy(f.Root) || !opencode.IsRuleList(f.Root.Get("permissions")) {

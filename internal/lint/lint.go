@@ -74,6 +74,7 @@ func run(s *setup.Setup, o Options) *linter {
 	}
 	l.migrateAdds, l.projectFiles = l.addedRules(), sync.OnceValue(l.listProject)
 	if l.checkFiles() {
+		l.checkLookalikes()
 		l.checkKeys()
 		l.checkActions()
 		l.checkPatterns()
