@@ -45,7 +45,7 @@ type Conflict struct {
 
 	// inherited is set for a rule outside the files that the edit may change, such as a global one.
 	inherited bool
-	// expected is set for an exception that is not worth a line of its own.
+	// expected is set for an exception or a removal that is not worth a line of its own.
 	expected bool
 	// folder is what Source is relative to, if that is not the edit's root.
 	folder string

@@ -98,7 +98,9 @@ func outsideAsk(o Options, v model.Version) (*draft, error) {
 	d.promises = slices.Concat(outsideExamples(neverFree, freed), openFolders(d.sections[0].rules))
 	if v == model.V2 {
 		commands, promises := outsideCommands(ask, neverFree)
-		d.sections = append(d.sections, commands, planCannotDelegate())
+		plan := planCannotDelegate()
+		plan.onlyWhereNeeded = true
+		d.sections = append(d.sections, commands, plan)
 		d.promises = slices.Concat(d.promises, promises, withExceptions(calls("plan", deny, "subagent", "general")))
 	}
 	return d, nil

@@ -117,7 +117,9 @@ func (p *planner) judge(tr *trial) {
 		}
 	}
 	for _, r := range p.removed {
-		tr.removed = merge(tr.removed, p.conflict(Killed, r, "", compare.Case{}))
+		conflict := p.conflict(Killed, r, "", compare.Case{})
+		conflict.expected = p.tightensGuard(r)
+		tr.removed = merge(tr.removed, conflict)
 	}
 }
 

@@ -1,6 +1,7 @@
 package recipes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/permshift/permshift/golden"
@@ -238,7 +239,7 @@ func (p *planner) rulesUpTo(l list) []*model.Rule {
 		}
 	}
 	c := p.before[0][0]
-	if a := c.Agent(p.agentOfFile()); a != nil {
+	if a := c.Agent(cmp.Or(l.owner, p.agentOfFile())); a != nil {
 		return a.Rules
 	}
 	if len(c.Agents) == 0 {

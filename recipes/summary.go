@@ -11,9 +11,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/report"
-	"github.com/permshift/permshift/internal/secret"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -142,10 +140,14 @@ func (p *page) done() {
 	p.headline()
 	if len(p.Edits) > 0 {
 		p.changes()
-		p.list("Replaced:", p.conflicts(p.Removed))
+		replaced := p.conflicts(p.notable(p.Removed))
+		if n := len(p.Removed) - len(replaced); n > 0 {
+			replaced = append(replaced, []string{fmt.Sprintf("%d of the asks for paths outside the project, which are now denied", n)})
+		}
+		p.listAll("Replaced:", replaced)
 		p.extras()
 	}
-	exceptions := slices.DeleteFunc(slices.Clone(p.Exceptions), func(c Conflict) bool { return c.expected && !p.Verbose })
+	exceptions := p.notable(p.Exceptions)
 	p.list("These rules of yours still decide:", p.conflicts(exceptions))
 	if n := len(p.Exceptions) - len(exceptions); n > 0 {
 		p.lines = append(p.lines, "", "Your narrower asks and denies still hold; --verbose lists them.")
@@ -164,6 +166,10 @@ func (p *page) done() {
 		}
 		p.lines = append(p.lines, "", command+" takes it back.")
 	}
+}
+
+func (p *page) notable(conflicts []Conflict) []Conflict {
+	return slices.DeleteFunc(slices.Clone(conflicts), func(c Conflict) bool { return c.expected && !p.Verbose })
 }
 
 func (p *page) headline() {
@@ -206,93 +212,12 @@ func locate(folder, name string) string {
 	return path.Join(folder, name)
 }
 
-// The headings for the calls that change.
-const (
-	undenied = "No longer denied:"
-	unasked  = "Now runs without asking:"
-	asked    = "Now asks:"
-	denied   = "Now denied:"
-)
-
-// change is an example for the calls that differ for one reason.
-type change struct {
-	heading, reason, call, was string
-	agents                     []string
-}
-
-// changes lists what gets looser, rule by rule. Of what gets stricter, a recipe's
-// purpose says enough, but where it overrides an allow of the user's.
-func (p *page) changes() {
-	var purposes [][]string
-	for _, d := range p.summary.drafts {
-		if !d.single {
-			purposes = append(purposes, []string{d.name + ": " + d.purpose})
-		}
-	}
-	p.list("What that does:", purposes)
-
-	var changes []*change
-	for _, d := range p.Report.Differences {
-		c := p.change(d)
-		if c == nil {
-			continue
-		}
-		i := slices.IndexFunc(changes, func(o *change) bool { return o.heading == c.heading && o.reason == c.reason })
-		if i < 0 {
-			i, changes = len(changes), append(changes, c)
-		}
-		changes[i].agents = appendNew(changes[i].agents, d.Agent)
-	}
-	for _, heading := range []string{undenied, unasked, asked, denied} {
-		var entries [][]string
-		for _, c := range changes {
-			if c.heading == heading {
-				entries = append(entries, appendNew([]string{c.call + agentsText(c.agents)}, c.was))
-			}
-		}
-		if heading == undenied || heading == unasked {
-			p.listAll(heading, entries)
-		} else {
-			p.list(heading, entries)
-		}
-	}
-	if len(p.Report.Differences) == 0 {
-		p.lines = append(p.lines, "", "No call is decided differently: other rules gave the same answers.")
-	}
-}
-
-// change returns how a difference is shown, or nil if it is not.
-func (p *page) change(d golden.Difference) *change {
-	c := &change{heading: asked, reason: d.After.Rule, call: callText(d.Action, d.Resource)}
-	if d.After.Effect == string(deny) {
-		c.heading = denied
-	}
-	was := strings.TrimSpace(locate(p.summary.folder, d.Before.Source) + "  " + d.Before.Rule)
-	switch {
-	case d.Kind != golden.KindCall:
-		return nil
-	case liftsADeny(d):
-		c.heading, c.reason, c.was = undenied, d.After.Rule+was, "was denied by "+was
-	case d.Direction == golden.Looser:
-		c.heading = unasked
-	case p.Verbose:
-	case p.isRule():
-		c.reason = d.Action
-	case d.Before.Rule == "" || strings.Contains(d.Before.Rule, ` "*" `) || d.Before.Effect == string(ask) || p.isNewAgent(d.Agent):
-		return nil
-	default:
-		c.reason, c.was = was, "overrides "+was
-	}
-	return c
-}
-
-func (p *page) isNewAgent(id string) bool {
-	return slices.ContainsFunc(p.Report.Differences, func(d golden.Difference) bool { return d.Kind == golden.KindAgent && d.Agent == id })
-}
-
 func callText(action, resource string) string {
-	if resource == "*" || resource == "" {
+	switch resource {
+	case "*", "":
 		return action
+	case "x": // the prover's example for a catch-all
+		return action + ", in general"
 	}
 	return action + ": " + resource
 }
@@ -340,75 +265,4 @@ func (p *page) conflicts(conflicts []Conflict) [][]string {
 		entries = append(entries, entry)
 	}
 	return entries
-}
-
-func (p *page) blocked() {
-	d := cmp.Or(p.summary.blocked, p.summary.drafts[0])
-	if p.summary.undecided {
-		p.say("Nothing was written: permshift cannot prove what %s would do here.", p.names())
-		for _, f := range p.Report.Findings {
-			if f.Code == prove.UndecidedCode {
-				p.list("Needs you:", [][]string{{findingText(f), f.Fix}})
-			}
-		}
-		return
-	}
-	p.say("Nothing was written: %s conflicts with other rules.", d.name)
-	headings := map[ConflictKind]string{
-		Lifted: "It would lift:",
-		Killed: "It would leave these with no effect:",
-		Wins:   "These would override it:",
-	}
-	for _, kind := range []ConflictKind{Lifted, Killed, Wins} {
-		p.list(headings[kind], p.conflicts(slices.DeleteFunc(slices.Clone(p.Obstacles), func(c Conflict) bool { return c.Kind != kind })))
-	}
-	p.list("What you can do:", p.remedies(d))
-}
-
-func (p *page) remedies(d *draft) [][]string {
-	var remedies [][]string
-	var repeats []string
-	replaceable, isDeny, ownRules := true, false, false
-	for _, c := range p.Obstacles {
-		if c.Kind == Lifted && c.inherited && c.Rule.Effect == deny && c.Rule.Action != policyAction {
-			if !secret.In(c.Rule.Resource) {
-				repeats = append(repeats, addCommand(c.Rule, AddOptions{Agent: c.owner}))
-			}
-		}
-		forcedAsk := d.insteadOfAsk != "" && c.Rule.Effect == ask && !c.inherited
-		replaceable = replaceable && c.Rule.Effect != deny && (c.Kind == Killed || forcedAsk)
-		isDeny = isDeny || c.Rule.Effect == deny
-		ownRules = ownRules || c.Kind != Lifted
-	}
-	switch {
-	case len(repeats) == 0 || p.summary.global:
-	case p.summary.syntax == model.V1:
-		// There a repeated key keeps the place that the global config gave it.
-		remedies = append(remedies, []string{"Add it to the global config, where it goes before your denies."})
-	default:
-		remedies = append(remedies,
-			append([]string{"Repeat your personal denies in the project, then run this again:"}, repeats...),
-			[]string{"Or add it to the global config, where it goes before them."})
-	}
-	if d.canBePolicy && !d.policy && ownRules {
-		remedies = append(remedies, []string{"Add it with --policy. No rule can override a policy, and yours stay as they are."})
-	}
-	switch {
-	case d.force:
-	case replaceable:
-		remedies = append(remedies, []string{"Run it again with --force, which replaces those rules."})
-	case d.single && isDeny:
-		remedies = append(remedies, []string{"If you mean to lift that deny, run it again with --force."})
-	}
-	if len(repeats) == 0 || p.summary.global {
-		remedies = append(remedies, []string{"Change or delete those rules."})
-	}
-	return remedies
-}
-
-func findingText(f golden.Finding) string {
-	if f.File == "" {
-		return f.Message
-	}
-	return fmt.Sprintf("%s:%d  %s", f.File, f.Line, f.Message)
 }
