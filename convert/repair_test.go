@@ -59,6 +59,10 @@ func TestRepair(t *testing.T) {
 			{"build", "edit", "b/x", "ask"},
 			{"plan", "edit", "b/x", "deny"},
 		}},
+		"twins for two actions": {config: `{"permission": {"read": {"**/.env": "deny"}, "edit": {"**/.env": "deny"}}}`, calls: []call{
+			{"build", "read", ".env", "deny"},
+			{"build", "edit", ".env", "deny"},
+		}},
 		"a redirect": {config: `{"permission": {"bash": {"git push": "deny"}}}`, calls: []call{
 			{"build", "shell", "git status && git push 2>&1", "deny"},
 		}},

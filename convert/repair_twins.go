@@ -145,6 +145,11 @@ func (rp *repairer) addTwins(st *start, b *block, around surroundings) {
 					continue
 				}
 				end := b.nextLooser(at, twins)
+				if end != nil && slices.ContainsFunc(end.rules(), func(later permission.Rule) bool {
+					return glob.Match(later.Action, r.Action) && glob.IsCatchAll(later.Resource)
+				}) {
+					continue // The rule never applies.
+				}
 				if limits[end] == nil {
 					ends = append(ends, end)
 				}
@@ -183,9 +188,7 @@ func (rp *repairer) addDriveTwins(b *block, it *item, twins permission.Rules) {
 func (b *block) nextLooser(at int, twins permission.Rules) *item {
 	for _, it := range b.items[at+1:] {
 		for _, r := range it.rules() {
-			if slices.ContainsFunc(twins, func(twin permission.Rule) bool {
-				return r.Effect.Strictness() < twin.Effect.Strictness() && glob.Match(r.Action, twin.Action) && guard.Overlap(r.Resource, twin.Resource)
-			}) {
+			if slices.ContainsFunc(twins, func(twin permission.Rule) bool { return guard.Loosens(r, twin) }) {
 				return it
 			}
 		}

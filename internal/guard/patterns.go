@@ -16,6 +16,8 @@ func Overlap(a, b string) bool {
 	switch {
 	case a == b || a == "*" || b == "*":
 		return true
+	case strings.HasPrefix(a, "*") && strings.HasSuffix(b, "*"), strings.HasPrefix(b, "*") && strings.HasSuffix(a, "*"):
+		return true
 	case startApart(a, b):
 		return false
 	case glob.IsLiteral(a):
@@ -25,6 +27,18 @@ func Overlap(a, b string) bool {
 	}
 	prover := glob.NewProver(patternBudget)
 	return len(prover.Intersect(glob.Parse(a), glob.Parse(b))) > 0 || prover.Spent()
+}
+
+// Loosens reports whether a rule is looser than a limit for a call that the limit is meant for.
+func Loosens(r, limit permission.Rule) bool {
+	if r.Effect.Strictness() >= limit.Effect.Strictness() {
+		return false
+	}
+	// Such a twin is for paths that start with "../", though it also matches below a folder whose name ends in "..".
+	if strings.HasPrefix(limit.Resource, "*../") && startApart(r.Resource, "../") {
+		return false
+	}
+	return Overlap(r.Resource, limit.Resource) && glob.Match(r.Action, limit.Action)
 }
 
 // Covers reports whether wide matches every string that narrow matches.
@@ -64,15 +78,16 @@ func common(a, b string) []string {
 	return glob.NewProver(100*patternBudget).Intersect(glob.Parse(a), glob.Parse(b)).Patterns()
 }
 
-// withoutCovered drops each rule that another with the same effect makes needless.
+// withoutCovered drops each rule that another with the same action and effect makes needless.
 func withoutCovered(rules permission.Rules) permission.Rules {
+	covers := func(wide, narrow permission.Rule) bool {
+		return wide.Action == narrow.Action && wide.Effect == narrow.Effect && Covers(wide.Resource, narrow.Resource)
+	}
 	var kept permission.Rules
 	for _, r := range rules {
-		if slices.ContainsFunc(kept, func(k permission.Rule) bool { return k.Effect == r.Effect && Covers(k.Resource, r.Resource) }) {
-			continue
+		if !slices.ContainsFunc(kept, func(k permission.Rule) bool { return covers(k, r) }) {
+			kept = append(slices.DeleteFunc(kept, func(k permission.Rule) bool { return covers(r, k) }), r)
 		}
-		kept = slices.DeleteFunc(kept, func(k permission.Rule) bool { return k.Effect == r.Effect && Covers(r.Resource, k.Resource) })
-		kept = append(kept, r)
 	}
 	return kept
 }

@@ -65,13 +65,12 @@ type placement struct {
 func place(all permission.Rules, fixed int, limit permission.Rule) []placement {
 	var looser, stricter []int
 	for i, r := range slices.Backward(all) {
-		if !glob.Match(r.Action, limit.Action) || !Overlap(r.Resource, limit.Resource) {
+		if startApart(r.Resource, limit.Resource) || !glob.Match(r.Action, limit.Action) {
 			continue
 		}
-		switch cmp.Compare(r.Effect.Strictness(), limit.Effect.Strictness()) {
-		case -1:
+		if Loosens(r, limit) {
 			looser = append(looser, i)
-		case 1:
+		} else if r.Effect.Strictness() > limit.Effect.Strictness() && Overlap(r.Resource, limit.Resource) {
 			stricter = append(stricter, i)
 		}
 		if Covers(r.Resource, limit.Resource) {
@@ -128,19 +127,19 @@ func place(all permission.Rules, fixed int, limit permission.Rule) []placement {
 
 // overridden reports whether later rules decide every call that the rule at an index shares with the limit.
 func overridden(all permission.Rules, at int, limit permission.Rule) bool {
-	var later []glob.Set
+	var later []string
 	for _, r := range all[at+1:] {
 		if glob.Match(r.Action, limit.Action) && !startApart(r.Resource, limit.Resource) && !startApart(r.Resource, all[at].Resource) {
-			later = append(later, glob.Parse(r.Resource))
+			later = append(later, r.Resource)
 		}
 	}
 	if later == nil {
 		return false
 	}
-	prover := glob.NewProver(patternBudget)
-	shared := prover.Intersect(glob.Parse(all[at].Resource), glob.Parse(limit.Resource))
-	_, found := prover.Find(glob.Region{In: shared, Not: later})
-	return !found && !prover.Spent()
+	shared := common(all[at].Resource, limit.Resource)
+	return !slices.ContainsFunc(shared, func(pattern string) bool {
+		return !slices.ContainsFunc(later, func(wide string) bool { return Covers(wide, pattern) })
+	})
 }
 
 // gather sets each placement's first to the index that it goes to: a late one,
