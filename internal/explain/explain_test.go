@@ -102,6 +102,7 @@ func TestSchemaHasEveryField(t *testing.T) {
 		}
 	}
 	walk(reflect.TypeFor[explain.Report](), schema())
+	walk(reflect.TypeFor[explain.Overview](), jsonschema.NewCompiler().MustCompile("../../docs/overview.schema.json"))
 }
 
 func TestWhatCannotBeKnown(t *testing.T) {

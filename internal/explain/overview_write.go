@@ -93,7 +93,7 @@ func (o *Overview) headline() string {
 			counts = append(counts, fmt.Sprint(effects[e], " ", e))
 		}
 	}
-	return fmt.Sprintf("%s, %s: %s", callText(o.Call), where, strings.Join(counts, ", "))
+	return fmt.Sprintf("Who can %s, %s? %s.", callText(o.Call), where, strings.Join(counts, ", "))
 }
 
 func (o *Overview) writeMarkdown(w io.Writer) error {

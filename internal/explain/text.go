@@ -10,6 +10,7 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/permission"
 )
@@ -77,12 +78,9 @@ type page struct {
 	TextOptions
 }
 
-// callText describes a call without its agent.
+// callText puts a call into words, such as: run "git push".
 func callText(c *golden.Call) string {
-	call := c.Action
-	if c.Resource != "" {
-		call += fmt.Sprintf(" %q", c.Resource)
-	}
+	call := report.Attempt(c.Action, c.Resource)
 	for _, file := range c.Also {
 		call += fmt.Sprintf(", %q", file)
 	}
@@ -95,24 +93,36 @@ func callText(c *golden.Call) string {
 	return call
 }
 
+// headline asks the question, and answers it in one sentence.
 func (p page) headline() []string {
-	var each []string
-	same := true
+	question := "Can " + p.Call.Agent + " " + callText(p.Call) + "?"
+	var programs, each []string
+	first, same := p.Decisions[0].Effect, true
 	for _, d := range p.Decisions {
-		each, same = append(each, fmt.Sprintf("%s in %s", d.Effect, d.Name)), same && d.Effect == p.Decisions[0].Effect
+		programs, each = append(programs, d.Name), append(each, answers[d.Effect]+" in "+d.Name)
+		same = same && d.Effect == first
 	}
-	answer := strings.Join(each, ", ")
-	switch {
-	case p.Differs:
-		answer = "They differ: " + answer + direction(p.Decisions)
-	case same && len(each) > 1:
-		answer = string(p.Decisions[0].Effect) + " in both"
+	if same {
+		each = []string{answers[first] + " in " + strings.Join(programs, " and ")}
 	}
-	return []string{p.Call.Agent + ": " + callText(p.Call), answer}
+	answer := strings.Join(each, "; ")
+	if p.Differs {
+		answer += direction(p.Decisions)
+	}
+	return []string{question, strings.ToUpper(answer[:1]) + answer[1:] + "."}
+}
+
+// answers put the effects into words.
+var answers = map[permission.Effect]string{
+	permission.Allow: "yes, without asking,",
+	permission.Ask:   "only after asking,",
+	permission.Deny:  "no, it is denied",
+	golden.Unknown:   "it cannot be told",
+	golden.Absent:    "there is no such agent",
 }
 
 func direction(ds []golden.Decision) string {
-	before, after := permission.Effect(ds[0].Effect), permission.Effect(ds[len(ds)-1].Effect)
+	before, after := ds[0].Effect, ds[len(ds)-1].Effect
 	switch {
 	case len(ds) != 2 || !before.Valid() || !after.Valid():
 		return ""
@@ -166,7 +176,9 @@ func (p page) block(d golden.Decision) []string {
 			lines = append(lines, fmt.Sprintf("  %-5s %s", a.Effect, what), "    by    "+p.rule(a.Rule))
 			var beat []string
 			for _, r := range a.Beat {
-				beat = append(beat, "    over  "+p.rule(r))
+				if !isDefault(r) || p.Verbose {
+					beat = append(beat, "    over  "+p.rule(r))
+				}
 			}
 			lines = append(lines, p.capped("    ", beat)...)
 		}
@@ -174,7 +186,19 @@ func (p page) block(d golden.Decision) []string {
 	return lines
 }
 
-func (p page) rule(r golden.Rule) string { return ruleText(r) + " (" + p.source(r.Source) + ")" }
+// isDefault reports whether a rule is OpenCode's first, which allows whatever no other speaks of.
+func isDefault(r golden.Rule) bool {
+	return r.Source == builtIn && r.Action == "*" && r.Resource == "*" && r.Effect == string(permission.Allow)
+}
+
+var builtIn = model.Source{}.String()
+
+func (p page) rule(r golden.Rule) string {
+	if isDefault(r) {
+		return "OpenCode's default"
+	}
+	return ruleText(r) + " (" + p.source(r.Source) + ")"
+}
 
 func ruleText(r golden.Rule) string {
 	if r.Policy {
@@ -185,7 +209,7 @@ func ruleText(r golden.Rule) string {
 
 // source spells a place from the working folder, so that an editor can open it.
 func (p page) source(source string) string {
-	if source == "built-in" || p.Root == "-" || strings.IndexAny(source, "/~$") == 0 || strings.HasPrefix(source[min(1, len(source)):], ":/") {
+	if source == builtIn || p.Root == "-" || strings.IndexAny(source, "/~$") == 0 || strings.HasPrefix(source[min(1, len(source)):], ":/") {
 		return source
 	}
 	return path.Join(p.Root, source)

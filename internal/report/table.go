@@ -86,3 +86,6 @@ func (t Table) WithoutEmptyColumns() Table {
 
 // MarkdownText returns a line that holds users' text as Markdown in which it stays text.
 func MarkdownText(line string) string { return defuse(markdownProse(Clean(line))) }
+
+// Attempt puts a call into words, such as: run "git push". They still need to be cleaned.
+func Attempt(action, resource string) string { return plain(attempt(action, resource)) }
