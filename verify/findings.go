@@ -62,7 +62,11 @@ func (o *outcome) failing() bool {
 
 // hold adds the results of a suite.
 func (o *outcome) hold(c *model.Config, suite golden.Suite) {
-	results, err := (&golden.Start{Setup: o.setup, Config: c}).Run(suite)
+	o.run(&golden.Start{Setup: o.setup, Config: c}, suite)
+}
+
+func (o *outcome) run(start *golden.Start, suite golden.Suite) {
+	results, err := start.Run(suite)
 	o.report.Results = results
 	o.fail("bad-suite", err)
 	for _, q := range suite.Queries {

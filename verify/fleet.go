@@ -47,9 +47,7 @@ func (f *Fleet) Test(dir string) golden.Setup {
 	root.Lenient = true
 	out := startOutcome(root)
 	if !out.failing() {
-		results, err := root.Run(f.suite)
-		out.report.Results = results
-		out.fail("bad-suite", err)
+		out.run(root, f.suite)
 	}
 	for _, start := range opencode.Read(s) {
 		if start.Place.Dir != s.Place.Dir && !out.failing() {

@@ -24,7 +24,7 @@ func Test(suiteFile, path string, o TestOptions) golden.Setup {
 	suite, err := readSuite(suiteFile)
 	out.fail("bad-suite", err)
 	if !out.failing() {
-		out.hold(start.Config, suite)
+		out.run(start, suite)
 	}
 	return out.tested(start.Config)
 }

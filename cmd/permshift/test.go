@@ -125,6 +125,6 @@ func (f *testFlags) write(cmd *cobra.Command, suite, path string) error {
 	case err != nil:
 		return err
 	}
-	cmd.PrintErrf("Wrote %s. Read it before you commit it: it records what is, and not what was meant.\n", report.Clean(suite))
+	cmd.PrintErrf("Wrote %s. Read it before you commit it: it records today's mistakes too.\n", report.Clean(suite))
 	return nil
 }
