@@ -1,23 +1,24 @@
 package settings
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/permshift/permshift/internal/lazy"
+	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 var (
-	modelReference  = matching("of the form provider/model", `^[^/#]+/[^#]+$`)
-	nativeReference = regexp.MustCompile(`^[^/#]+/[^#]+(#[^#]+)?$`)
-	variantName     = matching("the name of a variant", `^[^#]+$`)
+	modelReference  = spelledOut(schema.Matching("of the form provider/model", `^[^/#]+/[^#]+$`))
+	nativeReference = lazy.Regexp(`^[^/#]+/[^#]+(#[^#]+)?$`)
+	variantName     = spelledOut(schema.Matching("the name of a variant", `^[^#]+$`))
 
 	commandFields = fields{
 		"template": text, "description": text, "agent": text, "model": modelReference, "variant": variantName, "subtask": flag,
 		// The new form would bring it to life.
 		"subagent": unused,
 	}
-	legacyCommand = commandFields.and(anything, "template")
+	legacyCommand = commandFields.and(schema.Any, "template")
 )
 
 // joinModel returns the native reference to a model and its variant, which may be nil.
@@ -35,11 +36,11 @@ func joinModel(model, variant *tree.Node) *tree.Node {
 
 func (c *converter) commands(root *tree.Node) *tree.Node {
 	return c.moveMap(root, "command", "commands", func(e *tree.Entry, path string) *tree.Entry {
-		n, flaws := e.Value, legacyCommand(e, path)
+		n, faults := e.Value, check(e, path, legacyCommand)
 		if variant := n.Entry("variant"); variant != nil && n.Entry("model") == nil {
-			flaws = append(flaws, unused(variant, path)...)
+			faults = append(faults, check(variant, path, unused)...)
 		}
-		if c.stays(path, flaws); len(flaws) > 0 {
+		if c.stays(path, faults); len(faults) > 0 {
 			return nil
 		}
 		c.carried(n, path, commandFields)
@@ -65,7 +66,7 @@ func (c *converter) commands(root *tree.Node) *tree.Node {
 func Command(front *tree.Node) (*tree.Node, []Note) {
 	var c converter
 	switch old := front.Entry("subtask"); {
-	case old == nil || !c.fits(old, "subtask", boolean):
+	case old == nil || !c.fits(old, "subtask", schema.Bool):
 	case front.Entry("subagent") != nil:
 		c.overridden(old, "subtask", "subagent")
 	default:
@@ -73,13 +74,13 @@ func Command(front *tree.Node) (*tree.Node, []Note) {
 	}
 
 	model, variant := front.Entry("model"), front.Entry("variant")
-	joinable := model != nil && modelReference(model, "") == nil
+	joinable := model != nil && modelReference.Fits(model.Value, nil)
 	if model != nil && !model.Value.Is(tree.Object) && !nativeReference.MatchString(model.Value.Text) {
 		c.note(codeInvalid, model, "OpenCode 2 drops this command: its model is not of the form provider/model", "Name the provider, or delete the line.")
 	}
 	switch {
 	case variant == nil:
-	case !joinable || variantName(variant, "") != nil:
+	case !joinable || !variantName.Fits(variant.Value, nil):
 		c.note(codeIgnored, variant, "OpenCode 2 ignores variant", "Write it after the model, as provider/model#variant.")
 	default:
 		c.note(codeHonoured, variant, "variant is joined to the model, so OpenCode 2 now applies it", "Check that the model has this variant.")

@@ -3,6 +3,7 @@ package settings
 import (
 	"slices"
 
+	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -85,9 +86,9 @@ func (c *converter) sift(entries []*tree.Entry, path string, native *tree.Node, 
 	for _, e := range entries {
 		at := path + "." + e.Key
 		var made *tree.Entry
-		switch flaws := keyFlaws(e, at); {
-		case len(flaws) > 0:
-			c.stays(at, flaws)
+		switch faults := keyFaults(e, at); {
+		case len(faults) > 0:
+			c.stays(at, faults)
 		case taken[e.Key]:
 			c.overridden(e, at, nativePath+"."+e.Key)
 		default:
@@ -106,7 +107,7 @@ func (c *converter) sift(entries []*tree.Entry, path string, native *tree.Node, 
 // to, ahead of its own, which is where OpenCode 2 puts them.
 func (c *converter) moveMap(root *tree.Node, from, to string, convert converts) *tree.Node {
 	old, native := root.Entry(from), root.Entry(to)
-	if old == nil || !c.fits(old, from, object) || !c.hasRoom(from, native, to, object) {
+	if old == nil || !c.fits(old, from, schema.Object) || !c.hasRoom(from, native, to, schema.Object) {
 		return root
 	}
 	moved, kept := c.sift(old.Value.Entries, from, root.Get(to), to, convert)

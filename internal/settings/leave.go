@@ -4,48 +4,49 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 // fits reports whether e has shape s, and notes why if not.
-func (c *converter) fits(e *tree.Entry, path string, s shape) bool {
-	flaws := s(e, path)
-	c.stays(path, flaws)
-	return len(flaws) == 0
+func (c *converter) fits(e *tree.Entry, path string, s *schema.Shape) bool {
+	faults := check(e, path, s)
+	c.stays(path, faults)
+	return len(faults) == 0
 }
 
 // hasRoom reports whether the setting at from can join native, which may be missing.
-func (c *converter) hasRoom(from string, native *tree.Entry, path string, s shape) bool {
+func (c *converter) hasRoom(from string, native *tree.Entry, path string, s *schema.Shape) bool {
 	if native == nil {
 		return true
 	}
-	flaws := s(native, path)
-	c.stays(from, flaws)
-	return len(flaws) == 0
+	faults := check(native, path, s)
+	c.stays(from, faults)
+	return len(faults) == 0
 }
 
 // stays notes that the setting at path is left alone: once for all its ignored
-// fields, which a list of models repeats, and once for the first other flaw.
-func (c *converter) stays(path string, flaws []flaw) {
+// fields, which a list of models repeats, and once for the first other fault.
+func (c *converter) stays(path string, faults []schema.Fault) {
 	prefix := path + " stays as it is: "
-	isIgnored := func(f flaw) bool { return f.code == codeIgnored }
-	if i := slices.IndexFunc(flaws, isIgnored); i >= 0 {
+	isIgnored := func(f schema.Fault) bool { return f.Code == codeIgnored }
+	if i := slices.IndexFunc(faults, isIgnored); i >= 0 {
 		var names []string
-		for _, f := range flaws {
+		for _, f := range faults {
 			if isIgnored(f) {
-				names = append(names, f.reason)
+				names = append(names, f.Entry.Key)
 			}
 		}
 		slices.Sort(names)
-		c.note(codeIgnored, flaws[i].at, prefix+"OpenCode 2 ignores its "+strings.Join(slices.Compact(names), ", "),
+		c.note(codeIgnored, faults[i].Entry, prefix+"OpenCode 2 ignores its "+strings.Join(slices.Compact(names), ", "),
 			"Delete what is ignored and run migrate --all again, or keep the old form, which OpenCode 2 still reads.")
 	}
-	if flaws = slices.DeleteFunc(flaws, isIgnored); len(flaws) > 0 {
+	if faults = slices.DeleteFunc(faults, isIgnored); len(faults) > 0 {
 		fix := "Correct it and run migrate --all again."
-		if flaws[0].code == codePlaceholder {
+		if faults[0].Code == codePlaceholder {
 			fix = "Convert it by hand, or keep the old form, which OpenCode 2 still reads."
 		}
-		c.note(flaws[0].code, flaws[0].at, prefix+flaws[0].reason, fix)
+		c.note(faults[0].Code, faults[0].Entry, prefix+faults[0].Cause(), fix)
 	}
 }
 

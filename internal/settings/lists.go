@@ -3,10 +3,11 @@ package settings
 import (
 	"slices"
 
+	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/tree"
 )
 
-var legacySkills = fields{"paths": listOf(text), "urls": listOf(text)}.and(unused)
+var legacySkills = fields{"paths": schema.ListOf(text), "urls": schema.ListOf(text)}.and(unused)
 
 func (c *converter) skills(root *tree.Node) *tree.Node {
 	old := root.Entry("skills")
@@ -17,17 +18,13 @@ func (c *converter) skills(root *tree.Node) *tree.Node {
 	return root.Set("skills", tree.NewArray(slices.Concat(n.Get("paths").Elements(), n.Get("urls").Elements())...))
 }
 
-func pluginPair(e *tree.Entry, path string) []flaw {
-	pair := e.Value.Entries
-	if len(pair) != 2 {
-		return []flaw{{codeInvalid, e, path + " is not a package and its options"}}
-	}
-	return append(text(pair[0], path+"[0]"), anyMap(pair[1], path+"[1]")...)
-}
+var pluginPair = schema.Is("a package and its options", func(n *tree.Node) bool {
+	return len(n.Entries) == 2 && text.Fits(n.Entries[0].Value, nil) && anyMap.Fits(n.Entries[1].Value, nil)
+})
 
 var (
-	legacyPlugins = listOf(byKind(tree.Array, pluginPair, byKind(tree.String, anything, kind(tree.String))))
-	nativePlugins = listOf(byKind(tree.Object, fields{"package": text, "options": anyMap}.and(anything, "package"), text))
+	legacyPlugins = schema.ListOf(schema.IfKind(tree.Array, pluginPair, schema.Text))
+	nativePlugins = schema.ListOf(schema.IfKind(tree.Object, fields{"package": text, "options": anyMap}.and(schema.Any, "package"), text))
 )
 
 func (c *converter) plugins(root *tree.Node) *tree.Node {
@@ -47,13 +44,13 @@ func (c *converter) plugins(root *tree.Node) *tree.Node {
 	return replace(root, old).Set("plugins", native.Value.With(slices.Concat(plugins.Entries, native.Value.Entries)))
 }
 
-var reference = byKind(tree.Object, func(e *tree.Entry, path string) []flaw {
+var reference = schema.IfKind(tree.Object, schema.Choose("an object", func(n *tree.Node) *schema.Shape {
 	f, source := fields{"description": text, "hidden": flag, "path": text}, "path"
-	if e.Value.Entry("repository") != nil {
+	if n.Entry("repository") != nil {
 		f["repository"], f["branch"], source = text, text, "repository"
 	}
-	return f.and(anything, source)(e, path)
-}, text)
+	return f.and(schema.Any, source)
+}), text)
 
 func (c *converter) references(root *tree.Node) *tree.Node {
 	return c.moveMap(root, "reference", "references", func(e *tree.Entry, path string) *tree.Entry {

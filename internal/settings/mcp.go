@@ -3,24 +3,25 @@ package settings
 import (
 	"slices"
 
+	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 var (
 	// Native keys count as unused: the old form ignores them, and the new would not.
 	oauthFields = fields{
-		"clientId": text, "clientSecret": text, "scope": text, "callbackPort": copied(whole("a port", 1, 65535)), "redirectUri": text,
+		"clientId": text, "clientSecret": text, "scope": text, "callbackPort": copied(schema.Whole("a port", 1, 65535)), "redirectUri": text,
 		"client_id": unused, "client_secret": unused, "callback_port": unused, "redirect_uri": unused, "auth_server_metadata_url": unused,
 	}
 	localFields = fields{
-		"type": anything, "command": texts, "cwd": text, "environment": textMap,
-		"enabled": boolean, "codemode": flag, "timeout": positive, "disabled": unused, "protocol": unused,
+		"type": schema.Any, "command": texts, "cwd": text, "environment": textMap,
+		"enabled": schema.Bool, "codemode": flag, "timeout": positive, "disabled": unused, "protocol": unused,
 	}
 	remoteFields = fields{
-		"type": anything, "url": text, "headers": textMap, "oauth": orFalse(oauthFields.and(anything)),
-		"enabled": boolean, "codemode": flag, "timeout": positive, "disabled": unused, "protocol": unused,
+		"type": schema.Any, "url": text, "headers": textMap, "oauth": schema.IfKind(tree.Bool, schema.False, oauthFields.and(schema.Any)),
+		"enabled": schema.Bool, "codemode": flag, "timeout": positive, "disabled": unused, "protocol": unused,
 	}
-	typedServer = fields{"type": oneOf("local", "remote")}.and(anything, "type")
+	typedServer = fields{"type": schema.Words("local", "remote")}.and(schema.Any, "type")
 
 	oauthKeys = map[string]string{"clientId": "client_id", "clientSecret": "client_secret", "callbackPort": "callback_port", "redirectUri": "redirect_uri"}
 )
@@ -35,7 +36,7 @@ func isSwitch(n *tree.Node) bool { return n.Entry("type") == nil && n.Get("enabl
 
 func (c *converter) servers(root *tree.Node) *tree.Node {
 	old := root.Entry("mcp")
-	if old == nil || !c.fits(old, "mcp", object) {
+	if old == nil || !c.fits(old, "mcp", schema.Object) {
 		return root
 	}
 	mcp := old.Value
@@ -47,7 +48,7 @@ func (c *converter) servers(root *tree.Node) *tree.Node {
 		c.note(codeInvalid, native, "mcp stays as it is: a server is named servers, which is the key of the new form", "Rename it and run migrate --all again.")
 		return root
 	}
-	if len(legacy) == 0 || !c.hasRoom("mcp", native, "mcp.servers", object) {
+	if len(legacy) == 0 || !c.hasRoom("mcp", native, "mcp.servers", schema.Object) {
 		return root
 	}
 	moved, _ := c.sift(legacy, "mcp", mcp.Get("servers"), "mcp.servers", c.server)
@@ -82,7 +83,7 @@ func (c *converter) server(e *tree.Entry, path string) *tree.Entry {
 	if n.Str("type") == "remote" {
 		known, needs = remoteFields, "url"
 	}
-	if !c.fits(e, path, typedServer) || !c.fits(e, path, known.and(anything, needs)) {
+	if !c.fits(e, path, typedServer) || !c.fits(e, path, known.and(schema.Any, needs)) {
 		return nil
 	}
 	c.carried(n, path, known)
@@ -120,7 +121,7 @@ func timeouts(value *tree.Node, purposes ...string) []*tree.Entry {
 func (c *converter) serverTimeout(root *tree.Node) *tree.Node {
 	const path = "experimental.mcp_timeout"
 	old, mcp := root.Get("experimental").Entry("mcp_timeout"), root.Get("mcp")
-	if old == nil || !c.fits(old, path, positive) || !c.hasRoom(path, root.Entry("mcp"), "mcp", object) {
+	if old == nil || !c.fits(old, path, positive) || !c.hasRoom(path, root.Entry("mcp"), "mcp", schema.Object) {
 		return root
 	}
 	entries := timeouts(old.Value, "catalog", "execution")
@@ -130,7 +131,7 @@ func (c *converter) serverTimeout(root *tree.Node) *tree.Node {
 		root = replace(root, experimental, experimental, tree.Member("mcp", tree.NewObject(tree.Member("timeout", inline(entries...), old))))
 	case native == nil:
 		root = root.Set("mcp", mcp.With(append(list(tree.Member("timeout", inline(entries...), old)), mcp.Entries...)))
-	case len(fields{"startup": positive}.and(unused)(native, "")) == 0:
+	case fields{"startup": positive}.and(unused).Fits(native.Value, nil):
 		timeout := tree.Member("timeout", native.Value.With(slices.Concat(native.Value.Entries, entries)), native, old)
 		root = root.Set("mcp", replace(mcp, native, timeout))
 	default:

@@ -2,34 +2,36 @@ package settings
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
+	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 var (
 	price      = fields{"input": number, "output": number, "cache_read": number, "cache_write": number}
-	tokens     = whole("a whole number", -maxSafe, maxSafe)
-	modalities = listOf(oneOf("text", "audio", "image", "video", "pdf"))
+	tokens     = schema.Whole("a whole number", math.MinInt64, math.MaxInt64)
+	modalities = schema.ListOf(schema.Words("text", "audio", "image", "video", "pdf"))
 	// OpenCode 2 looks inside these for a blockBinding of false.
-	thinking = byKind(tree.Placeholder, object, byKind(tree.Object, fields{"blockBinding": byKind(tree.Placeholder, boolean, anything)}.and(anything), anything))
+	thinking = schema.IfKind(tree.Placeholder, schema.Object, schema.IfKind(tree.Object, fields{"blockBinding": schema.IfKind(tree.Placeholder, schema.Bool, schema.Any)}.and(schema.Any), schema.Any))
 
 	legacyModel = fields{
 		"id": text, "name": text, "family": text, "tool_call": flag, "headers": textMap,
-		"interleaved": byKind(tree.Bool, unused, byKind(tree.String, anything, fields{"field": text}.and(unused, "field"))),
+		"interleaved": schema.IfKind(tree.Bool, unused, schema.IfKind(tree.String, schema.Any, fields{"field": text}.and(unused, "field"))),
 		"cost": fields{
 			"input": number, "output": number, "cache_read": number, "cache_write": number,
 			"context_over_200k": price.and(unused, "input", "output"),
 		}.and(unused, "input", "output"),
 		"limit":      fields{"context": tokens, "input": tokens, "output": tokens}.and(unused, "context", "output"),
 		"modalities": fields{"input": modalities, "output": modalities}.and(unused),
-		"status":     status,
+		"status":     schema.Choose("a status", status),
 		"provider":   fields{"npm": packageName, "api": address}.and(unused),
 		"options": fields{
 			"thinking": thinking, "reasoningConfig": thinking,
 			"compaction": compactionSetting, "cache": cacheSetting, "encoding": encodingSetting,
-		}.and(anything),
-		"variants": fields{}.and(fields{"disabled": flag, "compaction": compactionSetting, "encoding": encodingSetting}.and(anything)),
+		}.and(schema.Any),
+		"variants": fields{}.and(fields{"disabled": flag, "compaction": compactionSetting, "encoding": encodingSetting}.and(schema.Any)),
 	}.and(unused)
 
 	// compatibleSettings are the options that the compatible package reads itself.
@@ -39,11 +41,12 @@ var (
 	}
 )
 
-func status(e *tree.Entry, path string) []flaw {
-	if flaws := oneOf("alpha", "beta", "active", "deprecated")(e, path); flaws != nil || e.Value.Text == "deprecated" {
-		return flaws
+func status(n *tree.Node) *schema.Shape {
+	known := schema.Words("alpha", "beta", "active", "deprecated")
+	if known.Fits(n, nil) && n.Text != "deprecated" {
+		return unused
 	}
-	return unused(e, path)
+	return known
 }
 
 // model converts a model of a provider whose package is npm. fallback, if not

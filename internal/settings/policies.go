@@ -3,16 +3,17 @@ package settings
 import (
 	"slices"
 
+	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 var (
-	providerFilter = listOf(kind(tree.String))
-	policyList     = listOf(copied(fields{
-		"action":   oneOf("provider.use", "tool.use", "integration.connect", "integration.use", "mcp.use", "skill.use", "plugin.use"),
+	providerFilter = schema.ListOf(spelledOut(schema.Text))
+	policyList     = schema.ListOf(copied(fields{
+		"action":   schema.Words("provider.use", "tool.use", "integration.connect", "integration.use", "mcp.use", "skill.use", "plugin.use"),
 		"resource": text,
-		"effect":   oneOf("allow", "deny"),
-	}.and(anything, "action", "resource", "effect")))
+		"effect":   schema.Words("allow", "deny"),
+	}.and(schema.Any, "action", "resource", "effect")))
 )
 
 // policies gathers what OpenCode 2 reads as one list in which the last match
@@ -63,7 +64,7 @@ func (c *converter) canGather(root *tree.Node, sources []*tree.Entry) bool {
 	}
 	return c.hasRoom(first, root.Entry("enabled_providers"), "enabled_providers", providerFilter) &&
 		c.hasRoom(first, root.Entry("disabled_providers"), "disabled_providers", providerFilter) &&
-		c.hasRoom(first, root.Entry("experimental"), "experimental", object) &&
+		c.hasRoom(first, root.Entry("experimental"), "experimental", schema.Object) &&
 		c.hasRoom(first, root.Get("experimental").Entry("policies"), "experimental.policies", policyList) &&
 		c.hasRoom(first, root.Entry("policies"), "policies", policyList)
 }

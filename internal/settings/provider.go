@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -22,45 +23,42 @@ var mergedProviders = map[string]string{azureServices: "azure", vertexAnthropic:
 func providerID(id string) string { return cmp.Or(mergedProviders[id], id) }
 
 var (
-	packageName = matching("the name of a package", `.`)
+	packageName = spelledOut(schema.Matching("the name of a package", `.`))
 
 	// OpenCode 2 gives these settings a type, and fails on any other.
-	compactionSetting = copied(fields{"type": oneOf("summary", "native")}.and(anything, "type"))
-	cacheSetting      = copied(fields{"ttl": matching("a time such as 5m", `^\d+(ms|s|m|h|d)$`)}.and(anything))
-	encodingSetting   = copied(oneOf("zstd", "gzip", "none"))
+	compactionSetting = copied(fields{"type": schema.Words("summary", "native")}.and(schema.Any, "type"))
+	cacheSetting      = copied(fields{"ttl": spelledOut(schema.Matching("a time such as 5m", `^\d+(ms|s|m|h|d)$`))}.and(schema.Any))
+	encodingSetting   = copied(schema.Words("zstd", "gzip", "none"))
 
 	legacyProvider = fields{
 		"name": text, "env": texts, "npm": packageName, "api": address,
 		"options": fields{
 			"apiKey": text, "baseURL": text, "enterpriseUrl": text, "setCacheKey": flag, "headers": textMap, "body": anyMap,
-			"timeout": orFalse(positive), "headerTimeout": orFalse(positive), "chunkTimeout": positive,
-			"compaction": compactionSetting, "cache": cacheSetting, "encoding": encodingSetting, "transport": copied(oneOf("http", "websocket")),
-		}.and(anything),
+			"timeout": schema.IfKind(tree.Bool, schema.False, positive), "headerTimeout": schema.IfKind(tree.Bool, schema.False, positive), "chunkTimeout": positive,
+			"compaction": compactionSetting, "cache": cacheSetting, "encoding": encodingSetting, "transport": copied(schema.Words("http", "websocket")),
+		}.and(schema.Any),
 		"models": fields{}.and(oneAddress(legacyModel, "provider")),
 	}.and(unused)
 )
 
 // address is the shape of api, which counts only if it is not empty.
-func address(e *tree.Entry, path string) []flaw {
-	if e.Value.Is(tree.String) && placeholderPattern.ReplaceAllString(e.Value.Text, "") != "" {
-		return nil
-	}
-	return is("an address", func(*tree.Node) bool { return false })(e, path)
-}
+var address = schema.Is("an address", func(n *tree.Node) bool {
+	return n.Is(tree.String) && placeholderPattern().ReplaceAllString(n.Text, "") != ""
+})
 
 // oneAddress is s for an entry whose api, under the key if one is given, must
 // not hide another options.baseURL: the new form has room for one.
-func oneAddress(s shape, under string) shape {
-	return func(e *tree.Entry, path string) []flaw {
-		api, flaws := e.Value.Get("api"), s(e, path)
+func oneAddress(s *schema.Shape, under string) *schema.Shape {
+	return s.Also(func(n *tree.Node, path string) []schema.Fault {
+		api := n.Get("api")
 		if under != "" {
-			api = e.Value.Get(under).Get("api")
+			api = n.Get(under).Get("api")
 		}
-		if base := e.Value.Get("options").Entry("baseURL"); api != nil && base != nil && !tree.Equal(api, base.Value) {
-			flaws = append(flaws, flaw{codeOverridden, base, "OpenCode 2 prefers api to " + path + ".options.baseURL"})
+		if base := n.Get("options").Entry("baseURL"); api != nil && base != nil && !tree.Equal(api, base.Value) {
+			return []schema.Fault{{Code: codeOverridden, Entry: base, Because: "OpenCode 2 prefers api to " + path + ".options.baseURL"}}
 		}
-		return flaws
-	}
+		return nil
+	})
 }
 
 func (c *converter) providers(root *tree.Node) *tree.Node {
@@ -84,10 +82,10 @@ func (c *converter) providers(root *tree.Node) *tree.Node {
 func (c *converter) fitsMerged(e *tree.Entry, path string) bool {
 	switch {
 	case e.Key == azureServices:
-		return c.fits(e, path, fields{"env": listOf(kind(tree.String))}.and(anything)) &&
-			(e.Value.Str("npm") != compatible || e.Value.Get("api") != nil || c.fits(e, path, fields{"options": fields{"baseURL": unused}.and(anything)}.and(anything)))
+		return c.fits(e, path, fields{"env": schema.ListOf(spelledOut(schema.Text))}.and(schema.Any)) &&
+			(e.Value.Str("npm") != compatible || e.Value.Get("api") != nil || c.fits(e, path, fields{"options": fields{"baseURL": unused}.and(schema.Any)}.and(schema.Any)))
 	case e.Key == vertexAnthropic && len(e.Value.Get("models").Members()) == 0:
-		return c.fits(e, path, fields{"npm": unused}.and(anything))
+		return c.fits(e, path, fields{"npm": unused}.and(schema.Any))
 	}
 	return true
 }

@@ -3,24 +3,25 @@ package settings
 import (
 	"strings"
 
+	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 var media = copied(fields{
-	"image": copied(fields{"auto_resize": flag, "max_width": positive, "max_height": positive, "max_base64_bytes": positive}.and(anything)),
-}.and(anything))
+	"image": copied(fields{"auto_resize": flag, "max_width": positive, "max_height": positive, "max_base64_bytes": positive}.and(schema.Any)),
+}.and(schema.Any))
 
 // renamed are the top-level settings that take a new key. Those with values
 // take a new value too, and have no effect with a value that is not listed.
 var renamed = []struct {
 	from, to string
-	shape    shape
+	shape    *schema.Shape
 	values   map[string]string
 }{
 	{"snapshot", "snapshots", flag, nil},
 	{"attachment", "media", media, nil},
-	{"autoupdate", "update", byKind(tree.Bool, anything, matching(`true, false or "notify"`, `^notify$`)), map[string]string{"true": "auto", "false": "disable", "notify": "notify"}},
-	{"autoshare", "share", boolean, map[string]string{"true": "auto"}},
+	{"autoupdate", "update", schema.IfKind(tree.Bool, schema.Any, spelledOut(schema.Matching(`true, false or "notify"`, `^notify$`))), map[string]string{"true": "auto", "false": "disable", "notify": "notify"}},
+	{"autoshare", "share", schema.Bool, map[string]string{"true": "auto"}},
 }
 
 func (c *converter) renames(root *tree.Node) *tree.Node {
@@ -41,14 +42,14 @@ func (c *converter) renames(root *tree.Node) *tree.Node {
 	return root
 }
 
-var buffer = byKind(tree.String, matching("a count or a percentage", `^[1-9]\d?(\.\d+)?%$`), count)
+var buffer = schema.IfKind(tree.String, spelledOut(schema.Matching("a count or a percentage", `^[1-9]\d?(\.\d+)?%$`)), count)
 
 func (c *converter) compaction(root *tree.Node) *tree.Node {
 	n := root.Get("compaction")
 	if old := n.Entry("preserve_recent_tokens"); old != nil {
 		const path = "compaction.preserve_recent_tokens"
 		switch {
-		case !c.fits(old, path, count) || !c.hasRoom(path, n.Entry("keep"), "compaction.keep", object):
+		case !c.fits(old, path, count) || !c.hasRoom(path, n.Entry("keep"), "compaction.keep", schema.Object):
 		case n.Get("keep").Entry("tokens") != nil:
 			c.overridden(old, path, "compaction.keep.tokens")
 		default:
@@ -71,7 +72,7 @@ func (c *converter) compaction(root *tree.Node) *tree.Node {
 func (c *converter) subagentDepth(root *tree.Node) *tree.Node {
 	const key = depthKey
 	switch old := root.Entry(key); {
-	case old == nil || !c.fits(old, key, count) || !c.hasRoom(key, root.Entry("experimental"), "experimental", object):
+	case old == nil || !c.fits(old, key, count) || !c.hasRoom(key, root.Entry("experimental"), "experimental", schema.Object):
 	case root.Get("experimental").Entry(key) != nil:
 		c.overridden(old, key, "experimental."+key)
 	default:
@@ -83,17 +84,17 @@ func (c *converter) subagentDepth(root *tree.Node) *tree.Node {
 
 // titleAgent is a native agent that OpenCode 2 keeps. In place of any other it uses small_model.
 var titleAgent = fields{
-	"system": text, "description": text, "mode": copied(oneOf("subagent", "primary", "all")), "hidden": flag, "steps": positive, "disabled": boolean,
-	"request":     copied(fields{"headers": textMap, "body": anyMap}.and(anything)),
-	"permissions": copied(listOf(copied(fields{"action": text, "resource": text, "effect": copied(oneOf("allow", "ask", "deny"))}.and(anything, "action", "resource", "effect")))),
-}.and(anything)
+	"system": text, "description": text, "mode": copied(schema.Words("subagent", "primary", "all")), "hidden": flag, "steps": positive, "disabled": schema.Bool,
+	"request":     copied(fields{"headers": textMap, "body": anyMap}.and(schema.Any)),
+	"permissions": copied(schema.ListOf(copied(fields{"action": text, "resource": text, "effect": copied(schema.Words("allow", "ask", "deny"))}.and(schema.Any, "action", "resource", "effect")))),
+}.and(schema.Any)
 
 func (c *converter) smallModel(root *tree.Node) *tree.Node {
 	const key = "small_model"
 	old, agents := root.Entry(key), root.Get("agents")
 	title := agents.Entry("title")
 	if old == nil || !c.fits(old, key, modelReference) ||
-		!c.hasRoom(key, root.Entry("agents"), "agents", object) || !c.hasRoom(key, title, "agents.title", titleAgent) {
+		!c.hasRoom(key, root.Entry("agents"), "agents", schema.Object) || !c.hasRoom(key, title, "agents.title", titleAgent) {
 		return root
 	}
 	for _, legacy := range []string{"agent", "mode"} {
