@@ -8,6 +8,7 @@ import (
 	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode/release"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -64,5 +65,14 @@ func (l *linter) added(r *model.Rule) bool {
 		return l.migrateAdds[typed(r)] && r.Action != compare.Gate
 	}
 	newTool := slices.Contains([]string{compare.SessionMove, compare.ReadMCP, compare.ListMCP}, r.Action)
-	return newTool || isFileAction(r.Action) && r.Pattern == "/*" || l.migrateAdds[typed(r)]
+	return newTool || l.restatesV1(r) || isFileAction(r.Action) && r.Pattern == "/*" || l.migrateAdds[typed(r)]
+}
+
+// restatesV1 reports whether a rule gives a built-in agent back a rule that it had in OpenCode 1, as migrate --exact does.
+func (l *linter) restatesV1(r *model.Rule) bool {
+	return slices.ContainsFunc(l.setup.Place.Release(model.V1).Agents, func(a release.Agent) bool {
+		return a.ID == r.Agent && slices.ContainsFunc(a.Rules, func(old permission.Rule) bool {
+			return typed(r) == permission.Rule{Action: v2.Rename(old.Action), Resource: model.UsualPath(old.Resource), Effect: old.Effect}
+		})
+	})
 }

@@ -42,12 +42,14 @@ func (l *linter) checkBypasses() {
 	}
 }
 
-// ownDeny returns the rule that denies an agent's call, if it is in a file that is being linted.
+// ownDeny returns the rule that denies an agent's call, if it is in a file that is being
+// linted and does more than repeat OpenCode's own design, as a deny of edits for plan does.
 func (l *linter) ownDeny(c *model.Config, a *model.Agent, action, resource string) *model.Rule {
-	if r := decide(c, a, action, resource); r.Effect == permission.Deny && l.owns(r.Source) {
-		return r
+	r := decide(c, a, action, resource)
+	if r.Effect != permission.Deny || !l.owns(r.Source) || decide(c, keeping(a, (*model.Rule).Builtin), action, resource).Effect == permission.Deny {
+		return nil
 	}
-	return nil
+	return r
 }
 
 // shellReads finds a file that read denies and a command may print.
@@ -128,9 +130,9 @@ func closeShell(c *model.Config, a *model.Agent, guard *model.Rule, line, patter
 
 // openCommands finds an allow that runs anything, in an agent that may not edit or is denied commands by default.
 func (l *linter) openCommands(c *model.Config, a *model.Agent) {
-	edit, unlisted := decide(c, a, "edit", "src/main.go"), decide(c, a, "shell", "unlisted-command")
-	isOwnDeny := func(r *model.Rule) bool { return r.Effect == permission.Deny && !r.Builtin() }
-	if unlisted.Effect == permission.Allow || !isOwnDeny(edit) && !isOwnDeny(unlisted) {
+	unlisted := decide(c, a, "shell", "unlisted-command")
+	lockedDown := l.ownDeny(c, a, "edit", "src/main.go") != nil || unlisted.Effect == permission.Deny && !unlisted.Builtin()
+	if unlisted.Effect == permission.Allow || !lockedDown {
 		return
 	}
 	shell := rulesFor(a.Rules, "shell")

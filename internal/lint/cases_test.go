@@ -2,7 +2,12 @@ package lint
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/opencode/release"
+	"github.com/permshift/permshift/permission"
 )
 
 // files maps a path to its text. Paths start at the project, or at home after "~/".
@@ -42,6 +47,19 @@ func (f files) and(more files) files {
 	return f
 }
 
+// protected returns a native setup with all that migrate adds, but for the rules of one action.
+func protected(but string) files {
+	rules := guard.Outside(&release.V2)
+	rules = slices.Concat(rules, guard.ShellPaths(rules), permission.Rules{guard.SessionMove})
+	var spelt []string
+	for _, r := range rules {
+		if r.Action != but {
+			spelt = append(spelt, r.Action+"|"+r.Resource+"|"+string(r.Effect))
+		}
+	}
+	return config(`{"permissions": ` + list(spelt...) + `, "agents": {"plan": {"permissions": ` + list("subagent|general|deny") + `}}}`)
+}
+
 const globalFile = "~/.config/opencode/opencode.json"
 
 func globalV2(rules ...string) files { return files{globalFile: inV2(rules...)["opencode.json"]} }
@@ -78,7 +96,7 @@ var cases = []struct {
 	{"cancelled-rule", "one switch", agent("tools: {write: false, edit: true}").and(inV2()), agent("tools: {write: false, edit: false}").and(inV2()), "one switch"},
 	{"cancelled-rule", "beside a faulty rival", inV2("external_directory|/srv*|deny", "*|*|allow", "external_directory|/srv|allow"),
 		inV1(`{"edit": "deny", "write": "allow"}`), `move it after * "*" allow`},
-	{"cancelled-rule", "a policy", policies("shell:rm *|deny", "*|allow"), policies("*|allow", "shell:rm *|deny"), `shell "rm x"`},
+	{"cancelled-rule", "a policy", policies("shell:rm *|deny", "*|allow"), policies("*|allow", "shell:rm *|deny"), `shell "rm notes.txt"`},
 	{"overridden-rule", "by a later star", inV1(`{"bash": {"ls": "allow", "*": "ask"}}`), inV1(`{"bash": {"*": "ask", "ls": "allow"}}`), `shell "ls"`},
 	{"overridden-rule", "whatever one agent allows", agent("permission: {bash: allow}").and(inV1(`{"bash": {"rm *": "ask", "*": "deny"}}`)),
 		agent("permission: {bash: deny}").and(inV1(`{"bash": {"rm *": "ask"}}`)), `move bash "*" deny (opencode.json:1) before`},
@@ -86,14 +104,14 @@ var cases = []struct {
 	{"redundant-rule", "covered", inV2("shell|ls|allow", "shell|ls *|allow"), inV2("shell|*|deny", "shell|rm *|deny"), `shell "ls *" allow (opencode.json:3) covers it`},
 	{"redundant-rule", "restated in a later file", inV2("shell|*|ask", "shell|*|ask", "shell|ls|allow"),
 		inV2("shell|*|ask").and(files{".opencode/opencode.json": `{"permissions": ` + list("shell|*|ask", "shell|ls|allow") + `}`}), "opencode.json:2: "},
-	{"redundant-rule", "on this machine only", inV2("read|~/a/*|deny", "read|~/*|deny"), inV2("read|~/a/*|deny", "read|$ROOT/*|deny"), `read "~/a/x"`},
+	{"redundant-rule", "on this machine only", inV2("read|~/a/*|deny", "read|~/*|deny"), inV2("read|~/a/*|deny", "read|$ROOT/*|deny"), `read "~/a/notes.txt"`},
 	{"redundant-rule", "write beside edit", inV1(`{"edit": "deny", "write": "deny"}`), inV1(`{"edit": "deny"}`), "ignores write rules"},
 	{"redundant-rule", "a bare folder beside its contents", inV1(`{"external_directory": {"/srv": "allow", "/srv/**": "allow"}}`),
 		inV1(`{"external_directory": {"/srv": "deny", "/srv/**": "allow"}}`), "bare folder"},
 
 	{"dormant-rule", "write", inV1(`{"edit": "deny", "write": "allow"}`), config(`{"tools": {"write": false}}`), "OpenCode 2 will, and then allows more"},
 	{"dormant-rule", "shell", inV1(`{"shell": "deny"}`), inV2("shell|*|deny"), "put it under bash"},
-	{"dormant-rule", "home", inV1(`{"read": {"~/.ssh/*": "deny"}}`), inV2("read|~/.ssh/*|deny"), `read "~/.ssh/x"`},
+	{"dormant-rule", "home", inV1(`{"read": {"~/.ssh/*": "deny"}}`), inV2("read|~/.ssh/*|deny"), `read "~/.ssh/notes.txt"`},
 	{"v1-action", "a rule", inV2("bash|rm *|deny"), inV1(`{"bash": "ask"}`), `shell "rm notes.txt" | write shell`},
 	{"v1-action", "a wildcard", inV2("task*|*|deny"), inV2("task*|*|deny", "subagent|*|deny"), `add subagent "*" deny`},
 	{"v1-action", "a policy", policies("bash:rm *|deny"), policies("shell:rm *|deny"), `write "shell:rm *"`},
@@ -111,23 +129,23 @@ var cases = []struct {
 	{"bare-directory", "bare", inV1(`{"external_directory": {"/home/u/repos": "allow"}}`), inV1(`{"external_directory": {"/home/u/repos*": "allow"}}`), `write "/home/u/repos/*"`},
 	{"bare-directory", "relative", inV2("external_directory|../lib/*|allow"), inV2("external_directory|*/lib/*|allow"), "relative pattern"},
 	{"bare-directory", "file names", inV2("external_directory|/etc/*.conf|deny"), inV2("external_directory|/etc/*.d/*|deny"), "file names"},
-	{"absolute-path", "in the project", inV2("edit|$PROJECT/secrets/*|deny"), inV2("edit|$PROJECT/secrets/*|deny", "edit|secrets/*|deny"), `edit "secrets/x" | add the same rule for "secrets/*"`},
-	{"absolute-path", "in OpenCode 1's form", inV1(`{"edit": {"$PROJECT/a/*": "deny"}}`), inV1(`{"edit": {"a/*": "deny"}}`), `edit "a/x"`},
+	{"absolute-path", "in the project", inV2("edit|$PROJECT/secrets/*|deny"), inV2("edit|$PROJECT/secrets/*|deny", "edit|secrets/*|deny"), `edit "secrets/notes.txt" | add the same rule for "secrets/*"`},
+	{"absolute-path", "in OpenCode 1's form", inV1(`{"edit": {"$PROJECT/a/*": "deny"}}`), inV1(`{"edit": {"a/*": "deny"}}`), `edit "a/notes.txt"`},
 	{"globstar", "leading", inV2("read|**/id_rsa|deny"), inV2("read|id_rsa|deny", "read|**/id_rsa|deny"), `read "id_rsa" | add the same rule for "id_rsa"`},
 	{"globstar", "inner", inV1(`{"edit": {"*": "deny", "src/**/*.go": "allow"}}`), inV1(`{"edit": {"*": "deny", "src/**": "allow"}}`), `"src/*.go"`},
-	{"path-spelling", "a leading dot", inV2("edit|./secrets/*|deny"), inV2("edit|./secrets/*|deny", "edit|secrets/*|deny"), `edit "secrets/x" | write "secrets/*"`},
-	{"path-spelling", "a last slash", inV1(`{"read": {"secrets/": "deny"}}`), inV1(`{"bash": {"./gradlew": "deny"}}`), `read "secrets/x" | write "secrets/*"`},
+	{"path-spelling", "a leading dot", inV2("edit|./secrets/*|deny"), inV2("edit|./secrets/*|deny", "edit|secrets/*|deny"), `edit "secrets/notes.txt" | write "secrets/*"`},
+	{"path-spelling", "a last slash", inV1(`{"read": {"secrets/": "deny"}}`), inV1(`{"bash": {"./gradlew": "deny"}}`), `read "secrets/notes.txt" | write "secrets/*"`},
 	{"unseen-command", "a pipeline", inV1(`{"bash": {"curl * | sh*": "deny"}}`), inV1(`{"bash": {"curl * | sh*": "deny", "sh": "deny"}}`), `shell "curl x | sh"`},
 	{"unseen-command", "a chain", inV2("shell|* && rm *|ask"), inV2("shell|python -c 'a; b'*|ask"), `shell "x && rm x"`},
 	{"unseen-command", "export", inV2("shell|export *|deny"), inV2("shell|export *|allow", "shell|exporter *|deny"), `shell "export x"`},
-	{"literal-glob", "braces", inV2("read|*.{pem,key}|deny"), inV2("read|app/[id]/*|deny"), `read "file.pem"`},
-	{"unexpanded-home", "shell", inV2("shell|~/bin/deploy *|deny"), inV2("shell|~/bin/deploy *|deny", "shell|*/bin/deploy *|deny"), `/home/bin/deploy x"`},
+	{"literal-glob", "braces", inV2("read|*.{pem,key}|deny"), inV2("read|app/[id]/*|deny"), `read "main.pem"`},
+	{"unexpanded-home", "shell", inV2("shell|~/bin/deploy *|deny"), inV2("shell|~/bin/deploy *|deny", "shell|*/bin/deploy *|deny"), `/home/bin/deploy notes.txt"`},
 	{"unexpanded-home", "shell, on upgrade", inV1(`{"bash": {"~/bin/x": "deny"}}`), inV1(`{"bash": {"*/bin/x": "deny"}}`), "does not expand"},
 	{"unexpanded-home", "any action", inV2("*|~/.ssh/*|deny"), inV2("read|~/.ssh/*|deny"), "exactly read"},
-	{"unexpanded-home", "a policy", policies("read:~/.ssh/*|deny"), policies("read:*/.ssh/*|deny"), `read "~/.ssh/x"`},
-	{"home-argument", "cat", inV2("shell|cat ~/.ssh/*|deny"), inV2("shell|git reset HEAD~*|deny"), `/home/.ssh/x"`},
+	{"unexpanded-home", "a policy", policies("read:~/.ssh/*|deny"), policies("read:*/.ssh/*|deny"), `read "~/.ssh/notes.txt"`},
+	{"home-argument", "cat", inV2("shell|cat ~/.ssh/*|deny"), inV2("shell|git reset HEAD~*|deny"), `/home/.ssh/notes"`},
 	{"start-folder", "a nested start", inV2("edit|secrets/*|deny").and(files{"app/opencode.json": "{}"}),
-		inV2("edit|secrets/*|deny").and(files{"app/opencode.json": `{"permissions": ` + list("edit|../secrets/*|deny") + "}"}), `edit "../secrets/x" from app`},
+		inV2("edit|secrets/*|deny").and(files{"app/opencode.json": `{"permissions": ` + list("edit|../secrets/*|deny") + "}"}), `edit "../secrets/notes.txt" from app`},
 
 	{"missing-wildcard", "a command", inV1(`{"bash": {"git push": "ask"}}`), inV1(`{"bash": {"git push": "ask", "git push *": "ask", "git add .": "deny", "env": "deny"}}`),
 		`shell "git push origin main" | write "git push *"`},
@@ -186,9 +204,14 @@ var cases = []struct {
 	{"lifted-guard", "a project's exception", inV2("shell|rm -r build|allow").and(globalV2("shell|rm *|deny")), inV2("shell|rm -r build|allow").and(globalV2("shell|rm *|ask")), "meant as an exception"},
 	{"lifted-guard", "a word in place of a global map", inV1(`{"bash": "allow"}`).and(files{globalFile: `{"permission": {"bash": {"rm *": "deny"}}}`}),
 		inV1(`{"bash": {"*": "allow"}}`).and(files{globalFile: `{"permission": {"bash": {"*": "ask", "rm *": "deny"}}}`}), "lifts a global deny"},
-	{"lifted-guard", "in part", inV2("edit|*.lock|deny", "edit|src/*|allow"), inV2("edit|src/*|allow", "edit|*.lock|deny"), `edit "src/file.lock" | move it before`},
-	{"overridden-global", "the guard", inV2("external_directory|*|ask").and(globalV2("external_directory|*|ask", "external_directory|~/notes/*|allow")),
+	{"lifted-guard", "in part", inV2("edit|*.lock|deny", "edit|src/*|allow"), inV2("edit|src/*|allow", "edit|*.lock|deny"), `edit "src/main.lock" | move it before`},
+	{"overridden-allow", "the guard", inV2("external_directory|*|ask").and(globalV2("external_directory|*|ask", "external_directory|~/notes/*|allow")),
 		inV2("external_directory|*|ask").and(globalV2("external_directory|*|ask", "external_directory|/tmp/opencode/*|allow")), `external_directory "~/notes/*"`},
+	{"overridden-allow", "an agent's star", inV1(`{"external_directory": {"/tmp/**": "allow"}}`).and(agent("tools: {'*': false, grep: true}")),
+		inV1(`{"external_directory": {"/tmp/**": "allow"}}`).and(agent("permission: {external_directory: deny}")), "covers external_directory too"},
+	{"open-default", "commands", inV1(`{"bash": {"git status *": "allow", "ls *": "allow"}}`), inV1(`{"bash": {"*": "ask", "ls *": "allow"}}`), `put bash "*" ask before it`},
+	{"open-default", "tools", agent("tools: {read: true, grep: true}"), agent("tools: {read: true, write: false}"), "may still edit"},
+	{"missing-protection", "the session move", protected("opencode_session_move"), protected(""), "keep a session from moving"},
 	{"always-lifts-deny", "edit", inV1(`{"edit": {"*": "ask", "AGENTS.md": "deny"}}`), inV2("edit|*|ask", "edit|AGENTS.md|deny"), `edit "AGENTS.md"`},
 	{"shell-bypass", "cat", inV1(`{"read": {"*.env": "deny"}, "bash": {"*": "ask", "rg *": "allow"}}`), inV1(`{"read": {"*.env": "deny"}, "bash": {"*": "ask", "ls *": "allow"}}`), `shell "rg . .env"`},
 	{"shell-bypass", "an open shell", agent(nativeLock), agent(nativeLock + "\n  - {action: shell, resource: '*', effect: ask}"), `shell "echo x > src/main.go" as a`},
@@ -211,7 +234,7 @@ var cases = []struct {
 
 	{"writable-plan", "edit", inV1(`{"edit": "ask"}`), config(`{"permission": {"edit": "ask"}, "agent": {"plan": {"permission": {"edit": "deny"}}}}`), `edit "src/main.go" as plan`},
 	{"writable-plan", "a star", inV2("*|*|allow", "shell|*|ask"), inV2("*|*|allow"), "opencode.json:2: "},
-	{"writable-plan", "some files", inV2("edit|docs/*|allow"), inV2("edit|.opencode/plan/*|allow", "edit|/tmp/*|allow"), `edit "docs/x"`},
+	{"writable-plan", "some files", inV2("edit|docs/*|allow"), inV2("edit|.opencode/plan/*|allow", "edit|/tmp/*|allow"), `edit "docs/notes.txt"`},
 	{"tools-override", "bash", agent("tools: {bash: true}").and(inV1(`{"bash": {"*": "ask", "rm *": "deny"}}`)), agent("tools: {bash: true}").and(config(`{"tools": {"bash": false}}`)),
 		`shell "rm notes.txt" as a | delete it, to keep bash "rm *" deny`},
 	{"subagent-escape", "edit", agent(nativeLock), agent(nativeLock + "\n  - {action: subagent, resource: '*', effect: deny}"), `subagent "general" as a, then edit`},

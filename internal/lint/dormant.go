@@ -10,6 +10,7 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/permission"
 )
@@ -18,6 +19,9 @@ import (
 func (l *linter) checkDormant() {
 	changes := map[*start]map[*tree.Entry]compare.Difference{}
 	for _, p := range l.rules {
+		if l.outsideGit(p) {
+			continue
+		}
 		// In a session's array, the words are the same but the form is not a config's.
 		dormant := prove.Dormant(p.Rule) || listed(p.Rule) && v1.Name(actionOf(p.Rule)) != p.Action
 		if p.Version != model.V1 || !dormant || l.explained[p.Entry()] {
@@ -107,4 +111,24 @@ func anywhere(pattern string) string {
 		return "*/" + rest
 	}
 	return "../*"
+}
+
+// outsideGit finds a relative path in a project that is in no git repository, and reports whether it did.
+func (l *linter) outsideGit(p placed) bool {
+	action := actionOf(p.Rule)
+	relative := isFileAction(action) && p.Action == action && !prove.Rooted(p.Pattern) && strings.IndexAny(p.Pattern, "*?") != 0
+	if p.Version != model.V1 || !p.config.Place.NoGit || !relative || l.explained[p.Entry()] || strings.HasPrefix(p.Pattern, "mcp:") {
+		return false
+	}
+	file := l.sample(action, glob.Region{In: l.set(p.Resource)})
+	// The pattern may be written from /, as it has to be here.
+	fromRoot := setup.Within(p.config.Place.Root, "/"+file)
+	if fromRoot || !p.misses(p.config, action, file) {
+		return false
+	}
+	l.dead(dormantRule, p.Rule, note{
+		message: "this project is in no git repository, where OpenCode 1 checks a file by its path from /, so it never applies this rule",
+		example: l.call(action, file), fix: "run git init, or " + l.addPatterns(p, "*/"+leadingDots.ReplaceAllString(p.Pattern, "")),
+	})
+	return true
 }

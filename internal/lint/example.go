@@ -14,10 +14,7 @@ import (
 
 // familiar are resources to show where a rule matches them, before any made up from its pattern.
 var familiar = map[string][]string{
-	"shell": {
-		"touch notes.txt", "git push origin main", "git push --force origin main", "git commit -m fix", "git reset --hard HEAD",
-		"rm notes.txt", "rm -rf build", "npm install left-pad", "npm publish --tag next", "curl https://example.com",
-	},
+	"shell":      {"touch notes.txt", "git push origin main"},
 	"read":       {"src/main.go", ".env", ".env.local"},
 	"edit":       {"src/main.go", ".env", ".env.local"},
 	compare.Gate: {"/etc/*"},
@@ -48,15 +45,15 @@ func (l *linter) sample(action string, in glob.Region) string {
 		}
 	}
 	resource, _ := l.prover.Find(in)
-	if named := "file" + resource; isFileAction(action) && strings.HasPrefix(resource, ".") && in.Has(named) {
-		return named
+	if rest, ok := strings.CutPrefix(resource, "shell:"); ok && action == "tool.use" {
+		return "shell:" + compare.Typical("shell", glob.Region{In: in.In.After("shell:")}, rest)
 	}
 	if dir, ok := strings.CutSuffix(resource, "/x"); ok && action == compare.Gate {
 		if dir = strings.TrimSuffix(dir, "/x") + "/*"; in.Has(dir) {
 			return dir
 		}
 	}
-	return resource
+	return compare.Typical(action, in, resource)
 }
 
 // call spells an example call.

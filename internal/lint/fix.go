@@ -30,10 +30,13 @@ type Fixed struct {
 // without what this machine adds to a project.
 func Fix(s *setup.Setup, o Options) Fixed {
 	out := Fixed{Setup: s, original: s, options: o}
+	// This check has no repair, and is the slowest.
+	repairable := o
+	repairable.Ignore = append(slices.Clone(o.Ignore), missingProtection.Name)
 	// One repair can make way for another, so go on until none is left. Each
 	// deletes a rule or spells one right, so this ends.
 	for {
-		l := run(out.Setup, o)
+		l := run(out.Setup, repairable)
 		edits, kept := l.provenRepairs(nil, l.repairs())
 		if edits == nil {
 			break

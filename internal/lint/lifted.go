@@ -9,7 +9,6 @@ import (
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
-	"github.com/permshift/permshift/internal/opencode/release"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
@@ -41,24 +40,17 @@ func (l *linter) checkLifted() {
 func (l *linter) envPrompt(st *start, c *model.Config, a *model.Agent) {
 	const file = ".env"
 	by := decide(c, a, "read", file)
-	if by.Effect != permission.Allow || !l.owns(by.Source) || !glob.IsCatchAll(by.Resource) {
+	if by.Effect != permission.Allow || !l.owns(by.Source) || !glob.IsCatchAll(by.Resource) || l.added(by) {
 		return
 	}
-	// migrate --exact gives an agent back the rule that it had in OpenCode 1.
-	if slices.ContainsFunc(c.Place.Release(model.V1).Agents, func(old release.Agent) bool {
-		return old.ID == by.Agent && slices.Contains(old.Rules, by.Rule)
-	}) {
-		return
-	}
-	without := *a
-	without.Rules = slices.DeleteFunc(slices.Clone(a.Rules), func(r *model.Rule) bool { return r == by })
-	builtin := *a
-	builtin.Rules = slices.DeleteFunc(slices.Clone(a.Rules), func(r *model.Rule) bool { return !r.Builtin() })
-	limited := slices.ContainsFunc(a.Rules, func(r *model.Rule) bool { return !r.Builtin() && r.Effect != permission.Allow })
-	ownGuard := decide(c, &without, "read", file)
+	without := keeping(a, func(r *model.Rule) bool { return r != by })
+	limited := slices.ContainsFunc(a.Rules, func(r *model.Rule) bool {
+		return !r.Builtin() && r.Effect != permission.Allow && (r.Agent == "" || r.Agent == by.Agent) && !l.added(r)
+	})
+	ownGuard := decide(c, without, "read", file)
 	hasOwnGuard := !ownGuard.Builtin() && ownGuard.Effect != permission.Allow && !glob.IsCatchAll(ownGuard.Resource)
 	// Whoever allows everything and limits nothing means just that.
-	if hasOwnGuard || by.Action == "*" && !limited || decide(c, &builtin, "read", file).Effect != permission.Ask {
+	if hasOwnGuard || by.Action == "*" && !limited || decide(c, keeping(a, (*model.Rule).Builtin), "read", file).Effect != permission.Ask {
 		return
 	}
 	n := note{
@@ -75,7 +67,7 @@ func (l *linter) envPrompt(st *start, c *model.Config, a *model.Agent) {
 		})
 	})
 	switch {
-	case by.Action == "read" && !replacesOne && ownGuard.Effect == permission.Ask && allows(c, &without, "read", "src/main.go"):
+	case by.Action == "read" && !replacesOne && ownGuard.Effect == permission.Ask && allows(c, without, "read", "src/main.go"):
 		n.fix = "delete it: other files may be read without it"
 	case fromTools(by):
 		n.fix = `add read "*" allow, read "*.env" ask and read "*.env.*" ask under permission`
@@ -89,7 +81,7 @@ type claim struct {
 	action, resource string
 }
 
-// claims returns one for each top-level rule that is worth keeping an eye on: asks and denies, and a global config's allows.
+// claims returns one for each top-level rule that is worth keeping an eye on: asks and denies, and some allows.
 // It reads each file by itself, as OpenCode 1's merge may take a rule out.
 func (l *linter) claims(st *start, c *model.Config) []claim {
 	var claims []claim
@@ -97,7 +89,8 @@ func (l *linter) claims(st *start, c *model.Config) []claim {
 		rules := slices.Concat(top.Tools.Rules(), top.Permission.Rules(), top.Native)
 		for i, r := range rules {
 			action := actionOf(r)
-			ownAllow := r.Effect == permission.Allow && (l.owns(r.Source) || glob.IsCatchAll(r.Resource))
+			// The project's own allows matter only for outside folders, which an agent's "*" closes unawares.
+			ownAllow := r.Effect == permission.Allow && action != compare.Gate && (l.owns(r.Source) || glob.IsCatchAll(r.Resource))
 			if ownAllow || !r.Effect.Valid() || l.explained[r.Entry()] || l.shadowed[r.Entry()] || l.added(r) {
 				continue
 			}
@@ -134,6 +127,7 @@ func (l *linter) overrides(c *model.Config, a *model.Agent, claims []claim) {
 			take(by, cl)
 		}
 	}
+	inherited := keeping(a, func(r *model.Rule) bool { return !l.owns(r.Source) })
 	// A project may also open a part of what a global deny closes.
 	for _, r := range a.Rules {
 		if r.Effect == permission.Deny || !l.owns(r.Source) || taken[r] != nil || l.added(r) {
@@ -144,7 +138,7 @@ func (l *linter) overrides(c *model.Config, a *model.Agent, claims []claim) {
 				continue
 			}
 			resource := l.sample(cl.action, glob.Region{In: l.set(r.Resource)})
-			if decide(c, a, cl.action, resource) == r && decide(c, l.withoutOwnRules(a), cl.action, resource).Effect == permission.Deny {
+			if decide(c, a, cl.action, resource) == r && decide(c, inherited, cl.action, resource).Effect == permission.Deny {
 				take(r, claim{cl.Rule, cl.action, resource})
 			}
 		}
@@ -154,8 +148,9 @@ func (l *linter) overrides(c *model.Config, a *model.Agent, claims []claim) {
 	}
 }
 
-func (l *linter) withoutOwnRules(a *model.Agent) *model.Agent {
-	return &model.Agent{Rules: slices.DeleteFunc(slices.Clone(a.Rules), func(r *model.Rule) bool { return l.owns(r.Source) })}
+// keeping returns the agent with only some of its rules.
+func keeping(a *model.Agent, keep func(*model.Rule) bool) *model.Agent {
+	return &model.Agent{ID: a.ID, Rules: slices.DeleteFunc(slices.Clone(a.Rules), func(r *model.Rule) bool { return !keep(r) })}
 }
 
 // isPersonal reports whether a rule comes from outside the project that is being linted.
@@ -170,8 +165,10 @@ func (l *linter) overridesUnawares(by *model.Rule, cl claim) bool {
 	}
 	wider := !guard.Covers(cl.Resource, by.Resource) || !guard.Covers(actionOf(cl.Rule), actionOf(by))
 	switch {
+	case cl.Effect == permission.Allow && by.Agent != "":
+		return cl.action == compare.Gate && by.Action == "*" && glob.IsCatchAll(by.Resource)
 	case cl.Effect == permission.Allow:
-		return by.Agent == "" && by.Effect == permission.Ask && glob.IsCatchAll(by.Resource) && l.isPersonal(cl.Rule)
+		return by.Effect == permission.Ask && glob.IsCatchAll(by.Resource) && l.isPersonal(cl.Rule)
 	case !looser(by.Effect, cl.Effect):
 		return false
 	case fromTools(by) && by.Agent != "":
@@ -192,8 +189,11 @@ func (l *linter) reportOverride(c *model.Config, a *model.Agent, by *model.Rule,
 	n := note{example: l.call(first.action, first.resource) + " as " + a.ID, fix: "repeat " + citeRules(rules) + " after it"}
 	if first.Effect == permission.Allow {
 		n.message = "a project's rules come after the global ones, so this asks about what your global config allows"
+		if by.Agent != "" {
+			n.message = `"*" covers external_directory too, so this agent loses the outside folders that the top level allows`
+		}
 		n.fix += ", if you mean to allow that here"
-		l.report(overriddenGlobal, by.Source, n)
+		l.report(overriddenAllow, by.Source, n)
 		return
 	}
 	deliberate := guard.Covers(first.Resource, by.Resource) && guard.Covers(actionOf(first.Rule), actionOf(by))

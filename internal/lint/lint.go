@@ -31,6 +31,7 @@ type finding struct {
 	golden.Finding
 	at     model.Source
 	repair *repair
+	part   string
 }
 
 type linter struct {
@@ -86,6 +87,8 @@ func run(s *setup.Setup, o Options) *linter {
 		l.checkShadows()
 		l.checkLifted()
 		l.checkBypasses()
+		l.checkDefaults()
+		l.checkProtections()
 	}
 	if l.prover.Spent() {
 		l.report(unchecked, l.anchor(), note{
@@ -113,6 +116,8 @@ type note struct {
 	repair                *repair
 	// advice makes advice of a code that is otherwise a warning.
 	advice bool
+	// part names one of several findings with the same code and place, so that a comment can silence it alone.
+	part string
 }
 
 // report adds a finding, unless it is about a file that was not asked about.
@@ -127,7 +132,7 @@ func (l *linter) report(c *Code, at model.Source, n note) {
 	l.findings = append(l.findings, finding{golden.Finding{
 		Code: c.Name, Severity: severity, File: at.File, Line: at.Line, Column: at.Column,
 		Message: n.message, Example: n.example, Fix: n.fix,
-	}, at, n.repair})
+	}, at, n.repair, n.part})
 }
 
 // dead reports a rule that matches nothing, so that no later check speaks of it again.

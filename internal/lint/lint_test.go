@@ -85,7 +85,11 @@ func TestEachCodeFiresAndMisses(t *testing.T) {
 		tested[c.code] = true
 		t.Run(c.code+"/"+c.name, func(t *testing.T) {
 			s := project(t, c.fires)
-			r := Check(s, Options{})
+			o := quick
+			if c.code == missingProtection.Name {
+				o = Options{}
+			}
+			r := Check(s, o)
 			if got := lines(r, c.code); len(got) != 1 || !strings.Contains(got[0], c.want) {
 				t.Errorf("want one finding with %q, got:\n%s", c.want, strings.Join(lines(r, ""), "\n"))
 			}
@@ -95,10 +99,10 @@ func TestEachCodeFiresAndMisses(t *testing.T) {
 					t.Errorf("a finding lacks its place, example or fix: %+v", f)
 				}
 			}
-			if got := lines(Check(s, Options{Ignore: []string{c.code}}), c.code); got != nil {
+			if got := lines(Check(s, Options{Ignore: []string{c.code, missingProtection.Name}}), c.code); got != nil {
 				t.Errorf("though ignored: %q", got)
 			}
-			if got := lines(Check(project(t, c.miss), Options{}), c.code); got != nil {
+			if got := lines(Check(project(t, c.miss), o), c.code); got != nil {
 				t.Errorf("on the near miss: %q", got)
 			}
 		})
@@ -156,7 +160,7 @@ func TestStartInHome(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := lines(Check(s, Options{Elsewhere: elsewhere}), "absolute-path")
-	if len(got) != 2 || !strings.Contains(got[0], `edit ".opencode/plan/notes.md"`) || !strings.Contains(got[1], `read ".ssh/x"`) {
+	if len(got) != 2 || !strings.Contains(got[0], `edit ".opencode/plan/notes.md"`) || !strings.Contains(got[1], `read ".ssh/notes.txt"`) {
 		t.Errorf("got %q", got)
 	}
 	if got := lines(Check(s, Options{}), "absolute-path"); got != nil {
@@ -244,4 +248,17 @@ func TestNeverWinsAgreesWithBruteForce(t *testing.T) {
 			t.Fatalf("%s\nlint says that these win: %v, and trying every call: %v", data, got, wins)
 		}
 	})
+}
+
+func TestRelativePathsWithoutGit(t *testing.T) {
+	w := build(t, inV1(`{"edit": {"keys/*": "deny", "*.lock": "deny"}}`))
+	if got := lines(Check(w.load(t, w.project), Options{}), dormantRule.Name); got != nil {
+		t.Errorf("with git: %q", got)
+	}
+	if err := os.RemoveAll(w.project + "/.git"); err != nil {
+		t.Fatal(err)
+	}
+	if got := lines(Check(w.load(t, w.project), Options{}), dormantRule.Name); len(got) != 1 || !strings.Contains(got[0], `add the same rule for "*/keys/*"`) {
+		t.Errorf("without: %q", got)
+	}
 }

@@ -49,7 +49,9 @@ var writtenRemedies = []struct {
 	{"home-argument", "the home folder written out", inV2("shell|cat ~/.ssh/*|deny"), inV2("shell|cat ~/.ssh/*|deny", "shell|cat $ROOT/home/.ssh/*|deny"), "build|shell|cat ~/.ssh/id"},
 	{"unhidden-shell", "the last shell rule", inV2("shell|*|deny", "shell|rm *|deny"), inV2("shell|rm *|deny", "shell|*|deny"), "build|shell|cd . > f"},
 	{"always-lifts-deny", "run permshift migrate", inV1(`{"edit": {"*": "ask", "AGENTS.md": "deny"}}`), inV2("edit|*|ask", "edit|AGENTS.md|deny"), "build|edit|AGENTS.md"},
-	{"overridden-global", "if you mean to allow that", inV2("shell|*|ask").and(globalV2("shell|ls *|allow")), inV2("shell|*|ask", "shell|ls *|allow").and(globalV2("shell|ls *|allow")), "build|shell|rm x"},
+	{"overridden-allow", "if you mean to allow that", inV2("shell|*|ask").and(globalV2("shell|ls *|allow")), inV2("shell|*|ask", "shell|ls *|allow").and(globalV2("shell|ls *|allow")), "build|shell|rm x"},
+	{"missing-protection", "migrate --repair", protected("shell"), protected(""), "build|shell|rm /etc/hosts"},
+	{"open-default", "add edit: false", agent("tools: {read: true}"), agent("tools: {read: true, edit: false}"), "a|edit|main.go"},
 	{"unused-ignore", "REASON", agent("permission:\n  bash:\n    rm: deny # permshift-ignore missing-wildcard"),
 		agent("permission:\n  bash:\n    rm: deny # permshift-ignore missing-wildcard: meant"), "a|shell|rm"},
 }

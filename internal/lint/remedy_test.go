@@ -289,6 +289,9 @@ func (w *follower) edits() ([]setup.Edit, error) {
 	return edits, nil
 }
 
+// quick leaves out the check that runs a migration. Its remedy has a test of its own.
+var quick = Options{Ignore: []string{missingProtection.Name}}
+
 // tryRemedy follows one finding's fix, and returns what is wrong with the result.
 func tryRemedy(l *linter, f finding, fix string) (followed bool, err error) {
 	w := newFollower(l, f)
@@ -307,7 +310,7 @@ func tryRemedy(l *linter, f finding, fix string) (followed bool, err error) {
 		}
 		return true, fmt.Errorf("%s [%s], %s: "+format, append([]any{f.at, f.Code, fix}, args...)...)
 	}
-	after := run(edited, Options{})
+	after := run(edited, quick)
 	if count(after, f, l.ruleAt[f.at].Rule) >= count(l, f, l.ruleAt[f.at].Rule) {
 		return fail("the finding is still there")
 	}
@@ -344,7 +347,7 @@ func count(l *linter, f finding, r *model.Rule) (n int) {
 
 // tryRemedies follows each fix in turn, and each of its two choices where it has them.
 func tryRemedies(s *setup.Setup, fail func(...any)) (followed map[string]bool) {
-	l, followed := run(s, Options{}), map[string]bool{}
+	l, followed := run(s, quick), map[string]bool{}
 	for _, f := range l.findings {
 		choices := []string{f.Fix}
 		if strings.HasSuffix(f.Fix, ifMeant) {

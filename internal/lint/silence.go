@@ -9,13 +9,13 @@ import (
 	"github.com/permshift/permshift/internal/tree"
 )
 
-// directive matches a comment that silences a finding, and captures the code and the reason.
-var directive = regexp.MustCompile(`(?://|/\*|#)\s*permshift-ignore\b:?\s*([\w-]*)[\s:-]*(.*?)\s*(?:\*/.*)?$`)
+// directive matches a comment that silences a finding, and captures the code, the part and the reason.
+var directive = regexp.MustCompile(`(?://|/\*|#)\s*permshift-ignore\b:?\s*([\w-]*)/?([\w-]*)[\s:-]*(.*?)\s*(?:\*/.*)?$`)
 
 // silencer is one such comment.
 type silencer struct {
-	pos          tree.Pos
-	code, reason string
+	pos                tree.Pos
+	code, part, reason string
 	// target is the line that the comment stands on, or the next one if it stands alone.
 	target int
 }
@@ -40,7 +40,7 @@ func silencers(f *setup.File) []silencer {
 			target++
 		}
 		pos := tree.Pos{Line: i + 1, Column: len([]rune(line[:m[0]])) + 1}
-		found = append(found, silencer{pos, line[m[2]:m[3]], line[m[4]:m[5]], target + 1})
+		found = append(found, silencer{pos, line[m[2]:m[3]], line[m[4]:m[5]], line[m[6]:m[7]], target + 1})
 	}
 	return found
 }
@@ -58,7 +58,7 @@ func (l *linter) silence() {
 			i := slices.IndexFunc(l.findings, func(found finding) bool {
 				// A finding about a whole file stands on its first line, where front matter has no room for a comment.
 				beside := found.Line <= s.target && s.target <= l.lastLine(found.at) || found.at.Pos == firstLine
-				return found.at.Path == f.Path && found.Code == s.code && beside
+				return found.at.Path == f.Path && found.Code == s.code && (s.part == "" || s.part == found.part) && beside
 			})
 			var n note
 			switch err := CheckIgnore([]string{s.code}); {

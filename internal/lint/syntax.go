@@ -23,7 +23,7 @@ var (
 	dotStar = regexp.MustCompile(`^[a-z][\w -]*[a-z]\.\*$`)
 	choices = regexp.MustCompile(`\(([^()|]+)\|[^()]*\)`)
 	// variable matches a variable at the start of a path.
-	variable = regexp.MustCompile(`^(\$\{?\w+\}?|%\w+%|\{\{?\w+\}?\})([/\\]|$)`)
+	variable = regexp.MustCompile(`^((?:env:)?\$(?:env:)?\{?\w+\}?|%\w+%|\{\{?\w+\}?\})([/\\]|$)`)
 )
 
 var regexToWildcard = strings.NewReplacer(`\s+`, " ", `\s*`, " ", `\d+`, "*", `\w+`, "*", `\.`, ".", ".*", "*", ".+", "*", `\b`, "")
@@ -105,7 +105,7 @@ func (l *linter) variable(p placed) {
 	name, rest := strings.Trim(start, "${}%"), strings.TrimLeft(p.Pattern[len(start):], `/\`)
 	n := note{message: "OpenCode does not expand " + start + ", so this rule matches nothing", example: l.exampleFor(actionOf(p.Rule), "*/"+rest)}
 	switch lower := strings.ToLower(name); {
-	case name == "USERPROFILE":
+	case strings.HasSuffix(name, "USERPROFILE"):
 		n.fix = l.writePattern(p, "~/"+rest)
 	case strings.HasSuffix(lower, "wd") || strings.Contains(lower, "project") || strings.HasPrefix(lower, "work"):
 		n.fix = l.writePattern(p, rest)

@@ -1,0 +1,37 @@
+package lint
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/convert"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+// notProtections are the additions of a migration that open something, or only keep an order.
+var notProtections = []string{"output-folders", "named-folders", "same-decisions"}
+
+// checkProtections finds what a native setup lacks of the rules that migrate adds. It asks the
+// converter, so that the finding and its remedy cannot disagree. A lone file may be a part of any setup.
+func (l *linter) checkProtections() {
+	wholeSetup := l.setup.Form != setup.LoneFile && (l.setup.Given == nil || !l.setup.Given.IsAgent())
+	if !wholeSetup || !l.starts[0].Native || slices.Contains(l.options.Ignore, missingProtection.Name) {
+		return
+	}
+	result, err := convert.Loaded(l.setup, convert.Options{Repair: true})
+	if err != nil {
+		return // the other checks say what cannot be read
+	}
+	at := l.anchor()
+	i := slices.IndexFunc(l.files, func(f *setup.File) bool { return f.Kind == setup.JSON && f.Root.Get("permissions") != nil })
+	if i >= 0 {
+		at = l.files[i].At(l.files[i].Root.Entry("permissions").Pos)
+	}
+	for _, added := range result.Report.Added {
+		if !slices.Contains(notProtections, added.Code) {
+			l.report(missingProtection, at, note{
+				message: "this setup lacks the rules to " + added.Purpose + " (" + added.Code + ")",
+				fix:     "run permshift migrate --repair", part: added.Code,
+			})
+		}
+	}
+}

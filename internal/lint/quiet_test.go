@@ -1,0 +1,109 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/permshift/permshift/convert"
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/recipes"
+)
+
+func TestRecipesAreQuiet(t *testing.T) {
+	variants := []recipes.Options{{}, {Git: true}, {Policy: true}, {Runners: []string{"make test"}}, {Allow: []string{"/srv/data"}}}
+	for _, info := range recipes.List() {
+		tried := 0
+		for i := range 2 * len(variants) {
+			o := variants[i/2]
+			o.OpenCode = 1 + i%2
+			r, err := recipes.New(info.Name, o)
+			if err != nil {
+				continue // the recipe does not take the option
+			}
+			tried++
+			t.Run(fmt.Sprintf("%s %+v", info.Name, o), func(t *testing.T) {
+				if got := lines(Check(text(string(r.Text)), Options{}), ""); got != nil {
+					t.Errorf("by itself:\n%s", strings.Join(got, "\n"))
+				}
+				name := "opencode.json"
+				if strings.HasPrefix(string(r.Text), "---") {
+					name = ".opencode/agents/reviewer.md"
+				}
+				// These two are about what the rest of a setup lacks.
+				rest := Options{Ignore: []string{missingProtection.Name, halfMigrated.Name}}
+				if got := lines(Check(project(t, files{name: string(r.Text)}), rest), ""); got != nil {
+					t.Errorf("in a project:\n%s", strings.Join(got, "\n"))
+				}
+			})
+		}
+		if tried == 0 {
+			t.Errorf("%s was not tried", info.Name)
+		}
+	}
+}
+
+func migrated(t *testing.T, s *setup.Setup, o convert.Options) (*setup.Setup, golden.Setup) {
+	t.Helper()
+	result, err := convert.Loaded(s, o)
+	if err != nil || len(result.Edits) == 0 {
+		t.Fatalf("not migrated: %v %+v", err, result.Report)
+	}
+	return s.Edited(result.Edits...), result.Report
+}
+
+func TestWhatMigrateAddsIsQuiet(t *testing.T) {
+	added := map[string]bool{}
+	for name, f := range map[string]files{
+		"the guard":       inV1(`{}`),
+		"closed outside":  inV1(`{"external_directory": "deny", "edit": {"../*": "deny"}}`),
+		"closed folders":  inV1(`{"external_directory": {"/tmp/*": "deny", "~/.ssh/*": "deny", "~/.config/*": "allow"}}`),
+		"paths":           inV1(`{"edit": {"config/prod/keys.json": "deny", "secrets/*": "deny", "**/*.lock": "deny", "*.lock": "deny"}}`).and(files{"app/opencode.json": "{}", "app/keys.json": ""}),
+		"exact commands":  inV1(`{"bash": {"*": "ask", "git *": "allow", "git add .": "deny", "env": "deny"}}`),
+		"an allowed list": inV1(`{"bash": {"*": "ask", "cat *": "allow", "rm -rf *": "deny", "rm build/*": "allow"}}`),
+		"agents":          agent("permission: {bash: allow, webfetch: allow}").and(config(`{"agent": {"b": {"permission": {"*": "deny", "grep": "allow"}}}}`)),
+		"global rules":    inV1(`{"bash": {"*": "ask"}}`).and(files{globalFile: `{"permission": {"bash": {"*": "ask", "git push *": "deny"}}}`}),
+	} {
+		for _, o := range []convert.Options{{Global: true}, {Global: true, Exact: true}} {
+			t.Run(fmt.Sprint(name, ", exact ", o.Exact), func(t *testing.T) {
+				s := project(t, f)
+				before := Check(s, Options{}).Findings
+				after, report := migrated(t, s, o)
+				for _, a := range report.Added {
+					added[a.Code] = true
+				}
+				for _, f := range Check(after, Options{}).Findings {
+					if !slices.ContainsFunc(before, func(o golden.Finding) bool { return o.Code == f.Code && o.Example == f.Example }) {
+						t.Errorf("%s: %s | %s | %s", f.Code, f.Source, f.Message, f.Example)
+					}
+				}
+			})
+		}
+	}
+	for _, code := range []string{"outside-prompt", "shell-paths", "plan-subagent", "session-move", "subfolder-start", "redirects", "windows"} {
+		if !added[code] {
+			t.Errorf("no setup gets the rules for %s", code)
+		}
+	}
+}
+
+func TestRepairClearsEachMissingProtection(t *testing.T) {
+	config := "{\n// permshift-ignore missing-protection/redirects: not for us\n\"permissions\": " + list("edit|secrets/*|deny", "shell|git add .|deny") + "}"
+	s := project(t, files{"opencode.json": config})
+	r := Check(s, Options{})
+	got := strings.Join(lines(r, missingProtection.Name), "\n")
+	for _, part := range []string{"outside-prompt", "shell-paths", "plan-subagent", "session-move", "subfolder-start"} {
+		if !strings.Contains(got, "("+part+")") {
+			t.Errorf("%s is not among:\n%s", part, got)
+		}
+	}
+	if strings.Contains(got, "(redirects)") || r.Silenced != 1 {
+		t.Errorf("redirects is not silenced:\n%s", got)
+	}
+	after, report := migrated(t, s, convert.Options{Repair: true})
+	if left := lines(Check(after, Options{}), missingProtection.Name); left != nil || report.Verdict == golden.Looser {
+		t.Errorf("%s, and left: %q", report.Verdict, left)
+	}
+}
