@@ -17,7 +17,9 @@ func (f *fields) reserveRequest() {
 // toBody moves a setting under request.body, as OpenCode 2 does when it reads the old form.
 func (f *fields) toBody(e *tree.Entry) {
 	f.reserveRequest()
-	f.p.noteBody(f.file.At(e.Pos))
+	if !slices.Contains(samplingKeys, e.Key) {
+		f.p.noteBody(f.file.At(e.Pos))
+	}
 	if e.Key == "disabled" || e.Key == "system" {
 		f.p.note(golden.SeverityWarning, f.file.At(e.Pos), "ignored-setting",
 			"OpenCode 1 did not know "+e.Key+", so it goes under request.body and still has no effect", "move it back up if you want it to apply")
@@ -76,7 +78,25 @@ func (f *fields) requestEntry() *tree.Entry {
 func (p *plan) noteBody(at model.Source) {
 	if !p.hasCode("request-body") {
 		p.note(golden.SeverityAdvice, at, "request-body",
-			"temperature, top_p, options and unknown agent settings now stand under request.body, which OpenCode 2 does not send to the model",
-			"set what you need on a model variant")
+			"options and unknown agent settings now stand under request.body, which OpenCode 2 does not send to the model",
+			variantRemedy("…"))
 	}
+}
+
+// samplingKeys are the settings of an agent that OpenCode 1 sent to the model, and OpenCode 2 does not.
+var samplingKeys = []string{"temperature", "top_p"}
+
+// noteSampling reports each such setting, also in a file that needs no rewriting.
+func (p *plan) noteSampling(st *start) {
+	for _, part := range st.reading.Parts {
+		for _, key := range samplingKeys {
+			if e := part.Node.Entry(key); e != nil && part.File.Scope == st.scope {
+				p.note(golden.SeverityWarning, part.File.At(e.Pos), "unsent-setting", "OpenCode 2 ignores "+key+" here", variantRemedy(`"`+key+`": …`))
+			}
+		}
+	}
+}
+
+func variantRemedy(body string) string {
+	return `add {"id": "NAME", "body": {` + body + `}} to providers.PROVIDER.models.MODEL.variants, and give the agent model: PROVIDER/MODEL#NAME`
 }

@@ -29,6 +29,9 @@ func (rep *reporter) noteOutcome(changed bool) {
 	}
 	for _, st := range rep.proofs {
 		rep.noteSources(st, changed)
+		if changed {
+			rep.noteSampling(st.start)
+		}
 	}
 	for _, script := range rep.setup.Scripts {
 		rep.noteScript(script)

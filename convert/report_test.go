@@ -45,3 +45,16 @@ func TestReportNamesARuleThatIsLeftOut(t *testing.T) {
 		t.Errorf("no warning about line 2: %+v", findings)
 	}
 }
+
+func TestReportNamesEachTemperatureThatIsNoLongerSent(t *testing.T) {
+	p := translated(t, "{\"agent\": {\n\"a\": {\"temperature\": 0.1, \"permission\": \"ask\"},\n\"b\": {\"top_p\": 0.5}}}", Options{})
+	var lines []int
+	for _, f := range report(p, repair(p)).Report.Findings {
+		if f.Code == "unsent-setting" && f.Severity == golden.SeverityWarning {
+			lines = append(lines, f.Line)
+		}
+	}
+	if !slices.Equal(lines, []int{2, 3}) {
+		t.Errorf("warnings at lines %v", lines)
+	}
+}

@@ -144,7 +144,7 @@ func (l *linter) agentFile(f *setup.File) {
 			p.Cause = "OpenCode 2.2 ignores this key, and for it OpenCode 2.1 reads the agent without its permissions"
 			p.Remedy = "delete " + e.Key
 			if e.Key == "temperature" || e.Key == "top_p" || e.Key == "options" {
-				p.Remedy += ", and set it on a variant of the model: OpenCode 2 does not send an agent's own"
+				p.Remedy += ", and put it in the body of a variant of the model: OpenCode 2 does not send an agent's own"
 			}
 			l.problem(foreignKey, p)
 		case e.Key == "color" && !v2.ValidColor(e.Value.Text):

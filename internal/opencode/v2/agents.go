@@ -130,7 +130,7 @@ func (r *Reader) mention(id string, n *tree.Node, e *tree.Entry, native bool) (M
 	for _, key := range foreign {
 		if e := n.Entry(key); e != nil {
 			r.Ignored = append(r.Ignored, model.Problem{
-				Source: r.File.At(e.Pos), Code: "mixed-formats", Agent: id, Remedy: "write the whole agent in one version's form",
+				Source: r.File.At(e.Pos), Code: "mixed-formats", Agent: id, Remedy: "write the whole agent in one version's form, with the rules of both",
 				Cause: "the agent mixes both versions' forms, so OpenCode 2 ignores its " + key,
 			})
 		}
