@@ -26,11 +26,15 @@ func (l *linter) checkProtections() {
 	if i >= 0 {
 		at = l.files[i].At(l.files[i].Root.Entry("permissions").Pos)
 	}
+	command := "permshift migrate --repair"
+	if dir := l.setup.Label(); dir != "." {
+		command += " " + dir
+	}
 	for _, added := range result.Report.Added {
 		if !slices.Contains(notProtections, added.Code) {
 			l.report(missingProtection, at, note{
 				message: "this setup lacks the rules to " + added.Purpose + " (" + added.Code + ")",
-				fix:     "run permshift migrate --repair", part: added.Code,
+				fix:     "run " + command, part: added.Code,
 			})
 		}
 	}

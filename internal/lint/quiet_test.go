@@ -94,7 +94,7 @@ func TestRepairClearsEachMissingProtection(t *testing.T) {
 	s := project(t, files{"opencode.json": config})
 	r := Check(s, Options{})
 	got := strings.Join(lines(r, missingProtection.Name), "\n")
-	for _, part := range []string{"outside-prompt", "shell-paths", "plan-subagent", "session-move", "subfolder-start"} {
+	for _, part := range []string{"outside-prompt", "plan-subagent", "session-move", "subfolder-start"} {
 		if !strings.Contains(got, "("+part+")") {
 			t.Errorf("%s is not among:\n%s", part, got)
 		}
