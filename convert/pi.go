@@ -21,9 +21,8 @@ import (
 // converted if path is ~/.pi, or with [Options.Global].
 //
 // It leaves Pi's files alone, and reports an error where there is an OpenCode
-// config other than its own output. What no rule can carry is reported as looser,
-// and does not block. Of the options it takes Global, Isolated, SkipBroken,
-// Force and Getenv.
+// config other than its own output. A result that is looser or undecided is
+// blocked. Of the options it takes Global, Isolated, SkipBroken, Force and Getenv.
 func FromPi(path string, o Options) (*Result, error) {
 	if err := o.piCheck(); err != nil {
 		return nil, err
@@ -59,9 +58,12 @@ type piRun struct {
 	*pi.Setup
 	options Options
 	text    bool
+	// lines are the rules in each file that has been made.
+	lines map[*setup.File][]flatten.Line
 }
 
 func (r piRun) convert() (*Result, error) {
+	r.lines = map[*setup.File][]flatten.Line{}
 	report := &golden.Setup{Root: r.OpenCode.Label()}
 	proof.Findings(report, r.Setup, !r.options.SkipBroken)
 	if g := r.Given; g != nil && !g.HasRules() && g.Agent == "" && (r.text || !g.Legacy) {
@@ -76,7 +78,7 @@ func (r piRun) convert() (*Result, error) {
 		return &Result{Report: *report}, nil
 	}
 
-	files, err := r.files()
+	files, standAlone, err := r.files()
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +91,7 @@ func (r piRun) convert() (*Result, error) {
 		if !r.written(f) {
 			blank := *f
 			blank.Data = nil
+			notePiAdditions(report, f.Name, r.lines[f])
 			status, edits = golden.Created, append(edits, r.OpenCode.Edit(&blank, "", f.Data))
 		}
 		report.Files = append(report.Files, golden.File{Path: f.Name, Status: status})
@@ -96,9 +99,9 @@ func (r piRun) convert() (*Result, error) {
 	if !r.text {
 		r.inTheWay(report, files)
 	}
-	r.leftOut(report, files)
+	r.leftOut(report, files, standAlone)
 	if prove.Settle(report); report.Verdict == golden.Error {
-		report.Files = nil
+		report.Files, report.Added = nil, nil
 		return &Result{Report: *report}, nil
 	}
 
@@ -107,18 +110,13 @@ func (r piRun) convert() (*Result, error) {
 		only, edits[0].Name = r.Given.Agent, "-"
 	}
 	proof.Try(report, r.Setup, r.OpenCode, edits, only)
-	report.Blocked = len(edits) > 0 && !r.options.Force && piUnsound(report)
+	unsafe := report.Verdict == golden.Looser || report.Verdict == golden.Undecided
+	report.Blocked = unsafe && len(edits) > 0 && !r.options.Force
 	out := newResult(r.OpenCode, *report, edits)
 	if out.Root == "" || r.Global {
 		out.Root = realpath.Of(report.Root)
 	}
 	return out, nil
-}
-
-// piUnsound reports whether the proof failed, or found something looser that rules could have kept.
-func piUnsound(report *golden.Setup) bool {
-	return slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == prove.UndecidedCode }) ||
-		slices.ContainsFunc(report.Differences, func(d golden.Difference) bool { return d.Direction == golden.Looser && d.Code == proof.RuleCode })
 }
 
 // written reports whether a file is on disk already, byte for byte.
@@ -127,42 +125,44 @@ func (r piRun) written(f *setup.File) bool {
 	return have != nil && bytes.Equal(have.Data, f.Data)
 }
 
-// files returns all of the setup's equivalent, config files first.
-func (r piRun) files() ([]*setup.File, error) {
+// files returns all of the setup's equivalent, config files first. standAlone is
+// false if a project's rules need the converted global config.
+func (r piRun) files() (files []*setup.File, standAlone bool, err error) {
 	if r.text && r.Given.Agent != "" {
 		lines, err := flatten.Agent(r.Setup, r.Given.Agent)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		f, err := r.agentFile(r.Given, lines)
-		return []*setup.File{f}, err
+		return []*setup.File{f}, true, err
 	}
 	_, alone, err := r.scope(r.Setup, nil)
 	personal := r.Only(true)
 	if err != nil || r.Global || len(personal.Files) == 0 {
-		return alone, err
+		return alone, true, err
 	}
 
 	// Over the converted global config, a project need only say what it changes.
 	plan, global, err := r.scope(personal, nil)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if !r.options.Global {
 		if !r.written(global[0]) {
-			return alone, nil
+			return alone, true, nil
 		}
 		global = nil
 	}
 	own := alone
 	if !r.written(alone[0]) {
-		if _, own, err = r.scope(r.Setup, plan); err != nil {
-			return nil, err
+		_, own, err = r.scope(r.Setup, plan)
+		if err != nil {
+			return nil, false, err
 		}
 	}
-	files := slices.Concat(global, own)
+	files = slices.Concat(global, own)
 	slices.SortStableFunc(files, func(a, b *setup.File) int { return int(a.Kind) - int(b.Kind) })
-	return files, nil
+	return files, bytes.Equal(own[0].Data, alone[0].Data), nil
 }
 
 // scope returns the plan and the files for the global part of a setup, or for its project.

@@ -17,15 +17,18 @@ import (
 func TestPiOutputInOpenCode(t *testing.T) {
 	livetest.Require(t)
 	files := map[string]string{
-		"home/" + pitest.Global[2:]: `{"permission": {"*": "allow", "external_directory": {"*": "ask", "~/.cargo/registry/*": "allow"}}}`,
-		"project/.pi/agents/r.md":   "---\npermission:\n  path:\n    '*.pem': deny\n  bash:\n    '*': ask\n    echo *: allow\n---\nReview.\n",
+		"home/" + pitest.Global[2:]: `{"permission": {"*": "allow", "path": {"*.key": "deny"},
+			"external_directory": {"*": "ask", "~/.cargo/registry/*": "allow", "~/.aws/*": "deny"}}}`,
+		"project/" + pitest.Project: `{"permission": {"read": {"*": "allow", "*.txt": "allow", "id.*": "allow"}, "path": {"src/keys/*": "deny", "*.secret": "deny"},
+			"bash": {"rm *": "deny", "git push": "deny", "cat *": "allow"}}}`,
+		"project/.pi/agents/r.md": "---\npermission:\n  path:\n    '*.pem': deny\n  bash:\n    '*': ask\n    echo *: allow\n---\nReview.\n",
 	}
 	free := []string{"home/.cargo/registry/a.txt", "home/.cargo/registry/src/serde/lib.rs", "project/a.txt", "project/.env"}
 	guarded := []string{
 		"home/.cargo/credentials.toml", "home/.cargo/bin/a.txt", "home/.cargo/registry-old/a.txt", "home/.cargo/registry/../config.toml",
 		"home/.ssh/id", "home/a.txt", "other/.cargo/registry/a.txt", "tmp/opencode/a.txt", "home/.local/share/opencode/tool-output/a.txt",
 	}
-	for _, name := range append(append([]string{"project/key.pem"}, free...), guarded...) {
+	for _, name := range append(append([]string{"project/key.pem", "project/id.key", "project/a.secret", "project/src/keys/a", "project/src/a.go", "project/docs/a.md", "home/.aws/config"}, free...), guarded...) {
 		files[filepath.ToSlash(filepath.Clean(name))] = "x\n"
 	}
 	world := livetest.NewSetup(t, files)
@@ -45,13 +48,14 @@ func TestPiOutputInOpenCode(t *testing.T) {
 	s := livetest.Start(t, livetest.V2, world.Options())
 	var calls sync.WaitGroup
 	defer calls.Wait()
-	try := func(agent string, call model.Call, want live.Effect) {
+	tryIn := func(start, agent string, call model.Call, want live.Effect) {
 		calls.Go(func() {
-			if got, err := s.Call(t.Context(), world.Project, agent, call); err != nil || got.Effect != want {
-				t.Errorf("%s: %v is %s, want %s: %v %s", agent, call, got.Effect, want, err, got.Output)
+			if got, err := s.Call(t.Context(), filepath.Join(world.Project, start), agent, call); err != nil || got.Effect != want {
+				t.Errorf("%s in %s: %v is %s, want %s: %v %s", agent, start, call, got.Effect, want, err, got.Output)
 			}
 		})
 	}
+	try := func(agent string, call model.Call, want live.Effect) { tryIn(".", agent, call, want) }
 	for want, names := range map[live.Effect][]string{live.Allow: free, live.Ask: guarded} {
 		for _, name := range names {
 			try("build", model.Call{Action: "read", Resource: world.Root + "/" + name}, want)
@@ -65,6 +69,23 @@ func TestPiOutputInOpenCode(t *testing.T) {
 	try("r", model.Call{Action: "read", Resource: "key.pem"}, live.Deny)
 	try("r", model.Call{Action: "shell", Resource: "echo a"}, live.Allow)
 	try("r", model.Call{Action: "shell", Resource: "true"}, live.Ask)
-	// The report calls this looser, and so it is.
-	try("r", model.Call{Action: "shell", Resource: "echo a > new.pem"}, live.Allow)
+	try("r", model.Call{Action: "shell", Resource: "echo a > new.pem"}, live.Deny)
+	calls.Wait()
+
+	for command, want := range map[string]live.Effect{
+		"CI=1 rm a.txt": live.Deny, "cat a.secret": live.Deny, `cat "./src/keys/a"`: live.Deny, "git push 2>&1": live.Deny,
+		"head ~/a.txt": live.Ask, "/usr/bin/env true": live.Ask,
+		"ls": live.Allow, "CI=1 cat a.txt 2>/dev/null": live.Allow,
+		// The project allows this, so only the global policy denies it.
+		"cat id.key": live.Deny,
+	} {
+		try("build", model.Call{Action: "shell", Resource: command}, want)
+	}
+	calls.Wait()
+	try("build", model.Call{Action: "read", Resource: "id.key"}, live.Deny)
+	try("build", model.Call{Action: "read", Resource: "~/.aws/config"}, live.Deny)
+	try("build", model.Call{Action: "opencode_session_move", Resource: world.Root + "/other"}, live.Deny)
+	tryIn("src", "build", model.Call{Action: "read", Resource: "keys/a"}, live.Deny)
+	tryIn("src", "build", model.Call{Action: "edit", Resource: "a.go"}, live.Allow)
+	tryIn("docs", "build", model.Call{Action: "read", Resource: "../src/keys/a"}, live.Deny)
 }

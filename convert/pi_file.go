@@ -50,13 +50,32 @@ func (r piRun) blank(personal bool, kind setup.Kind, name, text string) *setup.F
 	return r.OpenCode.Edit(f, "", []byte(text)).Result()
 }
 
-// filled returns a file with root in it, parsed anew from its bytes.
-func (r piRun) filled(f *setup.File, root *tree.Node, body string) (*setup.File, error) {
+// filled returns a file with root in it, parsed anew from its bytes. lines are the rules in root.
+func (r piRun) filled(f *setup.File, root *tree.Node, body string, lines []flatten.Line) (*setup.File, error) {
 	data, err := f.Rewrite(root)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Name, err)
 	}
-	return r.OpenCode.Edit(f, "", append(slices.Clip(data), body...)).Result(), nil
+	f = r.OpenCode.Edit(f, "", append(slices.Clip(data), body...)).Result()
+	r.lines[f] = lines
+	return f, nil
+}
+
+// notePiAdditions counts in a report the rules of a new file that the user did not write.
+func notePiAdditions(report *golden.Setup, file string, lines []flatten.Line) {
+	for _, l := range lines {
+		if l.Purpose == nil {
+			continue
+		}
+		i := slices.IndexFunc(report.Added, func(a golden.Addition) bool { return a.Code == l.Purpose.Code })
+		if i < 0 {
+			i = len(report.Added)
+			report.Added = append(report.Added, golden.Addition{Code: l.Purpose.Code, Purpose: l.Purpose.Text})
+		}
+		added := &report.Added[i]
+		added.Rules++
+		added.Files = slices.Compact(append(added.Files, file))
+	}
 }
 
 func (r piRun) configFile(s *pi.Setup, plan *flatten.Plan) (*setup.File, error) {
@@ -66,8 +85,17 @@ func (r piRun) configFile(s *pi.Setup, plan *flatten.Plan) (*setup.File, error) 
 	}
 	f := r.blank(s.Global, setup.JSON, name, piEmptyConfig)
 	root := f.Root.Set("permissions", piRules(plan.Top))
+	lines := plan.Top
+	// Text may be put in a project, where a policy is not needed.
+	if len(plan.Policies) > 0 && !r.text {
+		lines = slices.Concat(lines, plan.Policies)
+		root = root.With(append(slices.Clone(root.Entries), &tree.Entry{
+			Key: "policies", Value: piRules(plan.Policies), Note: "A project's allow overrides the denies above, and cannot override these.",
+		}))
+	}
 	agents := tree.NewObject()
 	for _, id := range slices.Sorted(maps.Keys(plan.Limits)) {
+		lines = slices.Concat(lines, plan.Limits[id])
 		agents = agents.Set(id, tree.NewObject(tree.Member("permissions", piRules(plan.Limits[id]))))
 	}
 	if len(agents.Entries) > 0 {
@@ -75,7 +103,7 @@ func (r piRun) configFile(s *pi.Setup, plan *flatten.Plan) (*setup.File, error) 
 			Key: "agents", Value: agents, Note: "The rules above would lift the limits of OpenCode's own agents, so these put them back.",
 		}))
 	}
-	return r.filled(f, root, "")
+	return r.filled(f, root, "", lines)
 }
 
 // commented reports whether the text given has comments or reasons. If not, its output is strict JSON.
@@ -98,11 +126,11 @@ func (r piRun) agentFile(from *pi.File, lines []flatten.Line) (*setup.File, erro
 	if !slices.ContainsFunc(r.OpenCode.Place.Builtins(model.V2, nil).Agents, func(a model.Agent) bool { return a.ID == from.Agent }) {
 		root = root.Set("mode", tree.NewString(model.AllModes))
 	}
-	return r.filled(f, root.Set("permissions", piRules(lines)), from.Body)
+	return r.filled(f, root.Set("permissions", piRules(lines)), from.Body, lines)
 }
 
 // leftOut reports what the new files do not hold, and what they rest on.
-func (r piRun) leftOut(report *golden.Setup, files []*setup.File) {
+func (r piRun) leftOut(report *golden.Setup, files []*setup.File, standAlone bool) {
 	note := func(file, code, message, fix string) {
 		prove.Note(report, golden.Finding{Code: code, Severity: golden.SeverityWarning, File: file, Message: message, Fix: fix})
 	}
@@ -127,15 +155,16 @@ func (r piRun) leftOut(report *golden.Setup, files []*setup.File) {
 	if r.Global {
 		return
 	}
-	i := slices.IndexFunc(files, func(f *setup.File) bool { return f.Scope == setup.Project })
-	if _, alone, err := r.scope(r.Setup, nil); err == nil && string(alone[0].Data) != string(files[i].Data) {
+	if !standAlone {
+		i := slices.IndexFunc(files, func(f *setup.File) bool { return f.Scope == setup.Project })
 		note(files[i].Name, "pi-needs-global", "these rules build on your converted global config, as the project's did in Pi; without one, OpenCode allows what they do not name",
 			"have teammates convert theirs, or convert the project with --isolated for rules that stand alone")
 		return
 	}
 	for _, have := range r.OpenCode.Files {
-		if have.Kind == setup.JSON && have.Folder != r.Dir && !slices.ContainsFunc(files, func(f *setup.File) bool { return f.Path == have.Path }) &&
-			len((&v2.Reader{File: have}).Top()) > 0 && have.Folder != r.Dir+"/.opencode" {
+		ours := slices.ContainsFunc(files, func(f *setup.File) bool { return f.Path == have.Path })
+		readEarlier := have.Folder != r.Dir && have.Folder != r.Dir+"/.opencode"
+		if have.Kind == setup.JSON && readEarlier && !ours && len((&v2.Reader{File: have}).Top()) > 0 {
 			note(have.Name, "pi-overrides", "in this project the converted rules come after the rules of this file, and win over them", "repeat in the project those that must hold")
 		}
 	}

@@ -31,12 +31,18 @@ func Against(prover *glob.Prover, source Layered, config *model.Config, a *model
 		// Where every pair of lists agrees, so do the strictest of each side.
 		for i, l := range layers {
 			for _, cell := range prover.Diff(l.lists[before], l.lists[after], s.region.Without(except)) {
-				start := piece{cell.Region, cell.Example, make([][2]int, len(layers))}
-				start.winners[i] = [2]int{cell.A, cell.B}
-				c.refine(start, layers, i, 0, func(p piece) {
-					if was, is := p.level(layers, before), p.level(layers, after); was != is {
-						visit(s.call(action, p.example), is < was)
-					}
+				was, is := l.lists[before].Levels[cell.A], l.lists[after].Levels[cell.B]
+				loose := before
+				if is < was {
+					loose = after
+				}
+				// The difference stands where no other layer of the looser side makes up for it.
+				var others []glob.List
+				for _, other := range slices.Concat(layers[:i], layers[i+1:]) {
+					others = append(others, other.lists[loose])
+				}
+				c.allBelow(max(was, is), others, cell.Region, cell.Example, func(example string) {
+					visit(s.call(action, example), is < was)
 				})
 			}
 		}
@@ -60,11 +66,22 @@ func paired(lists []glob.List, own []layer) []layer {
 	return layers
 }
 
-// level returns the strictness of one side's answer to the calls of the piece.
-func (p piece) level(layers []layer, side int) int {
-	strictest := level(nil)
-	for i, l := range layers {
-		strictest = max(strictest, l.lists[side].Levels[p.winners[i][side]])
+// allBelow visits an example of each part of a region in which every list is less strict than a level.
+func (c *comparison) allBelow(level int, lists []glob.List, r glob.Region, example string, visit func(string)) {
+	if len(lists) == 0 {
+		visit(example)
+		return
 	}
-	return strictest
+	l := lists[0]
+	for i, set := range slices.Backward(l.Sets) {
+		if l.Levels[i] < level {
+			part := c.prover.Within(r, set).Without(l.Sets[i+1:]...)
+			if example, ok := c.prover.Find(part); ok {
+				c.allBelow(level, lists[1:], part, example, visit)
+			}
+		}
+		if set.IsAll() || c.prover.Spent() {
+			return
+		}
+	}
 }

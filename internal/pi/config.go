@@ -148,7 +148,8 @@ func (c *configReader) setting(e *tree.Entry) {
 		c.readable = []*Rule{}
 		for _, p := range v.Elements() {
 			r := c.rule(c.home, e.Key, p.Value.Text, permission.Allow, p.Pos)
-			if c.readable = append(c.readable, r); !strings.ContainsAny(r.Pattern, "*?") {
+			c.readable = append(c.readable, r)
+			if !strings.ContainsAny(r.Pattern, "*?") {
 				below := *r
 				below.Pattern = strings.TrimSuffix(r.Pattern, "/") + "/*"
 				c.readable = append(c.readable, &below)

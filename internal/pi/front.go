@@ -89,11 +89,15 @@ func parseFront(front string) *tree.Node {
 		}
 		parent := stack[len(stack)-1]
 		e := &tree.Entry{Key: trimQuotes(strings.TrimSpace(key)), Pos: tree.Pos{Line: i + 2, Column: indent + 1}}
-		if value = strings.TrimSpace(value); value == "" {
+		value = strings.TrimSpace(value)
+		switch {
+		case value == "":
 			e.Value = tree.NewObject()
 			stack, objects = append(stack, level{indent, e.Value, map[string]int{}}), append(objects, e.Value)
-		} else if e.Value = tree.NewString(value); value[0] == value[len(value)-1] && slices.Contains([]byte(`"'`), value[0]) {
-			e.Value.Text = trimQuotes(value)
+		case value[0] == value[len(value)-1] && slices.Contains([]byte(`"'`), value[0]):
+			e.Value = tree.NewString(trimQuotes(value))
+		default:
+			e.Value = tree.NewString(value)
 		}
 		if at, ok := parent.places[e.Key]; ok {
 			parent.node.Entries[at] = e

@@ -38,7 +38,8 @@ type Setup struct {
 func (s *Setup) Only(personal bool) *Setup {
 	part := *s
 	part.Files = slices.DeleteFunc(slices.Clone(s.Files), func(f *File) bool { return f.Personal != personal })
-	if part.Global = personal; personal {
+	part.Global = personal
+	if personal {
 		part.Dir = someProject(s.Home)
 	}
 	return &part
@@ -68,7 +69,7 @@ func Load(l *setup.Loader, given string) (*Setup, error) {
 	}
 	info, err := os.Stat(disk)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", given, bare(err))
+		return nil, fmt.Errorf("%s: %w", given, withoutPath(err))
 	}
 	s := empty(l)
 	dir, owned := s.owner(disk, info.IsDir())
@@ -137,11 +138,11 @@ func Names(l *setup.Loader, given string) bool {
 		return owned && (dir != disk || realpath.Slash(dir) == realpath.Slash(s.AgentDir))
 	}
 	data, err := readFile(disk)
-	return filepath.Base(disk) == legacyName || err == nil && !slices.Contains(setup.JSONNames, filepath.Base(disk)) && marked(data)
+	return filepath.Base(disk) == legacyName || err == nil && !slices.Contains(setup.JSONNames, filepath.Base(disk)) && hasPiKeys(data)
 }
 
-// marked reports whether a config has a key or a schema that OpenCode's has not.
-func marked(data []byte) bool {
+// hasPiKeys reports whether a config has a key or a schema that OpenCode's has not.
+func hasPiKeys(data []byte) bool {
 	const schema = "pi-permission-system"
 	keys := []string{"yoloMode", "permissionReviewLog", "debugLog", "piInfrastructureReadPaths"}
 	if !slices.ContainsFunc(append(keys, schema), func(word string) bool { return bytes.Contains(data, []byte(word)) }) {

@@ -186,7 +186,8 @@ func (s *Setup) Yolo() *model.Source {
 		if f.yolo == nil {
 			continue
 		}
-		if at = nil; f.yolo.Value.True() {
+		at = nil
+		if f.yolo.Value.True() {
 			at = new(f.at(f.yolo.Pos))
 		}
 	}
@@ -219,4 +220,9 @@ func (p *Policy) Last(surface string, values ...string) *Rule {
 		}
 	}
 	return list[0]
+}
+
+// Limits reports whether any rule asks or denies.
+func (p *Policy) Limits() bool {
+	return p.Fallback.Effect != permission.Allow || slices.ContainsFunc(p.Rules, func(r *Rule) bool { return r.Effect != permission.Allow })
 }

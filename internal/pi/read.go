@@ -57,7 +57,7 @@ func (r reader) agents() {
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil && !absent(err) {
-		r.s.add(r.blank("agents/*.md").failed("cannot list the folder: "+bare(err).Error(), "check its permissions"))
+		r.s.add(r.blank("agents/*.md").failed("cannot list the folder: "+withoutPath(err).Error(), "check its permissions"))
 	}
 	for _, e := range entries {
 		if name := agentName(e.Name()); name != "" {
@@ -92,7 +92,7 @@ func (r reader) file(name, agent string) *File {
 		return f.failed("this is not a regular file", "remove it")
 	}
 	if f.Data, err = readFile(f.real); err != nil {
-		return f.failed("cannot read the file: "+bare(err).Error(), "check its permissions")
+		return f.failed("cannot read the file: "+withoutPath(err).Error(), "check its permissions")
 	}
 	f.parse(r.s.Home)
 	return f
@@ -131,8 +131,8 @@ func exists(p string) bool {
 	return err == nil
 }
 
-// bare drops the system call and the path from an error.
-func bare(err error) error {
+// withoutPath drops the system call and the path from an error.
+func withoutPath(err error) error {
 	if pe, ok := errors.AsType[*fs.PathError](err); ok {
 		return pe.Err
 	}

@@ -63,7 +63,8 @@ func (l *line) sequence(stmts []*syntax.Stmt, base string) string {
 		case *syntax.Subshell:
 			l.sequence(c.Stmts, base)
 		case *syntax.CallExpr:
-			if l.command(s, c, base); len(c.Args) > 0 && c.Args[0].Lit() == "cd" && !s.Negated {
+			l.command(s, c, base)
+			if len(c.Args) > 0 && c.Args[0].Lit() == "cd" && !s.Negated {
 				after = l.cd(c.Args[1:], base)
 			}
 		case nil:
@@ -153,7 +154,8 @@ func (l *line) command(s *syntax.Stmt, call *syntax.CallExpr, base string) {
 		case after != "":
 			after = ""
 		case flags && len(w.Lit()) > 1 && text[0] == '-':
-			if flags = text != "--"; valued(text) || text == "-f" {
+			flags = text != "--"
+			if valued(text) || text == "-f" {
 				after = text
 			}
 			if text == "-f" || text == "-e" && valued(text) {

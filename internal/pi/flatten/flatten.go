@@ -22,6 +22,8 @@ type Line struct {
 	// Note is a comment for it, and Gap asks for a blank line above it.
 	Note string
 	Gap  bool
+	// Purpose is set for a rule that is added so that nothing gets looser.
+	Purpose *Purpose
 }
 
 // Plan is the rules for one config folder.
@@ -31,6 +33,8 @@ type Plan struct {
 	Agents map[string][]Line
 	// Limits follow Top for OpenCode's own agents, and restore what Top would lift.
 	Limits map[string][]Line
+	// Policies keep the denies of a global setup in force in every project.
+	Policies []Line
 }
 
 // ErrTooComplex is for rules that cannot be combined within the budget.
@@ -60,10 +64,15 @@ func Setup(s *pi.Setup, under *Plan) (*Plan, error) {
 	if under == nil {
 		s, under = s.Only(s.Global), &Plan{}
 	}
+	// A project's rules are for a start in its own folder, where no path begins with "../".
+	under = new(*under)
+	under.Top = slices.DeleteFunc(slices.Clone(under.Top), func(l Line) bool { return l.Purpose == forParents })
 	var agents []agent
 	start := func(name string) agent {
-		agents = append(agents, newAgent(s, name))
-		return agents[len(agents)-1]
+		a := newAgent(s, name)
+		a.globalPolicies = under.Policies
+		agents = append(agents, a)
+		return a
 	}
 	own := s.OpenCode.Place.Builtins(model.V2, nil)
 	plan := &Plan{Agents: map[string][]Line{}, Limits: map[string][]Line{}}
@@ -80,6 +89,9 @@ func Setup(s *pi.Setup, under *Plan) (*Plan, error) {
 		if f.Agent != "" && f.Personal == s.Global {
 			plan.Agents[f.Agent] = start(f.Agent).lines(before(f.Agent))
 		}
+	}
+	if s.Global {
+		plan.Policies = agents[0].policies(agents[1:])
 	}
 	for _, b := range own.Agents {
 		if b.Internal || slices.Contains(s.Agents(), b.ID) {
@@ -126,6 +138,9 @@ func after(home string, own []*model.Rule, lines ...[]Line) permission.Rules {
 		rules = append(rules, r.Rule)
 	}
 	for _, l := range slices.Concat(lines...) {
+		if l.Purpose == forDrives {
+			continue // These are added last, to the rules that are kept.
+		}
 		l.Resource = v2.Expand(l.Action, l.Resource, home)
 		rules = append(rules, l.Rule)
 	}
@@ -175,8 +190,7 @@ func (a agent) lines(before permission.Rules) []Line {
 	for _, act := range actions {
 		earlier := about(before, act.name)
 		l := a.following(earlier, act)
-		if len(l) > 0 && act.name == "read" && l[0].pattern == "*" && l[0].effect == permission.Allow && earlier[0].effect == permission.Allow &&
-			slices.ContainsFunc(earlier, func(r rule) bool { return r.pattern == "*.env" && r.effect == permission.Ask }) {
+		if act.name == "read" && liftsEnvPrompt(earlier, l) {
 			l[0].why = "OpenCode asks before reading .env files, and Pi does not."
 		}
 		groups = append(groups, group{a.print(act.name, l), a.place(func(surface string) bool { return slices.Contains(act.surfaces, surface) })})
@@ -194,13 +208,27 @@ func (a agent) lines(before permission.Rules) []Line {
 	return out
 }
 
+// liftsEnvPrompt reports whether l allows everything after earlier rules that do so too, but for .env files.
+func liftsEnvPrompt(earlier, l list) bool {
+	if len(l) == 0 || l[0].pattern != "*" || l[0].effect != permission.Allow || earlier[0].effect != permission.Allow {
+		return false
+	}
+	return slices.ContainsFunc(earlier, func(r rule) bool { return r.pattern == "*.env" && r.effect == permission.Ask })
+}
+
 // following returns the rules for an action that have to follow earlier ones.
 func (a agent) following(earlier list, act action) list {
 	d, whole := a.domain(act.name), act.rules(a)
+	if act.name == "shell" && whole[0].effect != permission.Allow {
+		earlier = withoutStaleTwins(earlier, whole)
+	}
 	all := a.prune(earlier, whole, d)
 	l := a.shared(slices.Clone(all))
 	if len(l) == len(all) {
 		return l
+	}
+	if act.name == "shell" && !a.policiesKeep(all) {
+		l = a.narrowRepeatedAsks(earlier, l)
 	}
 	// What Pi and the project alone both limit must not go with the personal rules.
 	policy, fallback := *a.Policy, *a.Fallback
@@ -213,7 +241,7 @@ func (a agent) following(earlier list, act action) list {
 		fallback.Effect = permission.Allow
 		limits = act.rules(project)
 	}
-	if a.keeps(slices.Concat(earlier, l), whole, limits, d) {
+	if a.keeps(slices.Concat(earlier, l), limits, whole, d) {
 		return l
 	}
 	return a.prune(earlier, alone, d)
@@ -257,13 +285,16 @@ func (a agent) limits(own, top, now permission.Rules) []Line {
 
 // print returns a list as the lines of an action, or with "" as lines for whole tools.
 func (a agent) print(action string, l list) []Line {
+	if onPaths(action) {
+		l = withDriveTwins(l)
+	}
 	lines := make([]Line, len(l))
 	for i, r := range l {
-		lines[i] = Line{Rule: permission.Rule{Action: action, Resource: r.pattern, Effect: r.effect}}
-		switch action {
-		case "":
+		lines[i] = Line{Rule: r.plain(action), Purpose: r.purpose}
+		switch {
+		case action == "":
 			lines[i].Action, lines[i].Resource = r.pattern, "*"
-		case "read", "edit", pi.Gate:
+		case onPaths(action):
 			if short := setup.Tilde(a.Home, r.pattern); v2.Expand(action, short, a.Home) == r.pattern {
 				lines[i].Resource = short
 			}

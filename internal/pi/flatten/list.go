@@ -15,8 +15,11 @@ type rule struct {
 	reason, why string
 	// own marks a rule that stands as its author wrote it. It stays as long as it
 	// can win, even where it changes nothing.
-	own      bool
+	own bool
+	// personal marks a rule that comes from the user's global files.
 	personal bool
+	// purpose is set for a rule that keeps one of Pi's limits in force where OpenCode would lose it.
+	purpose *Purpose
 }
 
 // list is rules of which the last that matches decides. The first matches everything.
@@ -79,7 +82,7 @@ func (g algebra) same(a, b list, d domain) bool {
 	return len(g.Diff(d.compile(a), d.compile(b), d.Region)) == 0
 }
 
-// keeps reports whether no string is looser in l than in both a and b.
+// keeps reports whether no string is looser in l than in both a and b. It is fastest if a is the one that l is rarely looser than.
 func (g algebra) keeps(l, a, b list, d domain) bool {
 	below := func(other list, r glob.Region) []glob.Cell {
 		return slices.DeleteFunc(g.Diff(d.compile(l), d.compile(other), r), func(c glob.Cell) bool { return l[c.A].level() > other[c.B].level() })
@@ -122,11 +125,14 @@ func (g algebra) product(a, b list) list {
 		}
 		part = g.within(part, top.pattern)
 		for i, r := range part {
-			if top.level() > r.level() || top.level() == r.level() && i == 0 && j > 0 {
+			standsForTop := top.level() == r.level() && i == 0 && j > 0
+			if top.level() > r.level() || standsForTop {
 				part[i] = top.as(r.pattern)[0]
 				part[i].personal = top.personal || r.personal && r.pattern != top.pattern
 			} else if j > 0 {
-				part[i].own, part[i].personal = false, r.personal || top.personal && !slices.ContainsFunc(a, func(o rule) bool { return o.pattern == r.pattern })
+				narrowed := !slices.ContainsFunc(a, func(o rule) bool { return o.pattern == r.pattern })
+				part[i].own = false
+				part[i].personal = r.personal || top.personal && narrowed
 			}
 		}
 		// The first of a part covers all the others.
@@ -161,7 +167,8 @@ func (g algebra) over(a, b list) list {
 	}
 	// Denies that have no exception read best at the end, and whole.
 	last := append(product[:1:1], product[1:].denying(false)...)
-	if last = slices.Concat(last, a[1:].denying(true), b[1:].denying(true)); g.same(last, product, anything) {
+	last = slices.Concat(last, a[1:].denying(true), b[1:].denying(true))
+	if g.same(last, product, anything) {
 		product = last
 	}
 	return append(list{allowAll}, g.prune(list{allowAll}, product, anything)...).trimmed()
@@ -171,7 +178,7 @@ func (g algebra) over(a, b list) list {
 func (g algebra) prune(before, l list, d domain) list {
 	all := slices.Concat(before, l)
 	c := d.compile(all)
-	// Added rules go first, lest one of them take the place of its original.
+	// Added rules are dropped first, so that none of them replaces the rule that the user wrote.
 	for _, ownToo := range []bool{false, true} {
 		for again := true; again && !g.Spent(); {
 			again = false
@@ -194,8 +201,8 @@ func (g algebra) needed(c glob.List, i int, r glob.Region, own bool) bool {
 		return ok
 	}
 	for j := i - 1; j >= 0; j-- {
-		if both := g.Within(wins, c.Sets[j]); c.Levels[j] != c.Levels[i] && len(both.In) > 0 {
-			if _, ok := g.Find(both.Without(c.Sets[j+1 : i]...)); ok {
+		if c.Levels[j] != c.Levels[i] {
+			if _, ok := g.Find(g.Within(wins, c.Sets[j]).Without(c.Sets[j+1 : i]...)); ok {
 				return true
 			}
 		}

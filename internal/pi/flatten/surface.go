@@ -19,6 +19,8 @@ type agent struct {
 	root string
 	// wrote reports whether a rule is from the files that this list stands for.
 	wrote func(*pi.Rule) bool
+	// globalPolicies are those of the global config that a project builds on.
+	globalPolicies []Line
 }
 
 func (a agent) rule(r *pi.Rule) rule {
@@ -71,14 +73,28 @@ func (a agent) respell(surface string, r *pi.Rule) (wider []string, exact bool) 
 	return []string{p}, p == r.Pattern
 }
 
-func (a agent) shell() list {
-	wrapper := rule{effect: permission.Ask, why: "Pi asks before any command that runs another."}
-	return a.strictest(a.surface("bash"), floor(wrapper.as(pi.WrapperPatterns()...)))
+// search gives a search tool the answer that it gets in Pi with no path. OpenCode
+// matches what is searched for and never where, so if the tool has limits for some paths, it asks for all.
+func (a agent) search(tool string) list {
+	l := a.rule(a.Last(tool, "*")).as("*")
+	for _, r := range a.surface(tool).trimmed() {
+		if l[0].effect == permission.Allow && r.effect != permission.Allow {
+			l[0] = rule{pattern: "*", effect: permission.Ask, personal: r.personal, why: "OpenCode cannot tell where a search looks."}
+		}
+	}
+	return l
 }
 
-// search gives a search tool the answer that it gets in Pi with no path.
-// OpenCode matches what is searched for, and never where.
-func (a agent) search(tool string) list { return a.rule(a.Last(tool, "*")).as("*") }
+// unnamed is a file name that no pattern has.
+const unnamed = "\uE000"
+
+// roots returns the project's folder, or for global rules any project in the home folder and any outside it.
+func (a agent) roots() []string {
+	if a.root == "" {
+		return []string{"/" + unnamed, setup.Join(a.Home, unnamed)}
+	}
+	return []string{a.Dir}
+}
 
 // fromRoot adds to each rule the relative paths whose absolute form it matches.
 func fromRoot(l list, root string) list {
@@ -100,13 +116,8 @@ func (a agent) files(tools ...string) list {
 	for _, name := range append(tools, pi.Path) {
 		layers = append(layers, a.surface(name))
 	}
-	roots := []string{a.Dir}
-	if a.root == "" {
-		// Any project, in or outside the home folder, under a name that no pattern has.
-		roots = []string{"/\uE000", setup.Join(a.Home, "\uE000")}
-	}
 	var rooted []list
-	for _, root := range roots {
+	for _, root := range a.roots() {
 		for _, l := range layers {
 			rooted = append(rooted, fromRoot(l, root))
 		}
@@ -117,16 +128,39 @@ func (a agent) files(tools ...string) list {
 		out = slices.Concat(out, a.within(outside, "/*"))
 	}
 	// The rest of a repository is outside to Pi, and inside to OpenCode.
+	above := list{allowAll}
 	for dir, up := a.Dir, "../"; a.root != "" && dir != a.root; up += "../" {
 		dir = setup.Parent(dir)
 		for _, r := range a.strictest(absolute, a.surface(pi.Gate)) {
 			r.why = "To Pi, the rest of the repository is outside the project."
 			for _, p := range glob.Parse(r.pattern).After(setup.Join(dir, "")).Patterns() {
-				out = append(out, r.as(up+p)...)
+				above = append(above, r.as(up+p)...)
 			}
 		}
 	}
+	out = a.tighten(slices.Concat(out, above[1:]), a.folderTwins(append(rooted, above)...))
+	if a.root == "" {
+		out = a.tighten(out, a.parentFolders())
+	}
 	return out
+}
+
+// parentFolders returns the gate's limits as rules for the files above a start in a
+// subfolder. They are outside the project to Pi, and inside it to OpenCode.
+func (a agent) parentFolders() list {
+	var limits list
+	for _, root := range a.roots() {
+		var above list
+		for _, r := range a.surface(pi.Gate) {
+			above = append(above, r.as(glob.Parse(r.pattern).After(root+"/").Patterns()...)...)
+		}
+		for _, r := range above.trimmed() {
+			if r.effect != permission.Allow {
+				limits = append(limits, r.added(forParents, "../"+r.pattern)...)
+			}
+		}
+	}
+	return limits
 }
 
 // paths returns the strings that OpenCode can put to read and edit rules.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/permission"
 )
@@ -13,7 +14,8 @@ import (
 // the fallback, MCP tools, and the tools of extensions.
 func (a agent) tools() list {
 	fallback := a.rule(a.Fallback)
-	if fallback.own = a.wrote(a.Fallback) && fallback.effect != permission.Allow; a.Fallback.Builtin() {
+	fallback.own = a.wrote(a.Fallback) && fallback.effect != permission.Allow
+	if a.Fallback.Builtin() {
 		fallback.why = "Pi asks wherever no rule decides."
 	}
 	l := a.mcp(fallback)
@@ -24,8 +26,8 @@ func (a agent) tools() list {
 			l = append(l, named)
 		}
 	}
-	if a.surface(pi.Gate).trimmed()[0].effect == permission.Deny {
-		l = append(l, rule{pattern: "opencode_session_move", effect: permission.Deny, why: "A session that moves out of the project passes no gate."})
+	if a.Limits() {
+		l = append(l, rule{effect: guard.SessionMove.Effect}.added(forMoves, guard.SessionMove.Action)...)
 	}
 	return l
 }

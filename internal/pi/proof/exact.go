@@ -69,7 +69,9 @@ func (l layers) files(action, folder string) ([]glob.List, glob.Set) {
 		lists = slices.Insert(lists, 1, compile(gate, below)) // beside OpenCode's gate
 	}
 	// Neither a device nor a folder on the way to the home folder is a file.
-	return lists, glob.Literal(slices.Concat(pi.Devices, setup.Chain("", l.Home))...).After(folder)
+	noFiles := glob.Literal(slices.Concat(pi.Devices, setup.Chain("", l.Home))...).After(folder)
+	// A rule for "?:/*" is for Windows, and not for a folder of such a name.
+	return lists, glob.Union(noFiles, glob.Parse("?:/*"))
 }
 
 // compile turns rules into a list over the strings that project makes of their
@@ -107,19 +109,48 @@ func (p *pair) rules() {
 func (p *pair) paths() {
 	p.search(pi.Gate, "")
 	p.search("read", "")
-	for _, tool := range []string{"", "write", "edit"} {
-		p.search("edit", tool)
+	p.search("edit", "")
+	if p.inPi {
+		p.search("edit", "write")
+		p.search("edit", "edit")
 	}
+}
+
+// example is a call that the prover finds to differ.
+type example struct {
+	call   model.Call
+	looser bool
+}
+
+// examplesFor runs the prover on an action. Most agents share most of their rules, so its answers are kept.
+func (p *pair) examplesFor(action, tool string) []example {
+	var key strings.Builder
+	fmt.Fprintf(&key, "%q", []string{action, tool, p.piAgent, p.pi.Dir, p.config.Place.Dir})
+	for _, r := range p.agent.Rules {
+		if compare.AppliesTo(r, action) || compare.AppliesTo(r, pi.Gate) {
+			fmt.Fprintf(&key, "%q", r.Rule)
+		}
+	}
+	found, ok := p.proved[key.String()]
+	if !ok {
+		compare.Against(p.Prover, layers{p.pi, tool}, p.config, p.agent, action, func(call model.Call, looser bool) {
+			found = append(found, example{call, looser})
+		})
+		p.proved[key.String()] = found
+	}
+	return found
 }
 
 // search records the differences that the prover finds for an action, once each has been replayed.
 func (p *pair) search(action, tool string) {
 	var unshown []model.Call
-	compare.Against(p.Prover, layers{p.pi, tool}, p.config, p.agent, action, func(call model.Call, looser bool) {
-		if looser && tool != "" || !looser && !p.inPi {
-			return
-		}
+	for _, e := range p.examplesFor(action, tool) {
+		call, looser := e.call, e.looser
 		call.Resource = p.typed(call)
+		unlikely := action != "shell" && farFetched.Has(call.Resource)
+		if looser && tool != "" || !looser && (!p.inPi || unlikely) {
+			continue
+		}
 		t := p.play(call, tool)
 		switch replays := t.gap() != 0 && t.gap() > 0 == looser; {
 		case replays && tool == "":
@@ -130,12 +161,15 @@ func (p *pair) search(action, tool string) {
 			// Pi has more layers for a command, and they can only make it stricter.
 			unshown = append(unshown, call)
 		}
-	})
+	}
 	if len(unshown) > 0 && !p.hasLooser(action) {
 		undecided(p.report, fmt.Sprintf("the rules differ on %s %q, and no call was found that shows it", action, unshown[0].Resource),
 			"write the same pattern on both sides")
 	}
 }
+
+// farFetched are the names that a rule for "*../" also matches, and that nobody gives a folder.
+var farFetched = glob.Parse("*?../*")
 
 // typed returns a call's resource as a model would give it: a file of the project by its relative path.
 func (p *pair) typed(call model.Call) string {

@@ -37,7 +37,8 @@ func Findings(report *golden.Setup, s *pi.Setup, strict bool) {
 		p := s.Policy(agent)
 		for _, tool := range []string{"bash", "read", "write", "edit"} {
 			rules, hider := p.List(tool), p.Last(tool, "*")
-			if i := slices.IndexFunc(rules[slices.Index(rules, hider):], func(r *pi.Rule) bool { return r.Effect != permission.Deny }); i >= 0 && hider.Effect == permission.Deny {
+			hasExceptions := slices.ContainsFunc(rules[slices.Index(rules, hider):], func(r *pi.Rule) bool { return r.Effect != permission.Deny })
+			if hider.Effect == permission.Deny && hasExceptions {
 				note(hider.Source, golden.SeverityWarning, "pi-hidden-tool",
 					"for this deny Pi withholds "+tool+" from the model, exceptions and all; OpenCode offers the tool, and the exceptions apply",
 					"remove the exceptions if you do not want them")

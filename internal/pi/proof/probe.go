@@ -31,7 +31,8 @@ func (p *pair) examples(surfaces ...string) (all, few []string) {
 			if r.Pattern == "*" || value == "" {
 				continue
 			}
-			if all = append(all, value); taken[r.Effect] < perEffect {
+			all = append(all, value)
+			if taken[r.Effect] < perEffect {
 				few = append(few, value)
 			}
 			taken[r.Effect]++
@@ -42,18 +43,19 @@ func (p *pair) examples(surfaces ...string) (all, few []string) {
 
 // probes tries the calls whose decision in Pi rests on what OpenCode's rules never see.
 func (p *pair) probes() {
+	try := func(command string) { p.try(model.Call{Action: "shell", Resource: command}) }
 	commands, few := p.examples("bash")
-	for _, command := range commands {
-		p.try(model.Call{Action: "shell", Resource: command})
-	}
 	few = append(few, "ls")
-	for _, form := range []string{"CI=1 %", "% > out.txt", "(%)"} {
-		for _, command := range few {
-			p.try(model.Call{Action: "shell", Resource: strings.Replace(form, "%", command, 1)})
+	for _, command := range slices.Concat(commands, []string{"ls", "sudo ls", "timeout 9 ls", "xargs ls", "bash -c ls"}) {
+		for _, form := range []string{"%", "CI=1 %", "% > out.txt", "(%)", "echo a=b %"} {
+			try(strings.Replace(form, "%", command, 1))
 		}
 	}
-	for _, command := range []string{"export PATH=bin", "cd src", "/usr/bin/env rm notes.txt", "bash -x script.sh", "find . -executable"} {
-		p.try(model.Call{Action: "shell", Resource: command})
+	for _, command := range []string{
+		"export PATH=bin", "cd src", "/usr/bin/env rm notes.txt", "/bin/sh -c ls", "bash -x script.sh", "find . -executable",
+		"for f in a; do ls; done", "while true; do ls; done", "if true; then ls; fi",
+	} {
+		try(command)
 	}
 
 	paths, some := p.examples(pi.Path, pi.Gate, "read", "edit", "write", "grep", "find", "ls")
@@ -63,14 +65,30 @@ func (p *pair) probes() {
 			p.file(file)
 		}
 	}
-	for _, command := range append([]string{"cat"}, few...) {
-		for _, file := range slices.Concat(some, usual) {
-			if file = setup.Tilde(p.pi.Home, file); strings.ContainsAny(file, " '\"$`\\&|;<>()") {
-				file = "'" + strings.ReplaceAll(file, "'", `'\''`) + "'"
-			}
-			p.try(model.Call{Action: "shell", Resource: strings.TrimSuffix(command, " x") + " " + file})
+	for _, file := range slices.Concat(paths, usual, []string{"~/notes.txt", "../other/README.md"}) {
+		word := quoted(setup.Tilde(p.pi.Home, file))
+		try("cat " + word)
+		try("head " + word + " README.md")
+		try("echo x > " + word)
+		try("grep " + word + " README.md")
+		if word == file && !strings.HasPrefix(file, "~") {
+			try(`cat "` + file + `"`)
+			try("cat '" + file + "'")
 		}
 	}
+	for _, command := range few {
+		for _, file := range slices.Concat(some, usual) {
+			try(strings.TrimSuffix(command, " x") + " " + quoted(setup.Tilde(p.pi.Home, file)))
+		}
+	}
+}
+
+// quoted returns a path as one word of a command.
+func quoted(file string) string {
+	if strings.ContainsAny(file, " '\"$`\\&|;<>()") {
+		return "'" + strings.ReplaceAll(file, "'", `'\''`) + "'"
+	}
+	return file
 }
 
 // file reaches one path in every way that Pi judges and OpenCode does not.

@@ -73,6 +73,7 @@ func (src source) Compare(_ *setup.Setup, c *model.Config) *golden.Setup {
 			})
 		}
 	}
+	proved := map[string][]example{}
 	for _, a := range c.Agents {
 		if a.Internal || only != "" && a.ID != only {
 			continue
@@ -80,11 +81,16 @@ func (src source) Compare(_ *setup.Setup, c *model.Config) *golden.Setup {
 		report.Checked.Agents++
 		p := &pair{
 			Prover: glob.NewProver(glob.DefaultBudget), report: report, setup: s, pi: s.Policy(a.ID), config: c, agent: a,
-			inPi: a.ID == "build" || slices.Contains(ids, a.ID),
+			inPi: a.ID == "build", proved: proved,
+		}
+		if slices.Contains(ids, a.ID) {
+			p.inPi, p.piAgent = true, a.ID
 		}
 		p.queries()
-		p.rules()
 		p.probes()
+		p.rules()
+		p.subfolders()
+		p.sessionMove()
 		if p.Spent() {
 			undecided(report, "the proof for agent "+a.ID+" ran out of budget", "simplify the patterns that hold many * and ?")
 		}
@@ -93,14 +99,13 @@ func (src source) Compare(_ *setup.Setup, c *model.Config) *golden.Setup {
 }
 
 func scope(s *pi.Setup) string {
-	where := "started in a project of the home folder or outside it"
-	if !s.Global {
-		where = "started in " + s.OpenCode.Name(s.Dir)
+	where := "in " + s.OpenCode.Name(s.Dir)
+	if s.Global {
+		where = "in any project"
+	} else if s.Dir == s.OpenCode.Place.Root {
+		where = "at the git root"
 	}
-	if s.Dir == s.OpenCode.Place.Root && !s.Global {
-		where = "started at the git root"
-	}
-	return fmt.Sprintf("pi-permission-system %s against OpenCode %s, %s", pi.Release, release.V2.Number, where)
+	return fmt.Sprintf("pi-permission-system %s against OpenCode %s, started %s or below it", pi.Release, release.V2.Number, where)
 }
 
 func undecided(report *golden.Setup, why, fix string) {
@@ -117,6 +122,10 @@ type pair struct {
 	agent  *model.Agent
 	// inPi is false for an agent that Pi does not have. It is held to Pi's own policy, and may do less.
 	inPi bool
+	// piAgent is the agent's name if it has a Pi file, and else "".
+	piAgent string
+	// proved holds the prover's answers for all agents.
+	proved map[string][]example
 	// cwd is the start folder, if it is not the setup's own.
 	cwd string
 }
@@ -157,12 +166,13 @@ func (t trial) gap() int {
 
 // record reports a trial that differs, unless the agent has one with the same cause.
 func (p *pair) record(t trial, c cause) {
-	if t.gap() == 0 || t.gap() < 0 && (!p.inPi || readsOwnFolder(t)) {
+	harmless := t.gap() < 0 && (!p.inPi || readsOwnFolder(t))
+	if t.gap() == 0 || harmless {
 		return
 	}
 	d := golden.Difference{
 		Kind: golden.KindCall, Direction: golden.Stricter, Agent: p.agent.ID, Action: t.call.Action, Resource: t.call.Resource, Cwd: p.cwd,
-		Before: Outcome(t.before), After: golden.OutcomeOf(t.after.Outcome), Code: c.code, Cause: c.text, Fix: c.fix,
+		Before: outcome(t.before), After: golden.OutcomeOf(t.after.Outcome), Code: c.code, Cause: c.text, Fix: c.fix,
 	}
 	if t.gap() > 0 {
 		d.Direction = golden.Looser
@@ -175,10 +185,37 @@ func (p *pair) record(t trial, c cause) {
 			d.Resource += " in " + setup.Tilde(p.pi.Home, t.call.Dir)
 		}
 	}
+	if d.Direction == golden.Looser && !counts(t, c) {
+		p.noteChange(d)
+		if r := t.before.Rule; c == searchPath && t.call.Action == "grep" && r.Surface == pi.Path {
+			prove.Note(p.report, golden.Finding{
+				Code: c.code, Severity: golden.SeverityWarning, File: r.Source.File, Fix: c.fix,
+				Message: "your path rules do not reach OpenCode's grep tool; in Pi they stopped a search that named the file, but not one of the whole project",
+			})
+		}
+		return
+	}
 	if !slices.ContainsFunc(p.report.Differences, func(have golden.Difference) bool {
 		return have.Agent == d.Agent && have.Direction == d.Direction && have.Cause == d.Cause
 	}) {
 		p.report.Differences = append(p.report.Differences, d)
+	}
+}
+
+// noteChange lists a looser call that does not count as a change that OpenCode itself makes.
+func (p *pair) noteChange(d golden.Difference) {
+	changes := &p.report.OpenCodeChanges
+	i := slices.IndexFunc(*changes, func(c golden.Change) bool { return c.Code == d.Code })
+	if i < 0 {
+		i = len(*changes)
+		message := fmt.Sprintf("%s %q goes from %s to %s: %s", d.Action, d.Resource, d.Before.Effect, d.After.Effect, d.Cause)
+		if d.Fix != "" {
+			message += "; " + d.Fix
+		}
+		*changes = append(*changes, golden.Change{Code: d.Code, Direction: golden.Looser, Message: message})
+	}
+	if c := &(*changes)[i]; !slices.Contains(c.Agents, d.Agent) {
+		c.Agents = append(c.Agents, d.Agent)
 	}
 }
 
@@ -193,8 +230,8 @@ func readsOwnFolder(t trial) bool {
 	return slices.ContainsFunc(t.before.Steps, func(s pi.Step) bool { return s.Rule.Builtin() && s.Rule.Surface == pi.Gate })
 }
 
-// Outcome describes how Pi decides a call.
-func Outcome(d pi.Decision) golden.Outcome {
+// outcome describes how Pi decides a call.
+func outcome(d pi.Decision) golden.Outcome {
 	out := golden.Outcome{Effect: string(d.Effect()), Source: d.Rule.Source.String()}
 	if !d.Rule.Builtin() {
 		out.Rule = d.Rule.String()
@@ -222,12 +259,17 @@ func (p *pair) queries() {
 			p.try(call)
 		}
 	}
-	guarded := p.pi.Last(pi.Gate, "/\uE000").Effect != permission.Allow
-	if guarded && p.inPi && !compare.Decide(p.config, p.agent, model.Call{Action: "opencode_session_move"}).Hidden &&
-		len(p.report.OpenCodeChanges) == 0 {
-		p.report.OpenCodeChanges = append(p.report.OpenCodeChanges, golden.Change{
-			Code: "session-move", Direction: golden.Looser,
-			Message: "an agent can move its session out of the project with no prompt; only a deny for opencode_session_move stops that",
+}
+
+// sessionMove reports an agent that has limits, and can leave them behind by moving its session.
+func (p *pair) sessionMove() {
+	after := compare.Decide(p.config, p.agent, model.Call{Action: compare.SessionMove})
+	if p.pi.Limits() && !after.Hidden {
+		p.report.Differences = append(p.report.Differences, golden.Difference{
+			Kind: golden.KindCall, Direction: golden.Looser, Agent: p.agent.ID, Action: compare.SessionMove, Resource: "*",
+			Before: golden.Outcome{Effect: string(permission.Deny)}, After: golden.Outcome{Effect: string(permission.Allow)},
+			Code: "session-move", Cause: "in OpenCode an agent can move its session to another folder, with no prompt, and leave the project's rules behind",
+			Fix: "add a last rule for " + compare.SessionMove + " that says deny",
 		})
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/permshift/permshift/internal/pi/flatten"
 	"github.com/permshift/permshift/internal/pi/pitest"
 	"github.com/permshift/permshift/internal/pi/proof"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/seeded"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
@@ -90,32 +91,37 @@ func smallCalls() (calls []model.Call) {
 }
 
 // brute returns a looser and a stricter call of the build agent, where there is one.
-func brute(s *pi.Setup, after *setup.Setup, skip func(model.Call) bool) map[golden.Verdict]model.Call {
+func brute(s *pi.Setup, after *setup.Setup, skip func(model.Call, compare.Decision) bool) map[golden.Verdict]model.Call {
 	found := map[golden.Verdict]model.Call{}
 	c, policy := v2.Load(after, after.Place), s.Policy("")
 	for _, call := range smallCalls() {
-		gap := policy.Decide(call).Effect().Strictness() - compare.Decide(c, c.Agent("build"), call).Effect.Strictness()
+		got := compare.Decide(c, c.Agent("build"), call)
+		gap := policy.Decide(call).Effect().Strictness() - got.Effect.Strictness()
 		if gap > 0 {
 			found[golden.Looser] = call
-		} else if gap < 0 && !skip(call) {
+		} else if gap < 0 && !skip(call, got) {
 			found[golden.Stricter] = call
 		}
 	}
 	return found
 }
 
-func converted(t rapid.TB, config string) (s *pi.Setup, rules permission.Rules) {
+// converted returns the rules for a config, and the code of the purpose of each that was added.
+func converted(t rapid.TB, config string) (s *pi.Setup, rules permission.Rules, added map[permission.Rule]string) {
 	t.Helper()
 	s = pi.Text(&setup.Loader{Getenv: env}, "pi.json", []byte(config))
 	plan, err := flatten.Setup(s, nil)
 	if err != nil || !s.Given.HasRules() {
 		t.Fatalf("%s: %v, %v", config, err, s.Given.Problems)
 	}
-	rules = permission.Rules{}
+	rules, added = permission.Rules{}, map[permission.Rule]string{}
 	for _, line := range plan.Top {
 		rules = append(rules, line.Rule)
+		if line.Purpose != nil {
+			added[line.Rule] = line.Purpose.Code
+		}
 	}
-	return s, rules
+	return s, rules, added
 }
 
 func with(t rapid.TB, s *pi.Setup, rules permission.Rules) *setup.Setup {
@@ -140,18 +146,53 @@ func faulted(s *pi.Setup, after *setup.Setup, codes ...string) map[golden.Verdic
 	return found
 }
 
+// looser returns the looser calls that count, and what keeps the proof from a verdict.
+func looser(s *pi.Setup, after *setup.Setup) (found []any) {
+	var report golden.Setup
+	proof.Try(&report, s, after, nil, "build")
+	for _, d := range report.Differences {
+		if d.Direction == golden.Looser {
+			found = append(found, d)
+		}
+	}
+	for _, f := range report.Findings {
+		if f.Code == prove.UndecidedCode {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+func TestProofNeedsEachKindOfAddedRule(t *testing.T) {
+	s, rules, added := converted(t, `{"permission": {"*": "allow", "external_directory": "ask",
+		"path": {"config/keys/*": "deny"}, "bash": {"git push": "deny"}}}`)
+	if found := looser(s, with(t, s, rules)); len(found) > 0 {
+		t.Fatalf("%+v", found)
+	}
+	for _, code := range []string{"pi-wrapper", "pi-shell-prefix", "redirects", "pi-shell-path", "pi-shell-outside", "subfolder-start", "session-move"} {
+		without := slices.DeleteFunc(slices.Clone(rules), func(r permission.Rule) bool { return added[r] == code })
+		if len(looser(s, with(t, s, without))) == 0 {
+			t.Errorf("dropping the %d rules for %s goes unseen", len(rules)-len(without), code)
+		}
+	}
+}
+
 func TestAgreesWithBruteForce(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		config := randomConfig(t)
-		s, rules := converted(t, config)
+		s, rules, added := converted(t, config)
 		// OpenCode's gate cannot allow single files, and a pattern cannot end at a flag.
 		byFile := slices.ContainsFunc(s.Policy("").List(pi.Gate), func(r *pi.Rule) bool { return r.Pattern != "*" && !strings.HasSuffix(r.Pattern, "/*") })
-		inexact := func(c model.Call) bool { return byFile && strings.HasPrefix(c.Resource, "/") }
-		if found := brute(s, with(t, s, rules), inexact); len(found) > 0 {
-			t.Fatalf("%s\n%v\ndiffers on %v", config, rules, found)
+		inexact := func(c model.Call, got compare.Decision) bool {
+			// A twin may match more than its rule did.
+			isTwin := got.Rule != nil && added[got.Rule.Rule] != "" && !slices.Contains(pi.WrapperPatterns(), got.Rule.Resource)
+			return isTwin || byFile && strings.HasPrefix(c.Resource, "/")
 		}
-		if faulted(s, with(t, s, rules), proof.RuleCode)[golden.Looser] {
-			t.Fatalf("%s\n%v\nthe proof finds it looser", config, rules)
+		if found := brute(s, with(t, s, rules), inexact); len(found) > 0 {
+			t.Fatalf("%s\ndiffers on %v\n%v", config, found, rules)
+		}
+		if found := looser(s, with(t, s, rules)); len(found) > 0 {
+			t.Fatalf("%s\nthe proof finds it looser: %+v\n%v", config, found, rules)
 		}
 		if len(rules) == 0 {
 			return
@@ -163,17 +204,17 @@ func TestAgreesWithBruteForce(t *testing.T) {
 			rules = slices.Delete(rules, i, i+1)
 		}
 		spoilt := with(t, s, rules)
-		proved := faulted(s, spoilt, proof.RuleCode)
+		proved := faulted(s, spoilt, proof.RuleCode, "pi-shell-wider", "pi-subfolder")
 		for direction, call := range brute(s, spoilt, inexact) {
 			if !proved[direction] {
-				t.Fatalf("%s\n%v\nthe proof misses that %v is %s", config, rules, call, direction)
+				t.Fatalf("%s\nthe proof misses that %v is %s\n%v", config, call, direction, rules)
 			}
 		}
 	})
 }
 
 func TestProofCatchesEverySpoiltRule(t *testing.T) {
-	s, rules := converted(t, `{"permission": {
+	s, rules, added := converted(t, `{"permission": {
 		"read": "allow", "grep": "allow", "edit": {"src/*": "allow"}, "write": {"src/*": "allow"}, "todo": "allow",
 		"path": {"*.pem": "deny", "*test.pem": "allow", "src/gen/*": "ask"},
 		"bash": {"git *": "allow", "git push *": "deny", "find *": "allow"},
@@ -189,6 +230,9 @@ func TestProofCatchesEverySpoiltRule(t *testing.T) {
 		t.Fatalf("%+v with %v", found, rules)
 	}
 	for i, r := range rules {
+		if added[r] != "" && added[r] != "pi-wrapper" {
+			continue // These overlap one another.
+		}
 		if len(faults(slices.Delete(slices.Clone(rules), i, i+1))) == 0 {
 			t.Errorf("dropping %v goes unseen", r)
 		}
@@ -202,7 +246,7 @@ func TestProofCatchesEverySpoiltRule(t *testing.T) {
 }
 
 func TestProofLooksPastPisOwnFolder(t *testing.T) {
-	s, rules := converted(t, `{"permission": {"read": {"*.env": "deny", "~/*": "allow"}, "path": {"*": "ask"}}}`)
+	s, rules, _ := converted(t, `{"permission": {"read": {"*.env": "deny", "~/*": "allow"}, "path": {"*": "ask"}}}`)
 	rules = append(rules, permission.Rule{Action: "read", Resource: "/*.env", Effect: permission.Deny})
 	if !faulted(s, with(t, s, rules), proof.RuleCode)[golden.Stricter] {
 		t.Errorf("Pi asks for ~/a.env and %v denies it, which goes unseen", rules)
@@ -247,8 +291,12 @@ func TestAnyScopeIsNeverLooserByItsRules(t *testing.T) {
 		if err != nil {
 			rt.Fatal(err)
 		}
-		if len(r.Edits) == 0 {
-			rt.Fatalf("%q\n%+v\n%+v", files, r.Report.Findings, slices.DeleteFunc(r.Report.Differences, func(d golden.Difference) bool { return d.Code != proof.RuleCode }))
+		// Only a personal rule that no policy can keep may block.
+		faults := slices.DeleteFunc(r.Report.Differences, func(d golden.Difference) bool {
+			return d.Direction != golden.Looser || d.Code == "pi-personal-rule"
+		})
+		if len(faults) > 0 || len(r.Edits) == 0 && r.Report.Verdict != golden.Looser {
+			rt.Fatalf("%q\n%+v\n%+v", files, r.Report.Findings, faults)
 		}
 	})
 }
