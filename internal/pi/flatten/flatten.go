@@ -236,12 +236,15 @@ func (a agent) following(earlier list, act action) list {
 	project := a
 	project.Policy, policy.Fallback, fallback.Personal = &policy, &fallback, false
 	alone := act.rules(project)
-	limits := alone
 	if a.Fallback.Personal {
 		fallback.Effect = permission.Allow
-		limits = act.rules(project)
 	}
-	if a.keeps(slices.Concat(earlier, l), limits, whole, d) {
+	// The shell's added rules overlap so widely that they would always seem to be lost.
+	limits := act.rules
+	if act.name == "shell" {
+		limits = agent.commands
+	}
+	if a.keeps(slices.Concat(earlier, l), limits(project), limits(a), d) {
 		return l
 	}
 	return a.prune(earlier, alone, d)

@@ -20,6 +20,8 @@ type rule struct {
 	personal bool
 	// purpose is set for a rule that keeps one of Pi's limits in force where OpenCode would lose it.
 	purpose *Purpose
+	// raised marks a deny that stands in for an ask.
+	raised bool
 }
 
 // list is rules of which the last that matches decides. The first matches everything.
@@ -82,12 +84,31 @@ func (g algebra) same(a, b list, d domain) bool {
 	return len(g.Diff(d.compile(a), d.compile(b), d.Region)) == 0
 }
 
-// keeps reports whether no string is looser in l than in both a and b. It is fastest if a is the one that l is rarely looser than.
+// keeps reports whether no string is looser in l than in both a and b.
 func (g algebra) keeps(l, a, b list, d domain) bool {
-	below := func(other list, r glob.Region) []glob.Cell {
-		return slices.DeleteFunc(g.Diff(d.compile(l), d.compile(other), r), func(c glob.Cell) bool { return l[c.A].level() > other[c.B].level() })
+	compiled, other := d.compile(l), d.compile(b)
+	return !slices.ContainsFunc(g.looser(compiled, d.compile(a), d.Region), func(r glob.Region) bool {
+		return len(g.looser(compiled, other, r)) > 0
+	})
+}
+
+// looser returns the parts of a region in which l is looser than other.
+func (g algebra) looser(l, other glob.List, r glob.Region) []glob.Region {
+	var parts []glob.Region
+	for _, limit := range g.Split(other, r) {
+		for i, set := range slices.Backward(l.Sets) {
+			if l.Levels[i] < other.Levels[limit.Rule] {
+				part := g.Within(limit.Region, set).Without(l.Sets[i+1:]...)
+				if _, found := g.Find(part); found {
+					parts = append(parts, part)
+				}
+			}
+			if set.IsAll() {
+				break
+			}
+		}
 	}
-	return !slices.ContainsFunc(below(a, d.Region), func(c glob.Cell) bool { return len(below(b, c.Region)) > 0 })
+	return parts
 }
 
 // within returns the rules of l, each cut down to what pattern matches.

@@ -52,23 +52,39 @@ func (a agent) sharedDenies(others []agent, rules func(agent) list) list {
 		if r.effect != permission.Deny {
 			r.effect = permission.Allow
 		}
-		if r.purpose != forParents {
+		if r.purpose != forParents && !r.raised {
 			r.own = false
 			l = append(l, r)
 		}
 	}
 	for _, other := range others {
-		theirs := anything.compile(rules(other))
-		for !a.Spent() {
-			cells := a.Diff(anything.compile(l), theirs, glob.Everything)
-			lifted := slices.IndexFunc(cells, func(c glob.Cell) bool { return l[c.A].effect == permission.Deny })
-			if lifted < 0 {
-				break
+		theirs := rules(other).trimmed()
+		// From the end, as to drop a deny can make an earlier one decide.
+		for i := len(l) - 1; i > 0; i-- {
+			if l[i].effect == permission.Deny && !a.deniesAll(theirs, l[i:]) {
+				l = slices.Delete(l, i, i+1)
 			}
-			l = slices.Delete(l, cells[lifted].A, cells[lifted].A+1)
 		}
 	}
 	return a.prune(l[:1], l[1:], anything)
+}
+
+// deniesAll reports whether l denies every string that the first of the rules matches and none of the later ones does.
+func (g algebra) deniesAll(l, rules list) bool {
+	sets, compiled := anything.compile(rules).Sets, anything.compile(l)
+	decided := glob.Region{In: sets[0], Not: sets[1:]}
+	for i, r := range slices.Backward(l) {
+		if r.pattern == rules[0].pattern && r.effect == permission.Deny {
+			break
+		}
+		if r.effect == permission.Deny {
+			continue
+		}
+		if _, found := g.Find(g.Within(decided, compiled.Sets[i]).Without(compiled.Sets[i+1:]...)); found {
+			return false
+		}
+	}
+	return true
 }
 
 // onPaths reports whether an action's resources are paths.

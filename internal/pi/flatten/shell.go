@@ -11,17 +11,35 @@ import (
 	"github.com/permshift/permshift/permission"
 )
 
+// commands returns the rules for commands as Pi sees them.
+func (a agent) commands() list {
+	ask := rule{effect: permission.Ask}
+	return a.strictest(a.surface("bash"), floor(ask.added(forWrappers, pi.WrapperPatterns()...))).trimmed()
+}
+
 // shell returns the rules for commands. Pi parses a command, and OpenCode matches
 // its text, so each of Pi's limits gets rules for the usual ways to spell it.
 func (a agent) shell() list {
 	ask := rule{effect: permission.Ask}
-	l := a.strictest(a.surface("bash"), floor(ask.added(forWrappers, pi.WrapperPatterns()...))).trimmed()
+	l := a.commands()
 	winning := append(l[:1:1], a.prune(l[:1], l[1:], anything)...)
-	return a.tighten(l, slices.Concat(
+	limits := slices.Concat(
 		ifUnnamed(winning, ask.added(forWrappers, "/bin/*", "/usr/bin/*")),
 		prefixTwins(winning), redirectTwins(winning), a.outsideArguments(), a.pathArguments(),
-	))
+	)
+	// Under a deny for everything, each ask has to be written once for every allow. A deny is written once.
+	if l[0].effect == permission.Deny && len(winning.denying(false))*len(limits.denying(false)) > maxNarrowedAsks {
+		for i, r := range limits {
+			if r.effect == permission.Ask {
+				limits[i].effect, limits[i].raised = permission.Deny, true
+			}
+		}
+	}
+	return a.tighten(l, limits)
 }
+
+// maxNarrowedAsks is about as many added rules as someone would read through.
+const maxNarrowedAsks = 60
 
 // allowsAnyCommand reports whether a rule looser than level matches commands whatever their first word.
 func allowsAnyCommand(l list, level int) bool {

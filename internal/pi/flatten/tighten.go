@@ -70,7 +70,7 @@ func (g algebra) deniesLast(l list) list {
 }
 
 func (r rule) sameKind(other rule) bool {
-	return r.effect == other.effect && r.purpose == other.purpose && r.personal == other.personal
+	return r.effect == other.effect && r.purpose == other.purpose && r.personal == other.personal && r.raised == other.raised
 }
 
 // insertLimits is tighten for limits of one kind.
