@@ -38,6 +38,9 @@ func (p *plan) attribute(st proved, d compare.Difference) origin {
 // what a file above it gets back from OpenCode 1, such as the guard.
 func (p *plan) restoredAbove(st *start, d compare.Difference) bool {
 	is := p.written(d.After.Own)
+	if d.Looser && d.Before.Own != nil && !d.Before.Own.Builtin() {
+		return false
+	}
 	return st.reading.Native && is != nil && !st.owns(is.block.draft.file) && (is.from == nil || is.purpose == forSameDecisions && d.Before.Own.Builtin())
 }
 

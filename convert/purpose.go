@@ -36,6 +36,8 @@ var (
 		"Reference and skill folders were open in OpenCode 1."}
 	forNearest = &purpose{"nearest-outside", "keep paths outside the project as closed as they were",
 		"Nearest to OpenCode 1: OpenCode 2 cannot name a path relative to the project's folder."}
+	forNoLooser = &purpose{"no-looser", "keep the remaining calls from getting looser, where only a stricter rule can",
+		"Stricter than OpenCode 1 for some calls, so that others do not get looser."}
 	forSameDecisions = &purpose{"same-decisions", "decide as OpenCode 1 did where OpenCode 2 orders rules differently",
 		"Added to decide as OpenCode 1 did."}
 )
@@ -43,5 +45,5 @@ var (
 // purposes are in the order of the report.
 var purposes = []*purpose{
 	forOutside, forShellPaths, forPlan, forSessionMove, forWorktrees, forSubfolders, forRedirects, forWindows,
-	forPolicies, forServers, forDepth, forMCPResources, forOutput, forNamedFolders, forNearest, forSameDecisions,
+	forPolicies, forServers, forDepth, forMCPResources, forOutput, forNamedFolders, forNearest, forNoLooser, forSameDecisions,
 }

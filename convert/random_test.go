@@ -15,19 +15,20 @@ type generator struct {
 }
 
 var (
-	commandPatterns = []string{"*", "git *", "git push *", "git*", "rm *", "* --force", "npm test", "~/bin/x *", "7"}
+	commandPatterns = []string{"*", "git *", "git push *", "git*", "rm *", "* --force", "npm test", "~/bin/x *", "7", "cat *"}
 	filePatterns    = []string{
 		"*", "*.env", "src/*", "src/*.go", "**/secrets/*", ".*", "../*", "../other/*", "~/.ssh/*", "/etc/*", "*.md", "pkg/*", "pkg/src/*", "*.*", "?.md", "mcp:*", "mcp:docs:*",
+		"secrets/*", "**/.env", "app/conf/key", "app/*/key", "a*/key", "Docs/*", "C:/notes/*",
 	}
 	folderPatterns = []string{"*", "~/.ssh/*", "/etc/*", "~/*", "$HOME*", "/tmp/*", "*/other/*"}
 	patternsOf     = map[string][]string{
-		"bash": commandPatterns, "shell": commandPatterns, "read": filePatterns, "edit": filePatterns, "write": filePatterns,
+		"bash": commandPatterns, "Bash": commandPatterns, "shell": commandPatterns, "read": filePatterns, "edit": filePatterns, "write": filePatterns,
 		"external_directory": folderPatterns, "task": {"*", "general", "a"}, "skill": {"*", "deploy", "ship*", "shipping"}, "*": {"*", "*.env", "git *", "../*", "../other/*"},
 		"e*": filePatterns, "*d*": filePatterns, "re*": filePatterns,
 	}
 	keys = []string{
 		"bash", "bash", "bash", "edit", "edit", "read", "read", "external_directory", "task", "skill", "*", "write", "shell", "webfetch", "question",
-		"github_*", "ba*", "s*", "doom_loop", "e*", "*d*", "re*",
+		"github_*", "ba*", "s*", "doom_loop", "e*", "*d*", "re*", "Bash",
 	}
 	toolKeys = []string{"bash", "edit", "write", "read", "*", "task", "patch", "apply_patch", "github_*"}
 	agentIDs = []string{"a", "b", "build", "plan", "general"}
@@ -151,15 +152,17 @@ func (g *generator) yaml(members []member, indent string) string {
 	return b.String()
 }
 
-// setup returns a setup's files, and the folders of the project that hold config.
-func (g *generator) setup() (files map[string]string, starts []string) {
-	files, starts = map[string]string{"project/opencode.jsonc": g.json(g.config(), "") + "\n"}, []string{"."}
+// setup returns a setup's files.
+func (g *generator) setup() map[string]string {
+	files := map[string]string{"project/opencode.jsonc": g.json(g.config(), "") + "\n"}
 	folders := []string{"project/.opencode"}
-	if g.oneIn(3) {
+	if g.oneIn(4) {
 		folders = append(folders, "home/.config/opencode")
+	} else if g.oneIn(3) {
+		files["home/.config/opencode/opencode.jsonc"] = g.json(g.rules(), "")
 	}
 	if g.oneIn(4) {
-		files["project/pkg/opencode.jsonc"], starts = g.json(g.config(), ""), append(starts, "pkg")
+		files["project/pkg/opencode.jsonc"] = g.json(g.config(), "")
 		folders = append(folders, "project/pkg/.opencode")
 	}
 	for _, folder := range folders {
@@ -171,11 +174,15 @@ func (g *generator) setup() (files map[string]string, starts []string) {
 			if g.oneIn(6) {
 				name, front = fmt.Sprint("renamed", i), append(front, member{key: "name", value: id})
 			}
+			// OpenCode 1 passed over native rules that stood beside its own.
+			if last := front[len(front)-1]; last.key == "permission" && len(last.inner) > 0 && g.oneIn(5) {
+				front = append(front, member{key: "permissions", value: `[{ action: ` + g.pick([]string{"shell", "edit"}) + `, resource: "*", effect: ` + g.effect() + ` }]`})
+			}
 			files[folder+"/agents/"+name+".md"] = "---\n" + g.yaml(front, "") + "---\n" + g.mark() + "\n"
 		}
 	}
 	if g.oneIn(3) {
 		files["project/.opencode/skills/deploy/SKILL.md"] = "---\nname: shipping\ndescription: Ships.\n---\n"
 	}
-	return files, starts
+	return files
 }

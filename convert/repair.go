@@ -102,7 +102,9 @@ func (rp *repairer) repairOnce() bool {
 			return true // later starts read the same files
 		}
 	}
-	return slices.ContainsFunc(rp.proofs, func(st proved) bool { return !st.idle && !st.onlyJudged && rp.closeOutside(st) })
+	return slices.ContainsFunc(rp.proofs, func(st proved) bool {
+		return !st.idle && !st.onlyJudged && (rp.closeOutside(st) || rp.limitTheRest(st))
+	})
 }
 
 // closeOutside is the last resort for an outside path that is looser, and that
@@ -177,6 +179,8 @@ func (rp *repairer) intended(st proved, d compare.Difference) bool {
 		return true // A native rule is only ever left out on purpose.
 	case d.Start != "" || d.System != "" || d.Twin && d.Zone != compare.ShellPath:
 		return true
+	case is != nil && (is.purpose == forNoLooser || is.purpose == forOutside && st.before.Version == model.V2):
+		return true // These rules are meant to be stricter.
 	case isFileAction(d.Call.Action) && st.place.Dir != st.place.Root && (rp.fromAbove(st.start, d, d.Before.Own) || rp.fromAbove(st.start, d, d.After.Own)):
 		return true // An allow of a folder above is not repeated in every package.
 	case is != nil && is.derived:

@@ -207,7 +207,8 @@ func (c *comparison) agent(t task) {
 		c.result.Queries += p.queries
 		for _, d := range p.differences {
 			masked := action == Gate && reach >= max(level(d.Before.Rule), level(d.After.Rule))
-			if (!masked || c.options.Unmasked) && (t.only == nil || t.only(d)) && !c.isExpected(d) {
+			wanted := (t.only == nil || t.only(d)) && !c.isExpected(d) && (d.Start == "" || !agents[before].Internal)
+			if wanted && (!masked || c.options.Unmasked) {
 				c.record(agents, d)
 			}
 		}

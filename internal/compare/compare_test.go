@@ -44,16 +44,16 @@ func TestUpgrades(t *testing.T) {
 		// want is build's first difference, or "" for none.
 		want string
 	}{
-		{"the prompt is lost", `{}`, native(), `external_directory "/x/*": ask -> allow`},
+		{"the prompt is lost", `{}`, native(), `external_directory "/data/*": ask -> allow`},
 		{"the prompt is kept", `{}`, native(guard), ""},
-		{"a dot matched ../", `{"edit": {".*": "deny"}}`, native(guard, "edit .* deny"), `edit "../x": deny -> ask`},
+		{"a dot matched ../", `{"edit": {".*": "deny"}}`, native(guard, "edit .* deny"), `edit "../notes.txt": deny -> ask`},
 		{"and its twin matches /", `{"edit": {".*": "deny"}}`, native(guard, "edit .* deny", "edit /* deny"), ""},
-		{"two folders up", `{"edit": {"**/.*": "deny"}}`, native(guard, "edit **/.* deny"), `edit "/home/x": deny -> ask`},
-		{"a folder above the project", `{"edit": {"*": "deny", "*/u/*": "allow"}}`, native(guard, "edit * deny", "edit */u/* allow"), `edit "../x": deny -> ask`},
+		{"two folders up", `{"edit": {"**/.*": "deny"}}`, native(guard, "edit **/.* deny"), `edit "/home/notes.txt": deny -> ask`},
+		{"a folder above the project", `{"edit": {"*": "deny", "*/u/*": "allow"}}`, native(guard, "edit * deny", "edit */u/* allow"), `edit "../notes.txt": deny -> ask`},
 		{"the gate masks a dormant allow", `{"edit": {"*": "ask", "/srv/*": "allow"}}`, native(guard, "edit * ask", "edit /srv/* allow"), ""},
 		{
 			"but not where it is open", `{"edit": {"*": "ask", "/srv/*": "allow"}, "external_directory": {"/srv/www/*": "allow"}}`,
-			native(guard, "edit * ask", "edit /srv/* allow", "external_directory /srv/www/* allow"), `edit "/srv/www/x": ask -> allow`,
+			native(guard, "edit * ask", "edit /srv/* allow", "external_directory /srv/www/* allow"), `edit "/srv/www/notes.txt": ask -> allow`,
 		},
 		{
 			"nor for the folder itself", `{"read": {"*": "ask", "/srv": "allow"}, "external_directory": {"/srv/*": "allow"}}`,
@@ -61,14 +61,16 @@ func TestUpgrades(t *testing.T) {
 		},
 		{"the root is a dot", `{"read": {".": "deny"}}`, native(guard, "read . deny"), `read ".": allow -> deny`},
 		{"the shell is no longer hidden", `{"bash": "deny"}`, native(guard, "shell * deny", "shell rm * deny"), `shell "cd . > notes.txt": deny -> allow`},
-		{"a key that is not renamed", `{"bash": "deny"}`, native(guard, "bash * deny"), `shell "x": deny -> allow`},
+		{"a key that is not renamed", `{"bash": "deny"}`, native(guard, "bash * deny"), `shell "make": deny -> allow`},
 		{"a tool between two wildcards", `{"a*": "allow", "*b": "deny"}`, native(guard, "*b * deny", "a* * allow"), `axb "x": deny -> allow`},
 		{"MCP resources", `{"read": {"mcp:*": "deny"}}`, native(guard, "read mcp:* deny"), `opencode_read_mcp_resource "x:x": deny -> allow`},
-		{"moving the session", `{"external_directory": "deny"}`, native("external_directory * deny", "external_directory ~/.local/share/opencode/tool-output/* allow"), `opencode_session_move "*": deny -> allow`},
 	} {
 		got := ""
 		r := compare.Configs(load(v1.Load, `{"permission": `+c.v1+`}`), load(v2.Load, c.v2), compare.Options{})
-		if i := slices.IndexFunc(r.Differences, func(d compare.Difference) bool { return d.Agent == "build" }); i >= 0 {
+		// TestThePromise covers the new tools and the paths in commands.
+		if i := slices.IndexFunc(r.Differences, func(d compare.Difference) bool {
+			return d.Agent == "build" && d.Zone != compare.ShellPath && d.Call.Action != compare.SessionMove
+		}); i >= 0 {
 			d := r.Differences[i]
 			got = fmt.Sprintf("%s %q: %s -> %s", d.Call.Action, d.Shown, d.Before.Effect, d.After.Effect)
 		}

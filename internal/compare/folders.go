@@ -237,7 +237,11 @@ func (c *comparison) preventable(v view, s space, d Difference) []glob.Set {
 	var sets []glob.Set
 	// From inside a protected folder its name is gone, and with it all that tells these files from others.
 	if was.Version == model.V1 && c.folderOf(was) != start && c.protects(was.Resource, s.prefix[model.V1]) {
-		sets = append(sets, s.project(c.parse(was.Resource), model.V2))
+		var stillMatched glob.Set
+		if c.folderOf(was) == c.place.Root || glob.IsCatchAll(was.Resource) { // a nested config's patterns are written anew
+			stillMatched = s.project(c.parse(was.Resource), model.V2)
+		}
+		sets = append(sets, stillMatched)
 	}
 	// An exception to a stricter rule may match more from here than from the folder that it was written for.
 	if folder := c.folderOf(is); folder != start && !glob.IsCatchAll(is.Resource) {

@@ -63,20 +63,25 @@ func (c *comparison) outsideArguments(r *model.Rule, everyFolder bool) []string 
 	case drives:
 		return nil // the other spellings are the same on every system
 	case everyFolder && r.Effect == permission.Deny:
-		return []string{"/*", "~/*", "../*", `"/*"`, `'/*'`}
+		return []string{"/*", "~/*", "../*", `"/*" *`, `'/*' *`}
 	case everyFolder:
-		return []string{"/*", "~/*", "../*", `"/*"`}
+		return []string{"/*", "~/*", "../*", `"/*" *`}
 	}
 	paths, _ := c.parse(r.Resource).Below()
-	prefix, typed := "/", "/"
-	if r.Pattern != r.Resource { // it starts at the home folder
-		prefix, typed = c.place.Home+"/", "~/"
-	}
+	atHome := r.Pattern != r.Resource
 	var arguments []string
-	for _, rest := range paths.After(prefix).Patterns() {
-		arguments = append(arguments, typed+rest)
-		if typed == "~/" && !strings.HasPrefix(rest, "*") {
-			arguments = append(arguments, prefix+rest)
+	if !atHome {
+		for _, rest := range paths.After("/").Patterns() {
+			arguments = append(arguments, "/"+rest)
+		}
+	}
+	// A full path that happens to be this user's home folder says nothing about "~" on another machine.
+	if atHome || strings.HasPrefix(r.Pattern, "*") {
+		for _, rest := range paths.After(c.place.Home + "/").Patterns() {
+			arguments = append(arguments, "~/"+rest)
+			if atHome && !strings.HasPrefix(rest, "*") {
+				arguments = append(arguments, c.place.Home+"/"+rest)
+			}
 		}
 	}
 	return arguments
@@ -123,8 +128,10 @@ func (c *comparison) looserLine(agents [2]*model.Agent, region glob.Region) (Dif
 		}
 	}
 	for i := range region.In {
-		if line, ok := c.prover.Find(glob.Region{In: region.In[i : i+1], Not: region.Not}); ok {
-			lines = append(lines, line, line+" /etc/hosts")
+		part := glob.Region{In: region.In[i : i+1], Not: region.Not}
+		if line, ok := c.prover.Find(part); ok {
+			named, _ := part.Example(func(glob.Gap) []string { return []string{"data"} })
+			lines = append(lines, Typical("shell", part, line), named, line, line+" /etc/hosts")
 		}
 	}
 	asV1 := *c.configs[before]

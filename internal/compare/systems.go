@@ -172,7 +172,7 @@ func (c *comparison) dependsOnSystem(v view) bool {
 
 // planForWindows notes what to compare again of a task: the actions given, or all if an action's name has a capital.
 func (c *comparison) planForWindows(t task, bySystem []string) {
-	if !c.options.Everywhere || c.place.System.Drives {
+	if !c.options.Everywhere || c.place.System.Drives || t.agents[before].Internal {
 		return
 	}
 	t.actions = bySystem

@@ -39,6 +39,9 @@ func FolderTwins(r permission.Rule) permission.Rules {
 			break
 		}
 		patterns = append(patterns, tail)
+		if i > 0 && !glob.IsCatchAll(segments[i-1]) && strings.Contains(segments[i-1], "*") && tail[0] != '*' {
+			patterns = append(patterns, "*/"+tail) // The star that was cut off also matched the folders below the start.
+		}
 		if tail[0] != '*' {
 			patterns = append(patterns, "*../"+tail)
 		}

@@ -33,12 +33,14 @@ func (st *Start) Reading() *Reading {
 		return st.reading
 	}
 	r := &Reading{Start: st, Files: st.Files(model.V1), Broken: map[*setup.File][]model.Problem{}}
-	if st.Native {
+	migrated := st.Native && !st.isHandEdited()
+	if migrated {
 		r.Files = st.Files(model.V2)
 	}
 	st.reading = r
+	globalInV1 := r.isGlobalInV1()
 	for _, f := range r.Files {
-		legacy := !f.IsAgent() || f.Err != nil || f.Markdown.Overlooked != nil || legacyMarkdown(f, r.Native)
+		legacy := !f.IsAgent() || f.Err != nil || f.Markdown.Overlooked != nil || legacyMarkdown(f, migrated && !(f.Scope == setup.Global && globalInV1))
 		var problems []model.Problem
 		switch {
 		case !legacy:
@@ -62,6 +64,12 @@ func (st *Start) Reading() *Reading {
 	}
 	r.Parts, r.Unused = v1.Settle(r.Parts)
 	return r
+}
+
+// isGlobalInV1 reports whether the global config has yet to be migrated, whatever the project's form.
+func (r *Reading) isGlobalInV1() bool {
+	global := slices.DeleteFunc(slices.Clone(r.Files), func(f *setup.File) bool { return f.Scope != setup.Global })
+	return slices.ContainsFunc(global, HasV1Form) && !slices.ContainsFunc(global, NativeJSON)
 }
 
 func (r *Reading) read(f *setup.File, legacy bool) {
@@ -103,99 +111,14 @@ func (r *Reading) read(f *setup.File, legacy bool) {
 	}
 }
 
-func (r *Reading) config() *model.Config {
-	c := v1.Base(r.Setup, r.Place, r.Files)
-	own := v1.Builtins(r.Place, v1.Open(c))
-	switches := v2.ReadSwitches(r.Files)
-	c.ToolsOff = switches.ToolsOff()
-	c.Limits = readLimits(model.V1, r.Files)
-	if !r.Native {
-		c.Hooks = r.hooks()
-	} else {
-		loaded := v2.Load(r.Setup, r.Place)
-		c.Version, c.Todo, c.Policies, own = model.V2, loaded.Todo, loaded.Policies, switches.Builtins(r.Place)
-		if r.HasV1Blocks() {
-			own = withLimitsOf(v1.Builtins(r.Place, v1.Open(c)), own)
-		}
-	}
-	for _, f := range r.Files {
-		c.Errors = append(c.Errors, r.Broken[f]...)
-		if r.Broken[f] == nil {
-			c.Opaque = append(c.Opaque, v1.Opaque(f)...)
-		}
-	}
-	for _, top := range r.Tops {
-		if !r.Native && top.Node != nil {
-			c.Policies = append((&v2.Reader{File: top.File, Home: r.Place.Home}).Policies(), c.Policies...)
-		}
-	}
-	c.Ignored, c.Agents = r.Ignored, v1.Agents(own, r.Tops, r.appliedParts())
-	for _, a := range c.Agents {
-		a.Rules = mergedOverNative(a.Rules)
-	}
-	return c
-}
 
-// appliedParts returns the agents' parts without the native rules that stand
-// beside a block in OpenCode 1's form, where OpenCode 1 ran and never applied them.
-func (r *Reading) appliedParts() []*v1.Part {
-	parts := slices.Clone(r.Parts)
-	for i, p := range parts {
-		if r.IsMixed(p) {
-			applied := *p
-			applied.Native, parts[i] = nil, &applied
-		}
-	}
-	return parts
-}
 
-// IsMixed reports whether OpenCode 1 applied a part's rules in its own form, and passed over its native ones.
-func (r *Reading) IsMixed(p *v1.Part) bool {
-	return !r.Native && p.File.IsAgent() && p.Native != nil && len(p.Permission)+len(p.Tools) > 0
-}
 
-// withLimitsOf adds to OpenCode 2's built-in rules those with which OpenCode 1
-// guarded the outside of the project and kept plan from starting general.
-func withLimitsOf(was, is model.Builtins) model.Builtins {
-	limits := func(rules []*model.Rule, actions ...string) []*model.Rule {
-		return slices.DeleteFunc(slices.Clone(rules), func(r *model.Rule) bool { return !slices.Contains(actions, r.Action) })
-	}
-	gate := limits(was.Defaults, "external_directory")
-	is.Defaults = slices.Concat(is.Defaults, gate)
-	for i, a := range is.Agents {
-		for _, old := range was.Agents {
-			if old.ID == a.ID {
-				is.Agents[i].Rules = slices.Concat(a.Rules, limits(old.Rules, "external_directory", "task"))
-			}
-		}
-	}
-	return is
-}
 
-// mergedOverNative puts back what OpenCode 1's merge did before an earlier file
-// was migrated. A rule that repeats one of that file took its place, so the
-// stricter rules after that place still won.
-func mergedOverNative(rules []*model.Rule) []*model.Rule {
-	type key struct{ agent, action, pattern string }
-	places := map[key]*model.Rule{}
-	for i, r := range rules {
-		switch {
-		case r.Builtin():
-		case r.Version == model.V2:
-			places[key{r.Agent, r.Action, r.Pattern}] = r
-		case len(places) > 0 && len(r.Trail) == 2: // a lone effect replaces all the rules of its key
-			first := places[key{r.Agent, v2.Rename(r.Action), r.Pattern}]
-			if first == nil || first.Source.Path == r.Source.Path {
-				continue
-			}
-			at := slices.Index(rules, first) + 1
-			if slices.ContainsFunc(rules[at:i], func(later *model.Rule) bool {
-				return later.Version == model.V2 && later.Action == first.Action && later.Effect.Strictness() > r.Effect.Strictness()
-			}) {
-				copy(rules[at+1:i+1], rules[at:i])
-				rules[at] = r
-			}
-		}
-	}
-	return rules
-}
+
+
+
+
+
+
+

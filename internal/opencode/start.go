@@ -63,6 +63,13 @@ func (st *Start) ownFiles() []*setup.File {
 	return slices.DeleteFunc(files, func(f *setup.File) bool { return f.Scope != own })
 }
 
+// isHandEdited reports whether all the native rules of the setup's own JSON stand
+// beside blocks in OpenCode 1's form. No file has been migrated then, and OpenCode 1's order of files is what was meant.
+func (st *Start) isHandEdited() bool {
+	files := st.ownFiles()
+	return slices.ContainsFunc(files, NativeJSON) && !slices.ContainsFunc(files, func(f *setup.File) bool { return NativeJSON(f) && !HasV1Block(f) })
+}
+
 // HasV1Blocks reports whether the setup's own JSON still has rules or agents in
 // OpenCode 1's form. It was never migrated then, even if it has native rules too.
 func (st *Start) HasV1Blocks() bool {

@@ -1,0 +1,87 @@
+package convert
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/secret"
+	"github.com/permshift/permshift/permission"
+)
+
+// limitTheRest is the last resort for calls that still get looser. It ends each
+// such agent's rules with the old answer for the patterns that the proof found,
+// which may be stricter for other calls. It reports whether it added any rule.
+func (rp *repairer) limitTheRest(st proved) bool {
+	limits := map[*model.Agent]permission.Rules{}
+	var agents []*model.Agent
+	for _, d := range st.proof.Differences {
+		if !rp.needsLimit(st, d) {
+			continue
+		}
+		for _, limit := range limitsFor(st.start, d) {
+			key := attempt{start: st.start, agent: d.Agent, action: limit.Action, detail: "limit " + limit.Resource + " " + string(limit.Effect)}
+			if secret.In(limit.Resource) || !rp.firstAttempt(key) {
+				continue
+			}
+			if limits[d.Agents[1]] == nil {
+				agents = append(agents, d.Agents[1])
+			}
+			limits[d.Agents[1]] = append(limits[d.Agents[1]], limit)
+		}
+	}
+	changed := false
+	for _, a := range agents {
+		var rules permission.Rules
+		for _, r := range a.Rules {
+			rules = append(rules, permission.Rule{Action: r.Action, Resource: r.Pattern, Effect: r.Effect})
+		}
+		slices.SortStableFunc(limits[a], func(x, y permission.Rule) int { return x.Effect.Strictness() - y.Effect.Strictness() })
+		added := guard.Apply(nil, guard.Tighten(rules, nil, limits[a]))
+		if len(added) == 0 {
+			continue
+		}
+		if b := rp.agentTarget(st.start, a); b != nil {
+			b.insert(len(b.items), b.added(forNoLooser, added...))
+			changed = true
+		}
+	}
+	return changed
+}
+
+// needsLimit reports whether a call is looser, and a rule in this setup's files may say so.
+func (rp *repairer) needsLimit(st proved, d compare.Difference) bool {
+	if !d.Looser || d.Kind != compare.CallKind || d.Agent == "*" || rp.attribute(st, d) != fromMigration {
+		return false
+	}
+	is := rp.written(d.After.Own)
+	keptOnPurpose := rp.KeepDormant && is != nil && is.dormant
+	return !keptOnPurpose && !rp.isPersonal(d.Before.Own) && !rp.isPersonal(d.After.Own) && compare.IsBuiltinName(d.Call.Action)
+}
+
+// limitsFor returns rules that match all the calls of a difference and name no folder of this machine.
+func limitsFor(st *start, d compare.Difference) permission.Rules {
+	if rule, ok := single(st, d); ok {
+		return permission.Rules{rule}
+	}
+	var patterns []string
+	for _, span := range d.Spans {
+		for _, rest := range span.Region.In.Patterns() {
+			switch {
+			case d.Call.Action == compare.Gate || st.outsideFile(d.Call):
+				return nil // closeOutside does these
+			case d.Zone == compare.Redirect:
+				patterns = append(patterns, rest+" *>*")
+			case strings.HasPrefix(span.Prefix, "../") && d.Start != "":
+				patterns = append(patterns, "*../"+rest)
+			case d.Zone == compare.ShellPath:
+				patterns = append(patterns, strings.ReplaceAll(rest, st.place.Home, "*"))
+			default:
+				patterns = append(patterns, span.Prefix+rest+span.Suffix)
+			}
+		}
+	}
+	return guard.Rules(d.Call.Action, d.Before.Effect, patterns...)
+}
