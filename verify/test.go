@@ -14,7 +14,7 @@ type TestOptions = golden.Options
 
 // Test holds the setup at path to the golden suite in a file. The verdict says how
 // the decisions compare with what the suite expects, so it is [golden.Equivalent]
-// only if every one of the Results has passed.
+// only if every one of the Results has passed. With no config at all, it is then [golden.NoConfig].
 func Test(suiteFile, path string, o TestOptions) golden.Setup {
 	start, err := open(path, o)
 	if err != nil {
@@ -40,6 +40,9 @@ func (o *outcome) tested(config *model.Config) golden.Setup {
 		o.note(golden.SeverityWarning, model.Problem{Code: "no-config", Cause: "there is no OpenCode config here, so only built-in rules were tested", Remedy: "check the path"})
 	}
 	o.report.Verdict = verdictOn(o.report.Results)
+	if len(o.setup.Files) == 0 && o.report.Verdict == golden.Equivalent {
+		o.report.Verdict = golden.NoConfig
+	}
 	return o.report
 }
 

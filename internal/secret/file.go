@@ -22,7 +22,7 @@ func MaskFile(text string) string {
 	}
 	var b strings.Builder
 	for line := range strings.Lines(text) {
-		b.WriteString(Mask(line))
+		b.WriteString(maskComment(Mask(line)))
 	}
 	return b.String()
 }
@@ -52,9 +52,25 @@ var (
 	keyRules = []rule{
 		{find: lazy.Regexp(`(["']` + secretName + `["']\s*:\s*)(` + quoted + `|\d+)`), isSecret: hasSecretName},
 		{find: lazy.Regexp(`(` + lineStart + secretName + `[ \t]*:[ \t]+)(` + lineValue + `)`), isSecret: hasSecretName},
-		{find: lazy.Regexp(`([{,][ \t]*` + secretName + `[ \t]*:[ \t]+)(` + flowValue + `)`), isSecret: hasSecretName},
+		{find: lazy.Regexp(`([{,][ \t]*` + secretName + `[ \t]*:[ \t]*)(` + flowValue + `)`), isSecret: hasSecretName},
 	}
 )
+
+var (
+	// commentText starts at a comment's mark, if no quote follows that could be the end of a string around it.
+	commentText = lazy.Regexp(`(?:^\s*(?://|#|/?\*).*|\s(?://|#|/\*)[^"]*$)`)
+	commentWord = rule{find: lazy.Regexp(`()([^\s"'/:=,;()<>]+)`), isSecret: func(_, word string) bool { return looksRandom(word) }}
+)
+
+// maskComment hides every word that looks random in a comment that speaks of a secret, such as: // key for staging: hunter22
+func maskComment(line string) string {
+	return commentText().ReplaceAllStringFunc(line, func(comment string) string {
+		if lower := strings.ToLower(comment); containsAny(lower, nameHints) || containsAny(lower, []string{"cred", "login"}) {
+			return commentWord.apply(comment)
+		}
+		return comment
+	})
+}
 
 // maskBlocks applies mask to what stands between each opening bracket that start finds and its closing bracket.
 func maskBlocks(text string, start *regexp.Regexp, mask func(string) string) string {

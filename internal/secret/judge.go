@@ -12,7 +12,7 @@ import (
 var harmless = lazy.Regexp(`^(?:(?i:bearer|basic|token) )?(?:` +
 	`[^\pL\pN]*|x|\d{1,4}|<hidden>.*|` + // wildcards, the filler of example calls, small numbers
 	`\{(?:env|file):[^}]*\}[,}\]]*|\$[A-Z_][A-Z0-9_]*|\$\{\w+\}|\$\(.*|\$?\{\{.*|` + // references to a value that is elsewhere
-	`(?:(?i:allow|ask|deny|true|false|null|none|yes|no|on|off|bearer|basic|tokens?)|production|development|test|debug|info)[.,;:)}]*` +
+	`(?:(?i:allow|ask|deny|true|false|null|none|yes|no|on|off|bearer|basic|tokens?)|value|FILE|production|development|test|debug|info)[.,;:)}]*` +
 	`)$`)
 
 func isHarmless(value string) bool { return harmless().MatchString(value) }
@@ -28,7 +28,7 @@ func nameIn(intro string) string {
 }
 
 // ordinaryWord matches the words that only happen to end as the name of a secret does.
-var ordinaryWord = lazy.Regexp(`(?i)(?:monkey|hotkey|turkey|bypass|compass|oauth)$|^(?:OLD)?PWD$`)
+var ordinaryWord = lazy.Regexp(`(?i)(?:monkey|hotkey|turkey|bypass|compass|oauth|tokens|file|path|dir|url|stdin|limit|name)$|^(?:OLD)?PWD$`)
 
 // isSecretName confirms a name that matches secretName.
 func isSecretName(name string) bool { return !ordinaryWord().MatchString(name) }
@@ -48,7 +48,7 @@ func isLabelledSecret(intro, value string) bool {
 }
 
 // publicVariable matches the variables whose values say how a program runs, which a reader of a rule needs.
-var publicVariable = lazy.Regexp(`^(?:CI|TZ|TERM|LANG|LC_\w+|HOME|SHELL|USER|PORT|DEBUG|GOOS|GOARCH|GOFLAGS|LD_PRELOAD|NODE_OPTIONS|NAME|FORMAT|` +
+var publicVariable = lazy.Regexp(`^(?:CI|TZ|TERM|LANG|LC_\w+|HOME|SHELL|USER|PORT|DEBUG|GOOS|GOARCH|GOFLAGS|LD_PRELOAD|NODE_OPTIONS|` +
 	`\w*(?:PATH|DIR|PAGER|EDITOR)|\w+_(?:ENV|HOME|FILE|LOG|LEVEL|PROFILE|REGION|COMMAND))=$`)
 
 // isPrivateVariable takes any variable for a secret unless it is known not to be: names such as DB or GH say nothing.

@@ -63,7 +63,9 @@ const (
 
 	// nameEndings end the name of a secret. isSecretName has the last word.
 	nameEndings = `key|token|secret|password|passwd|passphrase|pass|pwd|auth|authorization|credential|credentials|cookie`
-	secretName  = `[\w.-]*(?i:` + nameEndings + `)`
+	// nameCores may also stand before a suffix, as in API_KEY_PROD or accessKeyId.
+	nameCores  = `secret|password|token|(?:api|access)[_-]?key`
+	secretName = `[\w.-]*(?:(?i:` + nameCores + `)[A-Z0-9_-][\w-]*|(?i:` + nameEndings + `))`
 )
 
 var nameHints = []string{"key", "token", "secret", "pass", "pwd", "auth", "credential", "cookie"}

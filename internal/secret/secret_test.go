@@ -10,7 +10,7 @@ func TestMask(t *testing.T) {
 	for _, text := range []string{
 		`curl -H 'Authorization: Bearer §' *`, `curl -H "Authorization: Basic §" *`, `curl -H "authorization: token §"`,
 		`curl -H 'X-Api-Key: §' *`, `curl -H 'PRIVATE-TOKEN:§' *`, `curl -H 'Cookie: a=1; session=§' *`, `curl -H 'Authorization: §'`,
-		`PGPASSWORD=§ psql *`, `DB=§ make`, `env A=1 B='§' make`, `TOKEN="§" make`, `export api_key=§`, `db=§ make`,
+		`PGPASSWORD=§ psql *`, `DB=§ make`, `env A=1 B='§' make`, `TOKEN="§" make`, `export api_key=§`, `db=§ make`, `NAME=§ make`, `api_key_prod=§ make`,
 		`x --password §`, `x --api-key=§ *`, `x --token '§'`, `curl -u me:§ *`, `mysql -u root -p§ *`, `sshpass -p § ssh *`,
 		`docker login -u me -p § *`, `redis-cli -h db -a § *`, `aws configure set aws_secret_access_key §`,
 		`git clone https://me:§@example.com/a`, `git clone https://§@example.com/a`, `psql postgres://app:§@db/prod`,
@@ -47,7 +47,7 @@ func TestMaskLeavesOrdinaryText(t *testing.T) {
 		`git push *`, `gh auth token *`, `NODE_ENV=production npm run *`, `CI=1 make`, `GIT_PAGER=cat git *`, `TOKEN=* make`, `TOKEN=$TOKEN make`,
 		`dd if=/dev/zero of=*`, `git log --format=%H`, `docker run -u 1000:1000 *`, `docker login --password-stdin *`, `mkdir -p a`,
 		`curl -H 'Authorization: Bearer {env:KEY}' *`, `ssh://git@example.com/a`, `http://localhost:4873/@scope/name`, `npm_config_cache`,
-		`unknown key: colour`, `open /a/token: no such file`, `"FOO=": "allow"`, `read "*.key": allow -> deny`, `--output FORMAT=FILE`,
+		`unknown key: colour`, `open /a/token: no such file`, `"FOO=": "allow"`, `read "*.key": allow -> deny`, `--output FORMAT=FILE`, `leading NAME=value words`, `x --token-file a.txt`,
 		`/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-config/opencode.json`, `no commit 7f6b8011a2b3c4d5e6f708192a3b4c5d6e7f8091`,
 	} {
 		if got := Mask(text); got != text {
@@ -64,7 +64,8 @@ func TestMaskFile(t *testing.T) {
 		"\"environment\": { // see [docs] }\n  // the \"real\" one\n  \"DB\": \"§\"\n  // \"OLD\": \"§\"\n}",
 		"// \"environment\": {\n//   \"DB\": \"§\"\n// }", `"environment": { "A": {env:A}, "B": "§" }`,
 		`"command": ["server", "--token", "§"]`, `"url": "https://example.com/mcp?key=§"`,
-		`options: { apiKey: § }`, `options: { a: 1, token: '§' }`, `env: { DB: §, URL: http://a, B: § }`, `    apiKey: a, § b`,
+		`options: { apiKey: § }`, `options: {apiKey:"§"}`, `"accessKeyId": "§"`, `// key for staging: §1`, `"a": 1, // creds are me/§1`,
+		`options: { a: 1, token: '§' }`, `env: { DB: §, URL: http://a, B: § }`, `    apiKey: a, § b`,
 		"headers:\n  X-Team: §\n  # X-Old: §\n  B: |\n    §\nmode: all", "apiKey: >-\n  §\nmode: all", "args:\n  - --token\n  - §",
 		"-----BEGIN PRIVATE KEY-----\nabc§\n-----END PRIVATE KEY-----",
 	} {
