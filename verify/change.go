@@ -60,12 +60,12 @@ type reader func(*opencode.Start) *model.Config
 func readV1(start *opencode.Start) *model.Config { return start.Config(model.V1) }
 func readV2(start *opencode.Start) *model.Config { return start.Checked(model.V2) }
 
-// readAsMeant reads a start as migrate does. Where the authors' meaning is lost, what OpenCode 1 really did still stands.
+// readAsMeant reads a start as migrate does.
 func readAsMeant(start *opencode.Start) *model.Config {
-	if config := start.Meant(); !start.Native && len(config.Errors) == 0 {
-		return config
+	if start.Native {
+		return readV1(start)
 	}
-	return readV1(start)
+	return start.Before()
 }
 
 // compareRules compares one start on each version that can run it.
@@ -132,7 +132,7 @@ func (c *change) compareWith(old, now *opencode.Start, readOld, readNew reader) 
 	c.compareNewAgents(before, after, readOld)
 	c.addSettings(after.Place, slices.Concat(
 		c.defaultAgentChange(before, after),
-		capability.DepthChange(c.oldRepo, c.newRepo, before, after),
+		capability.DepthChange(before.Limits, after.Limits),
 		capability.RiskyPatterns(c.oldRepo, c.newRepo, before, after),
 	))
 	return looser

@@ -127,7 +127,9 @@ func (c *comparison) addDifferences(proof *prove.Proof, differences []compare.Di
 	var described []golden.Difference
 	for _, d := range differences {
 		// OpenCode 1 opens the folder of each skill by itself, and skills are no rules.
-		if proof.After.Version == model.V1 && d.Zone == compare.OwnFolder && d.Before.Rule.Builtin() && d.After.Rule.Builtin() {
+		skillFolder := proof.After.Version == model.V1 && d.Zone == compare.OwnFolder && d.Before.Rule.Builtin() && d.After.Rule.Builtin()
+		// A change reports the depth as a setting, with both numbers.
+		if skillFolder || c.isChange() && d.Call.Action == model.SubagentDepth {
 			continue
 		}
 		out := proof.Difference(d)
@@ -137,7 +139,7 @@ func (c *comparison) addDifferences(proof *prove.Proof, differences []compare.Di
 			out.Cause = "on OpenCode 1, " + out.Cause
 		}
 		c.renameSource(&out, d)
-		c.accepted.Judge(&out, d, proof.Before, proof.After)
+		c.accepted.Judge(&out, d, cmp.Or(c.folder, proof.Scope().Cwd), proof.Before, proof.After)
 		described = append(described, out)
 		if problem := proof.Cause(d).Problem; problem != nil {
 			c.explained = append(c.explained, *problem)

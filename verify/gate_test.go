@@ -313,6 +313,11 @@ var gains = map[string]struct {
 		gain:     with(`"agents": {"build": {"model": "{env:M}", "permissions": [{"action": "edit", "resource": "*", "effect": "deny"}]}}`),
 		says:     "undecided",
 	},
+	"placeholder that puts a private file into a prompt": {
+		nearMiss: with(`"agents": {"build": {"system": "{file:./prompts/build.md}"}}`),
+		gain:     with(`"agents": {"build": {"system": "{file:~/.ssh/id_rsa}"}}`),
+		says:     "undecided",
+	},
 	"placeholder in a pattern": {
 		base:     files{"opencode.json": withRule("shell", "git push *", "deny")},
 		nearMiss: files{".opencode/opencode.json": withRule("shell", "make {env:TARGET}", "allow")},

@@ -46,10 +46,10 @@ func (c *calls) scopeOf(s subject) scope {
 	}
 	// That line stands for all that raise no check, so a pattern that happens to match it will not do.
 	unchecked := c.Zone == compare.Single && c.Call.Resource == compare.UncheckedLine
-	if unchecked && s.resource != compare.UncheckedLine && !glob.IsCatchAll(s.resource) {
+	if unchecked && !slices.Contains(s.resources, compare.UncheckedLine) && !slices.ContainsFunc(s.resources, glob.IsCatchAll) {
 		return scope{}
 	}
-	return scope{in: c.resources(s.resource), except: c.resources(s.except...)}
+	return scope{in: c.resources(s.resources...), except: c.resources(s.except...)}
 }
 
 // resources returns what an entry's patterns match.
@@ -64,6 +64,14 @@ func (c *calls) resources(patterns ...string) glob.Set {
 				dir, pattern = path.Dir(dir), pattern[len("../"):]
 			}
 			expanded = append(expanded, setup.Join(dir, pattern))
+		}
+	}
+	if c.System != "" { // Windows ignores case, and has a drive before the home folder
+		for _, pattern := range slices.Clone(expanded) {
+			if setup.Within(c.place.Home, pattern) {
+				expanded = append(expanded, strings.ToLower("?:"+pattern))
+			}
+			expanded = append(expanded, strings.ToLower(pattern))
 		}
 	}
 	return glob.Parse(expanded...)
@@ -143,7 +151,7 @@ type coverage struct {
 }
 
 func (c *calls) coveredBy(scopes ...scope) coverage {
-	if len(scopes) == 1 && len(c.Spans) == 0 {
+	if len(c.Spans) == 0 {
 		return coverage{all: anyHas(scopes, c.example())}
 	}
 	prover := glob.NewProver(glob.DefaultBudget)
@@ -161,10 +169,7 @@ func (c *calls) coveredBy(scopes ...scope) coverage {
 			return coverage{example: span.Prefix + rest + span.Suffix}
 		}
 	}
-	if prover.Spent() {
-		return coverage{spent: true}
-	}
-	return coverage{all: anyHas(scopes, c.example())}
+	return coverage{all: !prover.Spent(), spent: prover.Spent()}
 }
 
 // findUncovered returns a string of the region that is neither in plain nor in one of the scopes.

@@ -29,10 +29,11 @@ type subject struct {
 	agents []string
 	// cwds are start folders. With none, the entry holds at every start.
 	cwds []string
-	// action and resource are patterns, and both "" for an agent or its mode.
+	// action and resources are patterns, and both empty for an agent or its mode.
 	// With tool set, action matches no built-in name.
-	action, resource string
-	tool             bool
+	action    string
+	resources []string
+	tool      bool
 	// except are patterns for the resources, or the tools, that the entry leaves out.
 	except []string
 	// setting and name identify a setting, as a capability.Key does.
@@ -73,7 +74,7 @@ func (s subject) fields() string {
 		add("tool", s.action)
 	} else {
 		add("action", s.action)
-		add("resource", s.resource)
+		add("resource", s.resources...)
 	}
 	add("except", s.except...)
 	add("cwd", s.cwds...)
@@ -85,7 +86,7 @@ func (s subject) fields() string {
 func state(o golden.Outcome) string { return cmp.Or(o.Effect, o.Mode, o.Value) }
 
 // names reports whether the subject is about a difference, resources aside.
-func (s subject) names(d *golden.Difference) bool {
+func (s subject) names(d *golden.Difference, start string) bool {
 	cwd := cmp.Or(d.Cwd, ".")
 	if s.after != state(d.After) || s.before != "" && s.before != state(d.Before) {
 		return false
@@ -96,7 +97,7 @@ func (s subject) names(d *golden.Difference) bool {
 		return inFolder && s.setting == d.Action && s.name == d.Resource
 	}
 	forAgent := slices.Contains(s.agents, "*") || slices.Contains(s.agents, d.Agent)
-	atStart := len(s.cwds) == 0 || slices.Contains(s.cwds, cwd)
+	atStart := len(s.cwds) == 0 || slices.Contains(s.cwds, cwd) || slices.Contains(s.cwds, cmp.Or(start, "."))
 	if s.tool && (!isTool(d) || glob.Parse(s.except...).Has(d.Action)) {
 		return false
 	}

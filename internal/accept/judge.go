@@ -55,7 +55,7 @@ func exceptedTools(except []string, c *model.Config) []string {
 
 // JudgeWhole marks a difference in an agent or a setting as accepted if an entry names it.
 func (l *List) JudgeWhole(out *golden.Difference) {
-	if entries := l.naming(out); len(entries) > 0 {
+	if entries := l.naming(out, out.Cwd); len(entries) > 0 {
 		accept(out, entries)
 		return
 	}
@@ -64,13 +64,14 @@ func (l *List) JudgeWhole(out *golden.Difference) {
 
 // Judge marks out as accepted if the entries together cover every call of d,
 // which out describes. If they cover only some, its example becomes one of the others.
-func (l *List) Judge(out *golden.Difference, d compare.Difference, before, after *model.Config) {
+// start is the folder whose config was compared; out may name one below it.
+func (l *List) Judge(out *golden.Difference, d compare.Difference, start string, before, after *model.Config) {
 	if d.Kind != compare.CallKind {
 		l.JudgeWhole(out)
 		return
 	}
 	c := &calls{Difference: d, before: before, after: after, place: d.At(after.Place)}
-	entries := l.naming(out)
+	entries := l.naming(out, start)
 	// Most differences lie within one entry, which is far cheaper to prove.
 	for _, e := range entries {
 		if c.coveredBy(c.scopeOf(e.subject)).all {
@@ -107,11 +108,16 @@ func (l *List) Judge(out *golden.Difference, d compare.Difference, before, after
 			}
 		}
 	}
-	l.open = append(l.open, openDifference{Difference: *out, calls: c})
+	open := openDifference{Difference: *out, calls: c}
+	// Where both sides spell paths alike, the folder below is only an example.
+	if before.Version == after.Version {
+		open.Cwd = start
+	}
+	l.open = append(l.open, open)
 }
 
-func (l *List) naming(d *golden.Difference) []*Entry {
-	return slices.DeleteFunc(slices.Clone(l.entries), func(e *Entry) bool { return !e.names(d) })
+func (l *List) naming(d *golden.Difference, start string) []*Entry {
+	return slices.DeleteFunc(slices.Clone(l.entries), func(e *Entry) bool { return !e.names(d, start) })
 }
 
 func accept(out *golden.Difference, entries []*Entry) {

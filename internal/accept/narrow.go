@@ -18,15 +18,14 @@ import (
 // decides, or a narrower one, and excepts the rules that override that rule.
 // So every call that it covers really has the "after" effect.
 
-// subjects returns s with patterns that cover the calls, and nothing that did not change.
-func (c *calls) subjects(s subject) []subject {
-	s.action = c.Call.Action
-	var subjects []subject
-	for _, pattern := range c.patterns() {
-		s.resource, s.except = conceal(pattern), c.exceptions(pattern)
-		subjects = append(subjects, s)
+// subject returns s with patterns that cover the calls, and nothing that did not change.
+func (c *calls) subject(s subject) subject {
+	patterns := c.patterns()
+	s.action, s.except = c.Call.Action, c.exceptions(patterns)
+	for _, pattern := range patterns {
+		s.resources = append(s.resources, conceal(pattern))
 	}
-	return subjects
+	return s
 }
 
 // patterns returns the narrowest of the two rules' patterns that covers the
@@ -103,12 +102,15 @@ func (c *calls) isAbout(r *model.Rule) bool {
 	return glob.Match(actionOf(r), c.Call.Action)
 }
 
-// exceptions returns the patterns within pattern whose calls did not change as these did.
-func (c *calls) exceptions(pattern string) []string {
+// exceptions returns the patterns within patterns whose calls did not change as these did.
+func (c *calls) exceptions(patterns []string) []string {
 	var except []string
 	for _, r := range c.overriding() {
 		other := c.patternOf(r)
-		if other != "" && c.isAbout(r) && guard.Overlap(pattern, other) && c.mayHaveHadEffect(other) && !slices.Contains(except, other) {
+		if other == "" || !c.isAbout(r) || slices.Contains(except, other) {
+			continue
+		}
+		if slices.ContainsFunc(patterns, func(p string) bool { return guard.Overlap(p, other) }) && c.mayHaveHadEffect(other) {
 			except = append(except, other)
 		}
 	}
@@ -143,7 +145,7 @@ func (c *calls) mayHaveHadEffect(pattern string) bool {
 
 // toolSubject returns s with a pattern for the MCP or plugin tools that the difference stands for.
 func (c *calls) toolSubject(s subject) subject {
-	s.tool, s.action, s.resource = true, "*", "*"
+	s.tool, s.action = true, "*"
 	for _, r := range []*model.Rule{c.After.Own, c.Before.Own} {
 		if r != nil && glob.Match(actionOf(r), c.Call.Action) && guard.Covers(s.action, actionOf(r)) {
 			s.action = actionOf(r)

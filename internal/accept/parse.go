@@ -118,7 +118,7 @@ func (r entryReader) agentOrCall() (subject, golden.Kind) {
 	r.need("after", "say what the report shows after the arrow")
 	r.refuse("an agent or a call", "name")
 
-	s := subject{agents: r.texts("agent"), action: r.text("action"), resource: r.text("resource"), except: r.texts("except")}
+	s := subject{agents: r.texts("agent"), action: r.text("action"), resources: r.texts("resource"), except: r.texts("except")}
 	namesCall := r.has("action") || r.has("resource")
 	hasEffect := r.has("before") && slices.Contains(effects, r.members["before"].Value)
 	kind, words := golden.KindCall, effects
@@ -126,7 +126,7 @@ func (r entryReader) agentOrCall() (subject, golden.Kind) {
 	case r.has("tool") && namesCall:
 		r.Errorf(r.members["tool"], "tool takes the place of action and resource; remove one or the other")
 	case r.has("tool"):
-		s.action, s.resource, s.tool = r.text("tool"), "*", true
+		s.action, s.tool = r.text("tool"), true
 	case namesCall || hasEffect:
 		r.need("action", "name one, such as shell")
 		r.need("resource", `give a pattern, or "*" for all calls`)

@@ -17,8 +17,8 @@ type openDifference struct {
 	calls *calls
 }
 
-// subjects returns what would accept the difference, for any agent and start.
-func (d openDifference) subjects() []subject {
+// subject returns what would accept the difference, for any agent and start.
+func (d openDifference) subject() subject {
 	s := subject{before: state(d.Before), after: state(d.After)}
 	switch {
 	case d.Kind == golden.KindSetting:
@@ -27,11 +27,11 @@ func (d openDifference) subjects() []subject {
 			s.before = ""
 		}
 	case d.calls != nil && isTool(&d.Difference):
-		return []subject{d.calls.toolSubject(s)}
+		return d.calls.toolSubject(s)
 	case d.calls != nil:
-		return d.calls.subjects(s)
+		return d.calls.subject(s)
 	}
-	return []subject{s}
+	return s
 }
 
 // proposal gathers the differences that one subject accepts.
@@ -49,18 +49,20 @@ func (l *List) Propose() []golden.AcceptEntry {
 	byFields := map[string]*proposal{}
 	subjects := l.neededSubjects()
 	for i, d := range l.open {
-		for _, s := range subjects[i] {
-			p := byFields[s.fields()]
-			if p == nil {
-				p = &proposal{subject: s, direction: d.Direction, starts: map[string][]string{}}
-				byFields[s.fields()], proposals = p, append(proposals, p)
-			}
-			if p.starts[d.Agent] == nil {
-				p.agents = append(p.agents, d.Agent)
-			}
-			if cwd := cmp.Or(d.Cwd, "."); !slices.Contains(p.starts[d.Agent], cwd) {
-				p.starts[d.Agent] = append(p.starts[d.Agent], cwd)
-			}
+		s := subjects[i]
+		if s == nil {
+			continue
+		}
+		p := byFields[s.fields()]
+		if p == nil {
+			p = &proposal{subject: *s, direction: d.Direction, starts: map[string][]string{}}
+			byFields[s.fields()], proposals = p, append(proposals, p)
+		}
+		if p.starts[d.Agent] == nil {
+			p.agents = append(p.agents, d.Agent)
+		}
+		if cwd := cmp.Or(d.Cwd, "."); !slices.Contains(p.starts[d.Agent], cwd) {
+			p.starts[d.Agent] = append(p.starts[d.Agent], cwd)
 		}
 	}
 	var entries []golden.AcceptEntry
@@ -73,23 +75,23 @@ func (l *List) Propose() []golden.AcceptEntry {
 	return entries
 }
 
-// neededSubjects returns the subjects for each open difference. It has none for one
-// that another's entry for "*" covers, since its own may name this machine's folders.
-func (l *List) neededSubjects() [][]subject {
+// neededSubjects returns the subject for each open difference. It is nil for one that
+// another's entry for "*" covers, since its own may name this machine's folders.
+func (l *List) neededSubjects() []*subject {
 	type group struct{ agent, cwd, action, before, after string }
 	groupOf := func(d openDifference) group { return group{d.Agent, d.Cwd, d.Action, state(d.Before), state(d.After)} }
-	isWide := func(s subject) bool { return s.resource == "*" }
-	subjects := make([][]subject, len(l.open))
-	wide := map[group][]subject{}
+	isWide := func(s *subject) bool { return slices.Contains(s.resources, "*") }
+	subjects := make([]*subject, len(l.open))
+	wide := map[group][]*subject{}
 	for i, d := range l.open {
-		subjects[i] = d.subjects()
-		if isWide(subjects[i][0]) {
-			wide[groupOf(d)] = append(wide[groupOf(d)], subjects[i][0])
+		subjects[i] = new(d.subject())
+		if isWide(subjects[i]) {
+			wide[groupOf(d)] = append(wide[groupOf(d)], subjects[i])
 		}
 	}
 	for i, d := range l.open {
-		covers := func(s subject) bool { return d.calls.coveredBy(d.calls.scopeOf(s)).all }
-		if d.calls != nil && !isWide(subjects[i][0]) && slices.ContainsFunc(wide[groupOf(d)], covers) {
+		covers := func(s *subject) bool { return d.calls.coveredBy(d.calls.scopeOf(*s)).all }
+		if d.calls != nil && !isWide(subjects[i]) && slices.ContainsFunc(wide[groupOf(d)], covers) {
 			subjects[i] = nil
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
-	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -60,49 +59,19 @@ func (r *Repo) DefaultOf(c *model.Config) Default {
 }
 
 // DepthChange returns the change in how deep subagents may nest, if there is one.
-func DepthChange(old, now *Repo, before, after *model.Config) []Change {
-	was, wasAt := old.depth(before)
-	is, isAt := now.depth(after)
-	if was == is {
+func DepthChange(before, after model.Limits) []Change {
+	if before.Depth == after.Depth {
 		return nil
 	}
-	wasNumber, wasErr := strconv.Atoi(was)
-	isNumber, isErr := strconv.Atoi(is)
-	return []Change{{
-		Key: Key{Kind: Depth}, Looser: wasErr != nil || isErr != nil || isNumber > wasNumber,
-		Before: was, After: is, Was: wasAt, Is: isAt,
-		Cause: fmt.Sprintf("subagent_depth changes from %s to %s: it limits how deep subagents may start others", was, is),
-	}}
-}
-
-// experimentalKeys are the other settings that OpenCode 2 keeps under experimental.
-var experimentalKeys = []string{
-	"portable_shell_scanner", "todo", "background_compaction", "media_blob", "image_generate", "schedules", "artifacts", "location_idle_timeout",
-}
-
-// depth returns subagent_depth as a number, or as its placeholder.
-func (r *Repo) depth(c *model.Config) (string, model.Source) {
-	const usual = "1"
-	depth, source := usual, model.Source{}
-	for _, f := range opencode.ReadAt(r.Setup, c.Place).Files(c.Version) {
-		if f.Kind != setup.JSON {
-			continue
-		}
-		experimental := f.Root.Get("experimental")
-		entries := []*tree.Entry{experimental.Entry("subagent_depth")}
-		hasKey := func(key string) bool { return experimental.Get(key) != nil }
-		switch {
-		case c.Version == model.V1:
-			entries = append(entries, f.Root.Entry("subagent_depth"))
-		case experimental.Is(tree.Object) && (len(experimental.Entries) == 0 || slices.ContainsFunc(experimentalKeys, hasKey)):
-			// OpenCode 2 takes the whole block from the last file that has one.
-			depth, source = usual, f.At(f.Root.Entry("experimental").Pos)
-		}
-		for _, e := range entries {
-			if e != nil && (fits(schema.Amount, e.Value) || e.Value.Is(tree.Placeholder)) {
-				depth, source = e.Value.Text, f.At(e.Pos)
-			}
-		}
+	c := Change{
+		Key: Key{Kind: Depth}, Looser: after.Depth > before.Depth, Before: strconv.Itoa(before.Depth), After: strconv.Itoa(after.Depth),
+		Cause: fmt.Sprintf("subagent_depth changes from %d to %d: it limits how deep subagents may start others", before.Depth, after.Depth),
 	}
-	return depth, source
+	if before.DepthRule != nil {
+		c.Was = before.DepthRule.Source
+	}
+	if after.DepthRule != nil {
+		c.Is = after.DepthRule.Source
+	}
+	return []Change{c}
 }

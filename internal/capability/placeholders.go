@@ -2,6 +2,7 @@ package capability
 
 import (
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,13 +50,7 @@ func (inv *Inventory) addPlaceholders(f *setup.File) {
 	visit(f.Root, false)
 
 	for _, agent := range membersOf(f.Root, "agent", "mode", "agents") {
-		restricts := slices.ContainsFunc([]string{"permission", "permissions", "tools", "disable", "disabled"}, func(key string) bool { return agent.Value.Get(key) != nil })
-		for _, key := range []string{"model", "color", "steps", "maxSteps", "temperature", "top_p", "hidden"} {
-			if e := agent.Value.Entry(key); restricts && e != nil && e.Value.Is(tree.String) && f.Opaque(e.Value) {
-				// A file's text is checked where the agent is loaded, so only the placeholder counts.
-				inv.add(Key{Placeholder, agent.Key + "." + key}, f.At(e.Pos), e.Value.Text, nil)
-			}
-		}
+		inv.addAgentPlaceholders(f, agent)
 	}
 
 	text := string(f.Data)
@@ -65,6 +60,33 @@ func (inv *Inventory) addPlaceholders(f *setup.File) {
 		canEndEarly := strings.Contains(bare, "{file:") || strings.Count(bare, "*/") > 1
 		if strings.HasPrefix(comment, "/*") && canEndEarly {
 			add(anyPlaceholder.FindString(comment), comment, tree.Pos{Line: 1 + strings.Count(text[:span[0]], "\n")})
+		}
+	}
+}
+
+var (
+	// restricting are the keys whose loss loosens an agent, and checked those that OpenCode 2 drops an agent for.
+	restricting = []string{"permission", "permissions", "tools", "disable", "disabled"}
+	checked     = []string{"model", "color", "steps", "maxSteps", "temperature", "top_p", "hidden"}
+)
+
+// addAgentPlaceholders adds those that can make OpenCode 2 drop an agent's rules, or put a guarded file into its prompt.
+func (inv *Inventory) addAgentPlaceholders(f *setup.File, agent *tree.Entry) {
+	restricts := slices.ContainsFunc(restricting, func(key string) bool { return agent.Value.Get(key) != nil })
+	for _, e := range agent.Value.Members() {
+		if !e.Value.Is(tree.String) || !f.Opaque(e.Value) {
+			continue
+		}
+		if restricts && slices.Contains(checked, e.Key) {
+			// A file's text is checked where the agent is loaded, so only the placeholder counts.
+			inv.add(Key{Placeholder, agent.Key + "." + e.Key}, f.At(e.Pos), e.Value.Text, nil)
+		}
+		for _, m := range filePlaceholder.FindAllStringSubmatch(e.Value.Text, -1) {
+			name := m[1]
+			outside := strings.ContainsAny(name[:1], `~/\{`) || model.Drive(name) != "" || !setup.Within(inv.repo.Setup.Root, path.Join(f.Folder, name))
+			if outside || strings.Contains(path.Base(name), ".env") {
+				inv.add(Key{Placeholder, m[0]}, f.At(e.Pos), m[0], nil)
+			}
 		}
 	}
 }
@@ -101,7 +123,11 @@ func RiskyPatterns(old, now *Repo, before, after *model.Config) []Change {
 			}
 			at := lastIndex(was, r)
 			fileChanged := at >= 0 && !sameFiles
-			if fileChanged || overridesAny(r, was[at+1:], is[i+1:]) {
+			passed := was[at+1:]
+			if at >= 0 { // a rule that is gone is a difference of its own
+				passed = slices.DeleteFunc(slices.Clone(passed), func(o *model.Rule) bool { return lastIndex(is[:i], o) < 0 })
+			}
+			if fileChanged || overridesAny(r, passed, is[i+1:]) {
 				it := &item{source: r.Source, settings: []string{v2.Rename(r.Action), r.Pattern, string(r.Effect)}, files: files}
 				changes = append(changes, gained(Key{Placeholder, secret.Mask(r.Pattern)}, nil, it))
 			}

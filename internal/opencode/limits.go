@@ -13,8 +13,10 @@ import (
 // defaultDepth lets primary agents start subagents, and no subagent start another.
 const defaultDepth = 1
 
-// v1Experimental are the members of "experimental" for which OpenCode 2 does not take the object up.
-var v1Experimental = []string{"disable_paste_summary", "batch_tool", "openTelemetry", "primary_tools", "continue_loop_on_deny", "mcp_timeout", "policies"}
+// v2Experimental are the members of "experimental" that OpenCode 2 knows. It takes up an object that has one of them, or is empty.
+var v2Experimental = []string{
+	model.SubagentDepth, "portable_shell_scanner", "todo", "background_compaction", "media_blob", "image_generate", "schedules", "artifacts", "location_idle_timeout",
+}
 
 // readLimits returns what a version makes of the limits in the files, which are in its order.
 func readLimits(v model.Version, files []*setup.File) model.Limits {
@@ -86,9 +88,10 @@ func (r limitReader) setServer(e *tree.Entry, off bool) {
 func (r limitReader) depth() {
 	experimental := r.file.Root.Get("experimental")
 	settings := []*tree.Entry{experimental.Entry(model.SubagentDepth)}
+	isKnown := func(e *tree.Entry) bool { return slices.Contains(v2Experimental, e.Key) }
 	if r.version == model.V1 {
 		settings = append(settings, r.file.Root.Entry(model.SubagentDepth))
-	} else if slices.ContainsFunc(experimental.Members(), func(e *tree.Entry) bool { return !slices.Contains(v1Experimental, e.Key) }) {
+	} else if experimental.Is(tree.Object) && (len(experimental.Entries) == 0 || slices.ContainsFunc(experimental.Entries, isKnown)) {
 		// OpenCode 2 takes the whole object from the last file that has one.
 		r.Depth, r.DepthRule = defaultDepth, nil
 	}
