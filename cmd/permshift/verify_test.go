@@ -6,17 +6,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"gopkg.in/yaml.v3"
 )
 
 // verifyRepo is a git repository whose one commit has a config in OpenCode 2's form.
 type verifyRepo struct {
 	t   *testing.T
 	dir string
+	// env are further variables for its scripts.
+	env []string
 }
 
 const (
@@ -31,7 +31,7 @@ func verifyNewRepo(t *testing.T) verifyRepo {
 			t.Skip("needs bash and git on Unix")
 		}
 	}
-	r := verifyRepo{t, t.TempDir()}
+	r := verifyRepo{t: t, dir: t.TempDir()}
 	r.write("opencode.json", verifyBefore)
 	r.want(0, "git init -q; git add .; git commit -qm one")
 	return r
@@ -51,8 +51,9 @@ func (r verifyRepo) want(status int, script string) []byte {
 	cmd.Dir, cmd.Stderr = r.dir, r.t.Output()
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + r.t.TempDir(), "GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_COMMITTER_NAME=test", "EMAIL=test@example.com",
-		"GITHUB_STEP_SUMMARY=summary.md", "RUNNER_TEMP=.", "CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD^1", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
+		"GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
 	}
+	cmd.Env = append(cmd.Env, r.env...)
 	out, err := cmd.Output()
 	if cmd.ProcessState.ExitCode() != status {
 		r.t.Fatalf("%v, want status %d:\n%s\n%s", err, status, script, out)
@@ -86,46 +87,5 @@ func TestVerifyReportsValidate(t *testing.T) {
 				t.Errorf("%s as %s names a temporary folder:\n%s", command, format, out)
 			}
 		}
-	}
-}
-
-// The jobs of docs/ci.md must fail on a looser rule, and pass once it is accepted.
-func TestVerifyDocumentedJobs(t *testing.T) {
-	page, err := os.ReadFile("../../docs/ci.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var doc struct {
-		Jobs      map[string]struct{ Steps []struct{ Name, Run string } }
-		Permshift struct{ Script []string }
-		Repos     []struct{ Hooks []struct{ Entry string } }
-	}
-	for _, block := range strings.Split(string(page), "```yaml")[1:] {
-		block, _, _ = strings.Cut(block, "```")
-		if err := yaml.Unmarshal([]byte(block), &doc); err != nil {
-			t.Fatal(err)
-		}
-	}
-	github := ""
-	for _, step := range doc.Jobs["permissions-check"].Steps {
-		if step.Name != "" {
-			github += step.Run + "\n"
-		}
-	}
-	hooks := doc.Repos[0].Hooks
-	for name, script := range map[string]string{"github": github, "gitlab": doc.Permshift.Script[0], "pre-commit": hooks[0].Entry + "\n" + hooks[1].Entry} {
-		t.Run(name, func(t *testing.T) {
-			r := verifyNewRepo(t)
-			r.write("opencode.json", verifyAfter)
-			r.write("permshift.suite.yaml", `queries: [{ every: { shell: "rm *" }, expect: deny }]`)
-			if name != "pre-commit" {
-				r.want(0, "git commit -qam two")
-			}
-			if out := r.want(1, script); !bytes.Contains(out, []byte(`resource: "git push *", before: deny, after: allow`)) {
-				t.Errorf("the log does not say what to accept:\n%s", out)
-			}
-			r.write("permshift.accept.yaml", verifyAccept)
-			r.want(0, script)
-		})
 	}
 }
