@@ -220,18 +220,22 @@ func copySources(t *testing.T, dir string) {
 		switch {
 		case err != nil:
 			return err
-		case d.IsDir() && name != "." && (strings.HasPrefix(name, ".") || d.Name() == "testdata"):
+		case d.IsDir() && name != "." && (strings.HasPrefix(name, ".") || name == "dist" || d.Name() == "testdata"):
 			return fs.SkipDir
 		case d.IsDir():
 			return os.MkdirAll(filepath.Join(dir, name), 0o755)
-		case !d.Type().IsRegular() || name == ".git":
+		case !d.Type().IsRegular() || name == ".git" || name == "permshift":
 			return nil
+		}
+		info, err := d.Info()
+		if err != nil {
+			return err
 		}
 		data, err := fs.ReadFile(project, name)
 		if err != nil {
 			return err
 		}
-		return os.WriteFile(filepath.Join(dir, name), data, 0o644)
+		return os.WriteFile(filepath.Join(dir, name), data, info.Mode().Perm())
 	})
 	if err != nil {
 		t.Fatal(err)
