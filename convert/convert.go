@@ -8,6 +8,7 @@
 package convert
 
 import (
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
@@ -60,7 +61,7 @@ type Options struct {
 // file, or one agent file. The error is for a path or options that cannot be
 // used; what is wrong inside the files is in the report.
 func Migrate(path string, o Options) (*Result, error) {
-	s, err := o.loader().Load(path, setup.Options{Cwd: o.Cwd, Nested: true})
+	s, err := o.loader().Load(path, setup.Options{Cwd: o.Cwd, Nested: true, Survey: true})
 	if err != nil {
 		return nil, err
 	}
@@ -68,9 +69,19 @@ func Migrate(path string, o Options) (*Result, error) {
 }
 
 // Text converts one file's text as if it were all there is in a project. It is
-// an agent if name ends in .md or the text starts with "---", and else JSON.
+// an agent if name ends in .md or the text starts with "---", and else JSON: a config,
+// or a value of OPENCODE_PERMISSION, which becomes one.
 func Text(name string, text []byte, o Options) (*Result, error) {
-	return Loaded(o.loader().Text(name, text, setup.Options{}), o)
+	text, isBare := setup.AsConfig(text)
+	r, err := Loaded(o.loader().Text(name, text, setup.Options{}), o)
+	if err == nil && isBare && r.Report.Verdict != golden.Error {
+		r.Report.Findings = append(r.Report.Findings, golden.Finding{
+			Code: setup.UnreadEnv, Severity: golden.SeverityWarning,
+			Message: "this was a value for OPENCODE_PERMISSION, which OpenCode 2 does not read; the result is a whole config, proved on its own",
+			Fix:     "set OPENCODE_CONFIG_CONTENT to it. It comes after every config file, so if those have rules, convert with --v2-defaults",
+		})
+	}
+	return r, err
 }
 
 // Session converts the rules that a script gives an OpenCode 1 session, a JSON

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -138,7 +139,7 @@ func (in *input) read(found *findings) {
 func (in *input) findStarts() {
 	s := in.setup
 	add := func(place model.Place, scope setup.Scope) {
-		if !slices.ContainsFunc(in.starts, func(st *start) bool { return st.place.Dir == place.Dir }) {
+		if !slices.ContainsFunc(in.starts, func(st *start) bool { return st.place.Dir == place.Dir && st.place.Pack == place.Pack }) {
 			in.starts = append(in.starts, &start{place: place, scope: scope})
 		}
 	}
@@ -158,11 +159,28 @@ func (in *input) findStarts() {
 	for _, dir := range s.Starts {
 		add(s.At(dir), setup.Project)
 	}
-	if len(s.Starts) == 0 || s.Judged {
+	hasPack := len(s.Pack()) > 0
+	if hasPack {
+		// The start with the pack comes before those below it, which inherit its config.
+		add(s.PackPlace(), setup.Project)
+		slices.SortStableFunc(in.starts, func(a, b *start) int { return cmp.Compare(a.depth(), b.depth()) })
+	}
+	if len(s.Starts) == 0 && !hasPack || s.Judged {
 		add(s.Place, setup.Project)
 		last := in.starts[len(in.starts)-1]
-		last.onlyJudged = len(s.Starts) > 0 && !slices.Contains(s.Starts, last.place.Dir)
+		last.onlyJudged = (len(s.Starts) > 0 || hasPack) && !last.place.Pack && !slices.Contains(s.Starts, last.place.Dir)
 	}
+}
+
+// depth is 0 for the global start, 1 for one at the top of the project, and 2 for one below.
+func (st *start) depth() int {
+	switch {
+	case st.scope == setup.Global:
+		return 0
+	case st.place.Dir == st.place.Root:
+		return 1
+	}
+	return 2
 }
 
 // isGlobalRule reports whether OpenCode 1 applies what a file says in every project.

@@ -84,7 +84,7 @@ func (rp *repairer) limitPlan(st *start) {
 	if spoken {
 		return
 	}
-	if b := rp.agentTarget(st, agent); b != nil {
+	if b := rp.agentTarget(st, agent); b != nil && !slices.ContainsFunc(b.items, func(it *item) bool { return it.purpose == forPlan }) {
 		b.insert(len(b.items), b.added(forPlan, guard.PlanSubagent))
 	}
 }
@@ -160,7 +160,7 @@ func (rp *repairer) overridesGlobal(st *start, inherited []*v1.Part) bool {
 // openNestedFolders opens the folders that a nested config names. The guard above it cannot know them.
 func (rp *repairer) openNestedFolders(st *start) {
 	for _, f := range st.inOrder(st.reading.Tops) {
-		if st.owns(f) && rp.writable(f) {
+		if st.owns(f) && rp.writable(f) && !st.place.Pack {
 			b := rp.draft(f).topBlock()
 			b.insert(0, rp.namedFolders(st, b, func(other *setup.File) bool { return other == f })...)
 		}

@@ -151,7 +151,7 @@ func (rep *reporter) addDifference(st proved, d compare.Difference) {
 	case d.Looser && d.Before.Own != nil && rep.Global && secret.In(d.Before.Own.Pattern):
 		out.Fix = "this global rule holds a secret, so it is not copied into the project; put * in place of the secret, or make the rule a deny"
 	case !rep.Global && (rep.isPersonal(d.Before.Own) || rep.isPersonal(d.After.Own) || d.Looser && (rep.inherits(st.start) || st.idle) || rep.attribute(st, d) == fromOutsideFiles):
-		if rep.isPersonal(d.After.Own) {
+		if rep.isPersonal(d.After.Own) && !st.idle {
 			out.Code, out.Cause = "merge", "OpenCode 1 merged your global config with the project's key by key, and OpenCode 2 only appends"
 		}
 		out.Fix = "run permshift migrate --global, which migrates your global config too and keeps its rules in force in this project"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -36,11 +37,7 @@ func (rep *reporter) noteOutcome(changed bool) {
 	for _, script := range rep.setup.Scripts {
 		rep.noteScript(script)
 	}
-	for _, dir := range rep.setup.Copies {
-		rep.note(golden.SeverityWarning, model.Source{File: rep.setup.Name(dir)}, "config-folder",
-			"this looks like a global config folder, so it is neither migrated nor proved with the project",
-			"if it is one, migrate it on its own; if OpenCode is started in it, give it a .opencode folder and migrate again")
-	}
+	rep.list = append(rep.list, prove.PassedOver(rep.setup)...)
 
 	here := model.Source{}
 	if rep.setup.Env.NoProject {
@@ -50,7 +47,10 @@ func (rep *reporter) noteOutcome(changed bool) {
 	marked := slices.ContainsFunc(rep.drafts, func(d *draft) bool { return d.file.Kind == setup.JSON && d.out.Changes() })
 	switch {
 	case len(rep.report.Files) == 0:
-		fix := "for the repositories below a folder, pass --recursive"
+		fix := prove.NoConfig(rep.setup).Remedy
+		if rep.hasGlobalFiles() {
+			fix = "for your global config, pass --global"
+		}
 		if _, err := os.Stat(filepath.Join(rep.setup.Disk, ".pi")); err == nil {
 			fix = "for Pi's permissions, pass --from pi"
 		}

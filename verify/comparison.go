@@ -59,6 +59,11 @@ func newComparison(old, now *setup.Setup, o Options) *comparison {
 // isChange reports whether there are two setups, as against one that is upgraded.
 func (c *comparison) isChange() bool { return c.old != c.setup }
 
+// hasOnlyGlobalConfig reports whether an upgrade is of a project without config, which plain migrate leaves alone.
+func (c *comparison) hasOnlyGlobalConfig() bool {
+	return !c.isChange() && c.setup.Form == setup.ProjectFolder && len(c.setup.Starts)+len(c.setup.Pack()) == 0
+}
+
 // holdToSuite runs the suite, if there is one, on the new side's own start.
 func (c *comparison) holdToSuite() {
 	if c.options.Suite == "" || c.failing() {
@@ -137,6 +142,9 @@ func (c *comparison) addDifferences(proof *prove.Proof, differences []compare.Di
 		out.Cwd = cmp.Or(c.folder, out.Cwd)
 		if proof.After.Version == model.V1 {
 			out.Cause = "on OpenCode 1, " + out.Cause
+		}
+		if c.hasOnlyGlobalConfig() && proof.Cause(d).Migratable() {
+			out.Fix = "permshift migrate --global repairs this"
 		}
 		c.renameSource(&out, d)
 		c.accepted.Judge(&out, d, cmp.Or(c.folder, proof.Scope().Cwd), proof.Before, proof.After)

@@ -12,7 +12,6 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/setup"
-	"github.com/permshift/permshift/internal/tree"
 )
 
 // compareFolders judges the config that is no part of the project's own setup:
@@ -91,7 +90,7 @@ func (c *change) compareAsConfigFolder(name string, whole bool) error {
 				return err
 			}
 			if !whole {
-				s = onlyAgents(s, r.Setup)
+				s = s.With(s.Files, setup.PackFiles(s.Files, r.Setup))
 			}
 			present = s
 		}
@@ -106,7 +105,7 @@ func (c *change) compareAsConfigFolder(name string, whole bool) error {
 		}
 	}
 	old, now := sides[0], sides[1]
-	if !whole && !slices.ContainsFunc(slices.Concat(old.Files, now.Files), isOpenCodeAgent) {
+	if !whole && !slices.ContainsFunc(slices.Concat(old.Files, now.Files), setup.IsOpenCodeAgent) {
 		return nil
 	}
 
@@ -122,22 +121,6 @@ func (c *change) compareAsConfigFolder(name string, whole bool) error {
 	}
 	c.merge(inner, name)
 	return nil
-}
-
-// onlyAgents returns a pack with just its files that may be agents, and that the project does not link to.
-func onlyAgents(pack, project *setup.Setup) *setup.Setup {
-	others := slices.DeleteFunc(slices.Clone(pack.Files), func(f *setup.File) bool {
-		linked := slices.ContainsFunc(project.Files, func(own *setup.File) bool { return own.Real == f.Real })
-		hasFrontMatter := f.Err != nil || len(f.Root.Members()) > 0
-		return f.IsAgent() && hasFrontMatter && !linked
-	})
-	return pack.With(others, nil)
-}
-
-// isOpenCodeAgent tells OpenCode's agent files from those of other programs, and from documents.
-func isOpenCodeAgent(f *setup.File) bool {
-	hasRules := f.Root.Get("permission") != nil || f.Root.Get("permissions") != nil || f.Root.Get("tools").Is(tree.Object)
-	return hasRules || slices.Contains([]string{model.Primary, model.Subagent, model.AllModes}, f.Root.Str("mode"))
 }
 
 func sameFiles(a, b []*setup.File) bool {

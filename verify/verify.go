@@ -60,14 +60,14 @@ func Upgrade(path string, o Options) golden.Setup {
 	for _, dir := range o.Linked {
 		loader.Allowed = append(loader.Allowed, realpath.Of(dir))
 	}
-	s, err := loader.Load(path, setup.Options{Cwd: o.Cwd, Nested: o.Cwd == ""})
+	s, err := loader.Load(path, setup.Options{Cwd: o.Cwd, Nested: o.Cwd == "", Survey: true})
 	if err != nil {
 		return failed(path, err)
 	}
 	c := newComparison(s, s, o)
 	c.holdToSuite()
 	for _, start := range opencode.Read(s) {
-		if !c.judges(start.Place.Dir) {
+		if !c.judges(start.Place.Dir) || len(s.Files) == 0 {
 			continue
 		}
 		after := start.Checked(model.V2)
@@ -85,14 +85,11 @@ func Upgrade(path string, o Options) golden.Setup {
 			})
 		}
 	}
-	for _, dir := range s.Copies {
-		c.note(golden.SeverityWarning, model.Problem{
-			Source: model.Source{File: s.Name(dir)}, Code: "config-folder",
-			Cause: "this looks like a copy of the global config folder, so it is not part of this verdict", Remedy: "run verify on that folder too",
-		})
+	for _, f := range prove.PassedOver(s) {
+		prove.Note(&c.report, f)
 	}
 	if len(s.Files) == 0 {
-		c.note(golden.SeverityAdvice, model.Problem{Code: "no-config", Cause: "there is no OpenCode config here, so only built-in rules were compared"})
+		c.note(golden.SeverityAdvice, prove.NoConfig(s))
 	}
 	return c.finish()
 }

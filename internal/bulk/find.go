@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/prove"
@@ -26,6 +27,8 @@ type Unit struct {
 	Dir    string
 	Nested []string
 
+	// others are the paths in it that may hold rules which OpenCode does not read.
+	others []string
 	// partial is set if Dir is only a part of its repository.
 	partial bool
 	// err says why Dir could not be listed.
@@ -88,7 +91,7 @@ func Find(ctx context.Context, roots []string, o Options) (*Run, error) {
 	o.Jobs = cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))
 	r := &Run{Options: o, Loader: &setup.Loader{Isolated: o.Isolated, Allowed: roots}}
 	r.home, r.config = r.Loader.Personal()
-	find := walk.Setups
+	find := walk.Candidates
 	if o.Unconfigured {
 		find = walk.Repositories
 	}
@@ -131,25 +134,34 @@ func (r *Run) add(f walk.Found) {
 		return
 	}
 	var copies []*Unit
+	u.others = f.Others
 	for _, dir := range f.Nested {
 		if r.Loader.IsConfigFolder(dir) {
 			copies = append(copies, &Unit{Dir: dir, Nested: []string{}})
+			u.others = slices.DeleteFunc(u.others, func(path string) bool { return within(dir, path) })
 		} else {
 			u.Nested = append(u.Nested, dir)
 		}
 	}
 	// A dotfiles repository is no project for holding a config folder.
-	if len(copies) == 0 || len(u.Nested) > 0 || len(walk.ConfigIn(f.Dir)) > 0 {
+	hasConfig := len(u.Nested) > 0 || len(walk.ConfigIn(f.Dir)) > 0 || filepath.Base(f.Dir) == walk.ConfigFolder
+	if hasConfig || f.Err != nil || r.Unconfigured && len(copies) == 0 || r.hasRules(u) {
 		r.Units = append(r.Units, u)
 	}
 	r.Units = append(r.Units, copies...)
+}
+
+// hasRules reports whether a folder with no project config has agents, or rules that are passed over.
+func (r *Run) hasRules(u *Unit) bool {
+	s, err := load(&setup.Loader{Isolated: true, Allowed: r.Loader.Allowed}, u)
+	return err != nil || len(s.Files) > 0 || slices.ContainsFunc(s.PassedOver, func(p setup.PassedOver) bool { return !p.Minor })
 }
 
 // Load reads a unit's setup.
 func (r *Run) Load(u *Unit) (*setup.Setup, error) { return load(r.Loader, u) }
 
 func load(l *setup.Loader, u *Unit) (*setup.Setup, error) {
-	return l.Load(u.Dir, setup.Options{Nested: true, Found: u.Nested})
+	return l.Load(u.Dir, setup.Options{Nested: true, Found: u.Nested, Survey: true, Others: u.others})
 }
 
 // Failed returns the report on a unit that could not be worked on.

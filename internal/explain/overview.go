@@ -85,6 +85,7 @@ func (s *Start) Overview(q Question) (*Overview, error) {
 	if o.Rows, err = s.rows(q); err != nil {
 		return nil, err
 	}
+	s.notePassedOver(o.Rows)
 	return o, nil
 }
 
@@ -122,6 +123,9 @@ func unitRows(run *bulk.Run, u *bulk.Unit, q Question) ([]OverviewRow, error) {
 		if err != nil {
 			return nil, err
 		}
+		if i == 0 {
+			start.notePassedOver(here)
+		}
 		for _, row := range here {
 			if i == 0 {
 				atRoot[row.Agent] = row
@@ -132,6 +136,13 @@ func unitRows(run *bulk.Run, u *bulk.Unit, q Question) ([]OverviewRow, error) {
 		}
 	}
 	return rows, nil
+}
+
+// notePassedOver gives the first of a setup's rows the notes on what was not read.
+func (s *Start) notePassedOver(rows []OverviewRow) {
+	if len(rows) > 0 {
+		rows[0].Notes = slices.Concat(rows[0].Notes, s.passedOver())
+	}
 }
 
 // rows answers a question with one program for each agent.

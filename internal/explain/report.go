@@ -28,6 +28,8 @@ type Report struct {
 	Tables []Table `json:"tables,omitempty"`
 	// Unread are the programs that refuse the setup, with the reasons as notes.
 	Unread []Unread `json:"unread,omitempty"`
+	// PassedOver are the files and folders with rules that were not read.
+	PassedOver []golden.Note `json:"passed_over,omitempty"`
 }
 
 // Unread is a program that does not start with the setup.

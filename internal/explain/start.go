@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,10 +38,10 @@ func openCode(l *setup.Loader, in, cwd string) (*Start, error) {
 		cwd += "/"
 	}
 	given := cmp.Or(in, ".")
-	s, err := l.Load(given, setup.Options{Cwd: cwd})
+	s, err := l.Load(given, setup.Options{Cwd: cwd, Survey: cwd == ""})
 	if in == "" && cwd != "" && (err != nil || s.Form != setup.ProjectFolder) {
 		given, cwd = cwd, ""
-		s, err = l.Load(given, setup.Options{})
+		s, err = l.Load(given, setup.Options{Survey: true})
 	}
 	if err != nil {
 		return nil, err
@@ -50,6 +51,9 @@ func openCode(l *setup.Loader, in, cwd string) (*Start, error) {
 	}
 
 	found := s.Started()
+	if len(s.Pack()) > 0 && (s.PackNamed || len(s.Starts) == 0) {
+		found.Pack, found.NoGit = true, false
+	}
 	start := &Start{setup: s, place: found}
 	if typed := typedDir(found.Home, given, cwd); s.Form == setup.ProjectFolder && typed != found.Dir && realpath.Slash(typed) == found.Dir {
 		start.place.Dir, start.place.RealDir = typed, found.Dir
@@ -144,7 +148,25 @@ func (s *Start) report() *Report {
 	if p.NoGit {
 		where += ", outside any git repository"
 	}
-	return &Report{Schema: SchemaVersion, Root: s.setup.Label(), Start: where, Decisions: []golden.Decision{}, Unread: s.unread}
+	if p.Pack {
+		where += ", with the agents in " + s.setup.Name(s.setup.Pack()[0].Shelf()) + "/ installed"
+	}
+	return &Report{Schema: SchemaVersion, Root: s.setup.Label(), Start: where, Decisions: []golden.Decision{}, Unread: s.unread, PassedOver: s.passedOver()}
+}
+
+// passedOver returns a note for each place with rules that the answer leaves out.
+func (s *Start) passedOver() []golden.Note {
+	var notes []golden.Note
+	for _, p := range s.setup.PassedOver {
+		notes = append(notes, golden.Note{Source: p.Source.String(), Message: p.Cause + "; " + p.Remedy})
+	}
+	if pack := s.setup.Pack(); len(pack) > 0 && !s.place.Pack {
+		name := s.setup.Name(pack[0].Shelf())
+		notes = append(notes, golden.Note{
+			Source: name, Message: "OpenCode reads this pack of agents only once it is installed; to ask about them, pass --in " + path.Join(s.setup.Label(), name),
+		})
+	}
+	return notes
 }
 
 // Agents returns the ids of the agents that some version has, but for OpenCode's internal ones.
@@ -180,6 +202,10 @@ func (s *Start) checkAgent(id string) error {
 		if c := v.Config; c.Agent(id) != nil || slices.ContainsFunc(slices.Concat(c.Opaque, c.Ignored), aboutAgent) {
 			return nil
 		}
+	}
+	if i := slices.IndexFunc(s.setup.Pack(), func(f *setup.File) bool { return f.ID() == id }); i >= 0 {
+		shelf := path.Join(s.setup.Label(), s.setup.Name(s.setup.Pack()[i].Shelf()))
+		return fmt.Errorf("OpenCode reads the agent %q only once its pack is installed; to ask about it, pass --in %s", id, shelf)
 	}
 	return fmt.Errorf("there is no agent %q; give --agent one of: %s", id, strings.Join(s.Agents(), ", "))
 }

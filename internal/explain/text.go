@@ -61,6 +61,9 @@ func (r *Report) WriteText(w io.Writer, o TextOptions) error {
 		}
 		lines = slices.Concat(lines, []string{"", u.Name + " does not start with this setup:"}, p.notes("  ", u.Notes))
 	}
+	if len(r.PassedOver) > 0 {
+		lines = slices.Concat(lines, []string{"", "Passed over:"}, p.notes("  ", r.PassedOver))
+	}
 	return writeLines(w, append(lines, "", "Started "+r.Start+"."))
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/setup"
 )
 
 // Code is one kind of finding. Its name is a contract, and no finding is graver than its Severity.
@@ -62,6 +63,9 @@ var (
 	toolsOverride   = define("tools-override", warning, "A true under an agent's tools wipes out the rules above it.")
 	subagentEscape  = define("subagent-escape", warning, "A locked-down agent can start a subagent that may do more.")
 	droppedFile     = define("dropped-file", warning, "OpenCode runs without a file or its front matter.")
+	unreadFile      = define(setup.UnreadFile, warning, "A file holds rules under a name that OpenCode does not read.")
+	unreadFolder    = define(setup.UnreadFolder, warning, "A folder holds config or agents that are no part of this setup.")
+	unreadEnv       = define(setup.UnreadEnv, warning, "A script sets OPENCODE_PERMISSION, which OpenCode 2 does not read.")
 	droppedAgent    = define("dropped-agent", warning, "OpenCode runs without an agent's definition.")
 	droppedRule     = define("dropped-rule", warning, "OpenCode 2 skips a rule or policy that is not valid.")
 	mixedFormats    = define("mixed-formats", warning, "An agent mixes both versions' forms, and one is ignored.")

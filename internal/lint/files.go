@@ -18,6 +18,8 @@ var ignoredCodes = map[string]*Code{
 	"dropped-file": droppedFile, "dropped-agent": droppedAgent, "dropped-rule": droppedRule, "mixed-formats": mixedFormats,
 }
 
+var passedOverCodes = map[string]*Code{setup.UnreadFile: unreadFile, setup.UnreadFolder: unreadFolder, setup.UnreadEnv: unreadEnv}
+
 // lateMatter matches a file whose rules stand between dashes that do not open it.
 var lateMatter = regexp.MustCompile(`(?s)^\x{FEFF}?(\s+|-|<!--.*?-->\s*|#[^\n]*\n\s*)---+\s*\n(?:[^\n]+\n)*?(permissions?|tools):`)
 
@@ -33,6 +35,9 @@ func (l *linter) checkFiles() bool {
 			l.problem(unreadable, p)
 		}
 		return len(l.session.Faults) == 0
+	}
+	for _, p := range l.setup.PassedOver {
+		l.report(passedOverCodes[p.Code], p.Source, note{message: p.Cause, fix: p.Remedy, advice: p.Minor})
 	}
 	usable := true
 	for _, f := range l.files {

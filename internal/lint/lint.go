@@ -62,6 +62,9 @@ func Check(s *setup.Setup, o Options) golden.Setup {
 			report.Verdict = golden.Error
 		}
 	}
+	if len(l.files) == 0 {
+		report.Verdict = golden.NoConfig
+	}
 	for _, f := range l.files {
 		report.Files = append(report.Files, golden.File{Path: f.Name, Status: golden.Unchanged})
 	}
@@ -173,6 +176,8 @@ func (l *linter) scope() string {
 		return programs + ", as the rules of a session"
 	case place.Dir != place.Root:
 		return programs + ", started in " + l.setup.Name(place.Dir)
+	case len(l.starts) == 2 && l.starts[1].Place.Pack:
+		return programs + ", started at the git root and with the agent pack installed"
 	case len(l.starts) > 1:
 		return programs + ", started at the git root and in each folder that holds config"
 	}

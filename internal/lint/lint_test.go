@@ -51,7 +51,7 @@ func build(t *testing.T, f files) world {
 
 func (w world) load(t *testing.T, path string) *setup.Setup {
 	t.Helper()
-	s, err := w.loader.Load(path, setup.Options{Nested: true})
+	s, err := w.loader.Load(path, setup.Options{Nested: true, Survey: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,8 +94,8 @@ func TestEachCodeFiresAndMisses(t *testing.T) {
 				t.Errorf("want one finding with %q, got:\n%s", c.want, strings.Join(lines(r, ""), "\n"))
 			}
 			for _, f := range r.Findings {
-				needsExample := f.Severity == warning && f.Code != unusedIgnore.Name
-				if f.File == "" || f.Line == 0 || f.Fix == "" || f.Example == "" && needsExample {
+				needsExample := f.Severity == warning && f.Code != unusedIgnore.Name && passedOverCodes[f.Code] == nil
+				if f.File == "" || f.Line == 0 && f.Code != unreadFolder.Name || f.Fix == "" || f.Example == "" && needsExample {
 					t.Errorf("a finding lacks its place, example or fix: %+v", f)
 				}
 			}

@@ -22,7 +22,7 @@ func Load(loader *setup.Loader, given, cwd string, stdin io.Reader) (s *setup.Se
 		data, err = setup.ReadAll(stdin)
 		s = loader.Text("stdin", data, setup.Options{})
 	default:
-		s, err = loader.Load(given, setup.Options{Nested: true})
+		s, err = loader.Load(given, setup.Options{Nested: true, Survey: true})
 	}
 	if err != nil || cwd == "" {
 		return s, "", err
@@ -49,6 +49,6 @@ func startIn(loader *setup.Loader, s *setup.Setup, given, cwd string) (*setup.Se
 	if s.Form != setup.ProjectFolder || !setup.Within(filepath.ToSlash(s.Disk), dir) {
 		return s, dir, nil
 	}
-	s, err = loader.Load(given, setup.Options{Cwd: dir, Nested: true})
+	s, err = loader.Load(given, setup.Options{Cwd: dir, Nested: true, Survey: true})
 	return s, "", err
 }

@@ -92,7 +92,7 @@ func readStarts(s *setup.Setup) []*start {
 	var starts []*start
 	asked := []*opencode.Start{opencode.ReadAt(s, s.Place), opencode.ReadAt(s, s.At(s.Place.Root))}
 	for _, read := range append(asked, opencode.Read(s)...) {
-		if slices.ContainsFunc(starts, func(st *start) bool { return st.Place.Dir == read.Place.Dir }) {
+		if slices.ContainsFunc(starts, func(st *start) bool { return st.Place.Dir == read.Place.Dir && st.Place.Pack == read.Place.Pack }) {
 			continue
 		}
 		st := &start{Start: read, v2: read.Config(model.V2)}

@@ -22,6 +22,8 @@ type Place struct {
 	Dir, RealDir string
 	// NoGit models a start outside any repository.
 	NoGit bool
+	// Pack models a start with the project's agent pack installed.
+	Pack bool
 	// Config, Data and Temp are OpenCode's own folders: normally
 	// ~/.config/opencode, ~/.local/share/opencode and /tmp/opencode.
 	Config, Data, Temp string

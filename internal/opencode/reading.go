@@ -110,15 +110,3 @@ func (r *Reading) read(f *setup.File, legacy bool) {
 		r.Parts = append(r.Parts, p)
 	}
 }
-
-
-
-
-
-
-
-
-
-
-
-

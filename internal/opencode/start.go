@@ -24,11 +24,15 @@ type Start struct {
 	reading *Reading
 }
 
-// Read returns the setup's own start and each folder that holds config, every one after those above it.
+// Read returns the setup's own start and each folder that holds config, every one after those
+// above it. Last comes the start with the project's agent pack installed, if it has one.
 func Read(s *setup.Setup) []*Start {
 	var starts []*Start
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(append([]string{s.Place.Dir}, s.Starts...)))) {
 		starts = append(starts, ReadAt(s, s.At(dir)))
+	}
+	if len(s.Pack()) > 0 {
+		starts = append(starts, ReadAt(s, s.PackPlace()))
 	}
 	return starts
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
 )
 
 // AddTo adds the proof to a report. The caller sets the verdict with Settle.
@@ -94,6 +95,28 @@ func Finding(p model.Problem, severity golden.Severity) golden.Finding {
 	return golden.Finding{
 		Code: p.Code, Severity: severity, File: p.Source.File, Line: p.Source.Line, Column: p.Source.Column, Message: p.Cause, Fix: p.Remedy,
 	}
+}
+
+// PassedOver returns a finding for each place with rules that a setup leaves unread.
+func PassedOver(s *setup.Setup) []golden.Finding {
+	var found []golden.Finding
+	for _, p := range s.PassedOver {
+		severity := golden.SeverityWarning
+		if p.Minor {
+			severity = golden.SeverityAdvice
+		}
+		found = append(found, Finding(p.Problem, severity))
+	}
+	return found
+}
+
+// NoConfig returns the problem of a setup without files, with where else to look.
+func NoConfig(s *setup.Setup) model.Problem {
+	p := model.Problem{Code: string(golden.NoConfig), Cause: "there is no OpenCode config here"}
+	if len(s.PassedOver) == 0 {
+		p.Remedy = "for the repositories below a folder, pass --recursive"
+	}
+	return p
 }
 
 // Failed returns the report for a setup that could not be read at all.

@@ -13,11 +13,13 @@ type Scope struct {
 	Before, After string
 	// Cwd is the start folder, or "" for the git root.
 	Cwd string
+	// Pack is set for the start with the project's agent pack installed.
+	Pack bool
 }
 
 // Scope returns what the proof is about.
 func (p *Proof) Scope() Scope {
-	return Scope{Before: p.Before.Release().Number, After: p.After.Release().Number, Cwd: p.cwd(p.Before.Place)}
+	return Scope{Before: p.Before.Release().Number, After: p.After.Release().Number, Cwd: p.cwd(p.Before.Place), Pack: p.Before.Place.Pack}
 }
 
 func (p *Proof) cwd(place model.Place) string {
@@ -41,6 +43,9 @@ func DescribeScopes(scopes ...Scope) string {
 		}
 		if s.Cwd != "" {
 			place = "in " + s.Cwd
+		}
+		if s.Pack {
+			place = "with the agent pack installed"
 		}
 		if places[programs] == nil {
 			parts = append(parts, programs)

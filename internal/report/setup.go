@@ -205,7 +205,9 @@ func (v setupView) closing(p *page) {
 			text = "Nothing was written yet. After the migration, " + text
 		case f.Code == codeNoConfig && v.o.Command == "migrate" && len(v.s.Differences) > 0:
 			continue // the differences come from the global config, and have their own fix
-		case v.s.Verdict == golden.NoConfig && f.Fix != "":
+		case v.s.Verdict == golden.NoConfig && f.Fix == "":
+			continue // the headline has said it
+		case v.s.Verdict == golden.NoConfig:
 			text = sentence(f.Fix) // the headline has said the rest
 		}
 		p.entry(span{text, prose})

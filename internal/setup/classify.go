@@ -5,6 +5,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/permshift/permshift/internal/realpath"
+	"github.com/permshift/permshift/internal/walk"
 )
 
 // IsConfigFolder reports whether dir is the global folder or a copy of it, as
@@ -12,6 +16,9 @@ import (
 func (l *Loader) IsConfigFolder(dir string) bool {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return exists(filepath.Join(dir, name)) })
+	}
+	if !l.Isolated && slices.Contains(l.linkedFolders(), realpath.Of(dir)) {
+		return true
 	}
 	switch filepath.Base(dir) {
 	case ".opencode":
@@ -25,6 +32,24 @@ func (l *Loader) IsConfigFolder(dir string) bool {
 		reader{s: &Setup{Root: "\x00"}, list: true}.shelf(&c, Join(slash(dir), shelf), slash(dir), Agent)
 		return len(c.files) > 0
 	})
+}
+
+// linkedFolders returns the real folders that the global folder, or its config or agents, link to.
+func (l *Loader) linkedFolders() []string {
+	load, _ := l.shared.LoadOrStore([2]string{"linked"}, sync.OnceValue(func() []string {
+		global := native(l.place("").Config)
+		folders := []string{realpath.Of(global)}
+		for _, name := range slices.Concat(JSONNames, shelves[Agent]) {
+			target := realpath.Of(filepath.Join(global, name))
+			// An agent folder that is linked on its own stays a pack, beside the config of its repository.
+			isWhole := slices.Contains(JSONNames, name) || !holdsConfig(filepath.Dir(target))
+			if filepath.Base(target) == name && isWhole && exists(target) {
+				folders = append(folders, filepath.Dir(target))
+			}
+		}
+		return folders
+	}))
+	return load.(func() []string)()
 }
 
 // owner returns the folder whose setup a file belongs to, or "" if it stands alone.
@@ -58,11 +83,13 @@ func exists(p string) bool {
 	return err == nil
 }
 
+func holdsConfig(dir string) bool { return len(walk.ConfigIn(dir)) > 0 }
+
 // topmostConfig returns the first folder from root down to dir that holds config,
 // or dir. Every folder below that one inherits its files, so they change together.
 func topmostConfig(root, dir string) string {
 	for _, folder := range Chain(slash(root), slash(dir)) {
-		if slices.ContainsFunc(append([]string{".opencode"}, JSONNames...), func(name string) bool { return exists(native(Join(folder, name))) }) {
+		if holdsConfig(native(folder)) {
 			return native(folder)
 		}
 	}

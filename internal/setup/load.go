@@ -42,6 +42,10 @@ type Options struct {
 	// unless Found is nil.
 	Nested bool
 	Found  []string
+	// Survey also reads the project's agent pack, and looks for rules that are passed
+	// over: in the files that Nested finds, or in Others if Found is set, or else near the start.
+	Survey bool
+	Others []string
 	// As loads the files as if they stood where that setup's do, so that the
 	// two can be compared.
 	As *Setup
@@ -52,6 +56,8 @@ type Options struct {
 	// AsConfigFolder reads a folder as a copy of the global one, and AsProject
 	// as a project, whatever it looks like.
 	AsConfigFolder, AsProject bool
+
+	packNamed bool
 }
 
 // Load reads the setup of a folder, a config file or an agent file.
@@ -76,8 +82,11 @@ func (l *Loader) Load(given string, o Options) (*Setup, error) {
 			return nil, err
 		}
 	}
+	if o.Survey && info.IsDir() && namesPack(given, disk) {
+		return l.pack(filepath.Dir(disk), o)
+	}
 	if filepath.Base(dir) == ".opencode" && realpath.Slash(filepath.Dir(dir)) != l.place("").Home {
-		dir, file = filepath.Dir(dir), filepath.Join(".opencode", file)
+		dir, file, o.AsProject = filepath.Dir(dir), filepath.Join(".opencode", file), true
 	}
 
 	var s *Setup
@@ -92,6 +101,22 @@ func (l *Loader) Load(given string, o Options) (*Setup, error) {
 	return s, nil
 }
 
+// pack reads a folder for the sake of the agent pack in it. Below the top of a
+// repository it is a config folder, since its patterns are not about its own place.
+func (l *Loader) pack(dir string, o Options) (*Setup, error) {
+	switch root := gitRoot(dir); {
+	case l.IsConfigFolder(dir):
+		return l.configFolder(dir, o), nil
+	case root != "" && root != dir:
+		s := l.configFolder(dir, o)
+		agents := PackFiles(s.Files, &Setup{})
+		return s.With(slices.DeleteFunc(slices.Clone(s.Files), func(f *File) bool { return f.Kind == JSON || slices.Contains(agents, f) }), nil), nil
+	}
+	o.packNamed = true
+	s, _, err := l.project(dir, o)
+	return s, err
+}
+
 // Text makes a setup of one file that is not on disk. It is Markdown if name
 // ends in .md, or if data starts with "---".
 func (l *Loader) Text(name string, data []byte, o Options) *Setup {
@@ -102,6 +127,7 @@ func (l *Loader) Text(name string, data []byte, o Options) *Setup {
 		f.Path = f.Folder + "/agents/" + strings.TrimSuffix(name, ".md") + ".md"
 	}
 	s.Given = f.parsed(data)
+	s.Given.refuseIfNoConfig()
 	s.Files = []*File{s.Given}
 	if f.Kind == Agent {
 		s.Root = s.Given.Shelf()
@@ -116,6 +142,7 @@ func (l *Loader) lone(disk string, o Options) (*Setup, error) {
 	}
 	s := l.Text(filepath.Base(disk), data, o)
 	s.Disk, s.Given.Disk, s.Given.Real = filepath.Dir(disk), disk, realpath.Of(disk)
+	s.Given.refuseIfNoConfig() // now that its folder is known
 	s.Allowed = append([]string{realpath.Of(s.Disk)}, l.Allowed...)
 	return s, nil
 }
@@ -143,6 +170,9 @@ func (l *Loader) configFolder(dir string, o Options) *Setup {
 	}
 	s.add(r.configFolder(s.Root, "config.json"))
 	l.finish(s)
+	if o.Survey {
+		s.survey(nil)
+	}
 	return s
 }
 
@@ -171,34 +201,44 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 	s.Place.Dir, s.Judged = logical(start), o.Cwd != ""
 
 	folders := slices.Concat(Chain(s.Root, logical(dir)), Chain(s.Root, s.Place.Dir))
-	if o.Nested {
-		found := o.Found
-		if found == nil {
-			// A folder that cannot be listed is one that OpenCode cannot start in either.
-			found, _ = walk.Nested(topmostConfig(s.Disk, dir))
+	below := walk.Found{Nested: o.Found, Others: o.Others}
+	switch {
+	case o.Found != nil:
+	case o.Nested || o.Survey && !s.Place.NoGit:
+		// A folder that cannot be listed is one that OpenCode cannot start in either.
+		below, _ = walk.Below(topmostConfig(s.Disk, dir))
+	case o.Survey:
+		below.Others = walk.OthersIn(dir) // outside a repository, this may be all of a home folder
+	}
+	for _, disk := range below.Nested {
+		isCopy := l.IsConfigFolder(disk)
+		if isCopy {
+			s.Copies = append(s.Copies, logical(disk))
 		}
-		for _, disk := range found {
-			isCopy := l.IsConfigFolder(disk)
-			if isCopy {
-				s.Copies = append(s.Copies, logical(disk))
-			}
-			if !isCopy || o.StartInCopies {
-				folders = append(folders, logical(disk))
-			}
+		if o.Nested && (!isCopy || o.StartInCopies) {
+			folders = append(folders, logical(disk))
 		}
 	}
 	slices.Sort(folders)
 	r := reader{s: s, scope: Project, allowed: s.Allowed}
-	for _, folder := range slices.Compact(folders) {
+	s.configured = slices.Compact(folders)
+	for _, folder := range s.configured {
 		c := r.projectFolder(folder)
 		if s.add(c); slices.ContainsFunc(c.files, func(f *File) bool { return f.Kind != Command }) {
 			s.Starts = append(s.Starts, folder)
 		}
 	}
+	// A pack is read before the files from outside, which may be links to it.
+	if s.PackNamed = o.packNamed; o.Survey && s.Root != s.Place.Config {
+		s.readPack()
+	}
 	if !l.Isolated {
 		l.inherit(s)
 	}
 	l.finish(s)
+	if o.Survey {
+		s.survey(below.Others)
+	}
 	return s, dir, nil
 }
 

@@ -55,11 +55,17 @@ type Setup struct {
 	// Copies are the folders below Root that are config folders in their own
 	// right, and so no part of this setup.
 	Copies []string
+	// PassedOver is what holds rules and was not read. It is filled only with [Options.Survey].
+	PassedOver []PassedOver
+	// PackNamed is set if the user named the folder of the project's agent pack.
+	PackNamed bool
 	// Allowed are the real folders that the project's files may lie in.
 	Allowed []string
 
 	skills map[string][]model.Skill // by the folder that was scanned
 	made   func(path string) bool   // see Restored
+	// configured are the project folders that were read, with config or without.
+	configured []string
 }
 
 // Env is what the environment adds to a setup.

@@ -65,7 +65,8 @@ func TestAgreesWithGit(t *testing.T) {
 		for dir := range strings.SplitSeq(git(strings.Join(dirs, "\x00"), "check-ignore", "--no-index", "-z", "--stdin"), "\x00") {
 			ignored[dir] = true
 		}
-		nested, err := Nested(repo)
+		below, err := Below(repo)
+		nested := below.Nested
 		must(t, err)
 		reached := map[string]bool{}
 		for _, dir := range nested {

@@ -29,6 +29,7 @@ func ConfigIn(dir string) []string {
 // listing is what matters about one folder's entries.
 type listing struct {
 	folders   []string // those to enter, sorted
+	others    []string // see Found.Others
 	config    bool
 	agents    bool
 	git       bool
@@ -56,12 +57,15 @@ func list(dir string) (listing, error) {
 		case ".gitignore":
 			l.gitignore = true
 		}
+		if mayHoldRules(dir, e) {
+			l.others = append(l.others, join(dir, e.Name()))
+		}
 		if e.IsDir() {
 			l.folders = append(l.folders, e.Name())
 		}
 	}
 	if filepath.Base(dir) == ConfigFolder {
-		l.folders = nil
+		l.folders, l.others = nil, nil
 	}
 	return l, nil
 }
@@ -93,6 +97,7 @@ type scanner struct {
 
 	mu      sync.Mutex
 	holders []string // folders that hold config
+	others  []string // see Found.Others
 	apart   []Found  // nested repositories and unreadable folders
 }
 
@@ -101,11 +106,12 @@ type scanner struct {
 const parallelAfter = 64
 
 func (w *walker) scan(dir string, l listing, rules *ignorer) *scanner {
-	s := &scanner{walker: w}
+	s := &scanner{walker: w, others: l.others}
 	s.workers.SetLimit(runtime.GOMAXPROCS(0))
 	s.below(dir, l, rules)
 	_ = s.workers.Wait() // none returns an error
 	slices.SortFunc(s.holders, comparePaths)
+	slices.SortFunc(s.others, comparePaths)
 	slices.SortFunc(s.apart, byDir)
 	return s
 }
@@ -143,10 +149,11 @@ func (s *scanner) enter(dir string, rules *ignorer) {
 		s.apart = append(s.apart, Found{Dir: dir, Err: err})
 		return
 	}
+	s.mu.Lock()
 	if l.config {
-		s.mu.Lock()
 		s.holders = append(s.holders, dir)
-		s.mu.Unlock()
 	}
+	s.others = append(s.others, l.others...)
+	s.mu.Unlock()
 	s.below(dir, l, rules)
 }

@@ -24,6 +24,9 @@ type Found struct {
 	Repo string
 	// Nested lists the other folders below Dir that hold config, in order.
 	Nested []string
+	// Others lists, in order, the files and folders below Dir that OpenCode does not
+	// read and whose names say that they may hold rules for it.
+	Others []string
 	// Err is set if Dir could not be read, and is then no setup.
 	Err error
 }
@@ -36,6 +39,13 @@ type Found struct {
 // The walk stops only when ctx is done or visit fails, and returns that error.
 func Setups(ctx context.Context, roots []string, visit func(Found) error) error {
 	return newWalker(ctx).walkAll(roots, visit)
+}
+
+// Candidates is Setups with a visit, too, for each repository or folder that has only [Found.Others].
+func Candidates(ctx context.Context, roots []string, visit func(Found) error) error {
+	w := newWalker(ctx)
+	w.unread = true
+	return w.walkAll(roots, visit)
 }
 
 // Repositories is Setups with a visit for each repository that holds no config, too.
@@ -71,31 +81,40 @@ func (w *walker) walkAll(roots []string, visit func(Found) error) error {
 	return w.ctx.Err()
 }
 
-// Nested returns the folders strictly below dir that hold config and belong to
-// the same repository, each joined to dir as it was given. The list is good
-// even with an error, which names the folders that could not be read.
-func Nested(dir string) ([]string, error) {
+// Below returns what lies below dir and belongs to the same repository, each path
+// joined to dir as it was given. The lists are good even with an error, which
+// names the folders that could not be read.
+func Below(dir string) (Found, error) {
+	found := Found{Dir: dir}
 	resolved, err := realpath.Checked(dir)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	w := newWalker(context.Background())
 	l, err := list(resolved)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	_, rules := w.repoOf(resolved, l, true)
 	s := w.scan(resolved, l, rules)
 
-	var nested []string
 	for _, path := range s.holders {
-		nested = append(nested, filepath.Join(dir, path[len(resolved):]))
+		found.Nested = append(found.Nested, filepath.Join(dir, path[len(resolved):]))
+	}
+	for _, path := range s.others {
+		found.Others = append(found.Others, filepath.Join(dir, path[len(resolved):]))
 	}
 	var errs []error
 	for _, f := range s.apart {
 		errs = append(errs, f.Err)
 	}
-	return nested, errors.Join(errs...)
+	return found, errors.Join(errs...)
+}
+
+// OthersIn returns [Found.Others] for one folder, without those below it.
+func OthersIn(dir string) []string {
+	l, _ := list(dir) // a folder that cannot be listed has none
+	return l.others
 }
 
 type walker struct {
@@ -103,6 +122,8 @@ type walker struct {
 	visit func(Found) error
 	// unconfigured makes a repository worth a visit without any config.
 	unconfigured bool
+	// unread makes a folder worth a visit for its Others alone.
+	unread bool
 	// roots tells which of the given roots the walk has reached.
 	roots map[string]*atomic.Bool
 	user  func() userConfig
@@ -125,6 +146,13 @@ func (w *walker) walk(dir string, isRoot bool) error {
 	holds := l.config || filepath.Base(dir) == ConfigFolder ||
 		(repo == "" && l.agents && filepath.Base(dir) == "opencode")
 	if repo == "" && !holds {
+		// Outside a repository, a script is nobody's setup.
+		others := slices.DeleteFunc(l.others, func(path string) bool { return IsScript(filepath.Base(dir), filepath.Base(path)) })
+		if w.unread && len(others) > 0 {
+			if err := w.visit(Found{Dir: dir, Others: others}); err != nil {
+				return err
+			}
+		}
 		for _, name := range l.folders {
 			if name == dependencies {
 				continue
@@ -140,8 +168,8 @@ func (w *walker) walk(dir string, isRoot bool) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
-	if holds || len(s.holders) > 0 || (w.unconfigured && l.git) {
-		if err := w.visit(Found{Dir: dir, Repo: repo, Nested: s.holders}); err != nil {
+	if holds || len(s.holders) > 0 || w.unconfigured && l.git || w.unread && len(s.others) > 0 {
+		if err := w.visit(Found{Dir: dir, Repo: repo, Nested: s.holders, Others: s.others}); err != nil {
 			return err
 		}
 	}

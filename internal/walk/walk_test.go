@@ -162,8 +162,8 @@ func TestUnreadableFolder(t *testing.T) {
 	if diff := cmp.Diff([]string{"locked!", "r @r +r/z", "r/locked! @r", "z"}, found(t, top, ".")); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if nested, err := Nested(filepath.Join(top, "r")); len(nested) != 1 || !errors.Is(err, fs.ErrPermission) {
-		t.Errorf("Nested = %v, %v; want one folder and the error", nested, err)
+	if found, err := Below(filepath.Join(top, "r")); len(found.Nested) != 1 || !errors.Is(err, fs.ErrPermission) {
+		t.Errorf("Nested = %v, %v; want one folder and the error", found.Nested, err)
 	}
 }
 
@@ -192,7 +192,8 @@ func TestNested(t *testing.T) {
 		want = append(want, filepath.FromSlash(dir))
 	}
 	t.Chdir(top)
-	got, err := Nested("r")
+	found, err := Below("r")
+	got := found.Nested
 	must(t, err)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

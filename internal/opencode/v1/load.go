@@ -89,7 +89,7 @@ func Files(s *setup.Setup, p model.Place) []*setup.File {
 		files = append(files, s.JSON(s.Env.System)...)
 	}
 	files = append(files, s.File(setup.EnvPermission))
-	return slices.DeleteFunc(files, func(f *setup.File) bool { return f == nil })
+	return s.Installed(p, files)
 }
 
 // Base returns a config with all that the files say besides agents and rules.

@@ -117,7 +117,7 @@ func Files(s *setup.Setup, p model.Place) []*setup.File {
 	}
 	files = append(files, s.File(setup.EnvContent))
 	folder(s.Env.System)
-	return slices.DeleteFunc(files, func(f *setup.File) bool { return f == nil })
+	return s.Installed(p, files)
 }
 
 // projectChain runs from the root of the file system, not of the repository.
