@@ -23,6 +23,13 @@ type repairer struct {
 	marked  []*block
 	proofs  []proved
 	tried   map[attempt]bool
+	// run is the work budget of all the proofs, and twinWork that for making twins.
+	run      compare.Run
+	twinWork *glob.Prover
+}
+
+func newRepairer(p *plan) *repairer {
+	return &repairer{plan: p, idle: map[*start]bool{}, tried: map[attempt]bool{}, twinWork: glob.NewProver(twinBudget)}
 }
 
 // proved is a start, with the proof of the plan for it.
@@ -39,18 +46,25 @@ const maxRounds = 40
 // proof shows nothing more to repair. It returns the proofs of the final bytes,
 // or nil if a file cannot be printed.
 func repair(p *plan) []proved {
-	rp := &repairer{plan: p, idle: map[*start]bool{}, tried: map[attempt]bool{}}
+	rp := newRepairer(p)
 	for _, st := range p.starts {
 		rp.addGuard(st)
 	}
-	o := compare.Options{Exact: p.Exact, V2Defaults: p.V2Defaults, Unmasked: p.Exact}
+	o := compare.Options{Exact: p.Exact, V2Defaults: p.V2Defaults, Unmasked: p.Exact, Run: &rp.run}
 	for round := 1; ; round++ {
 		rp.protectAll()
+		if rp.twinWork.Spent() {
+			rp.run.GiveUp()
+		}
 		edits, ok := p.render()
 		if !ok {
 			return nil
 		}
 		rp.try(edits, o)
+		if rp.run.Spent() {
+			rp.giveUp()
+			return rp.proofs
+		}
 		if round < maxRounds && rp.repairOnce() {
 			continue
 		}

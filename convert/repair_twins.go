@@ -8,6 +8,7 @@ import (
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/secret"
 	"github.com/permshift/permshift/permission"
 )
@@ -140,10 +141,14 @@ func (rp *repairer) addTwins(st *start, b *block, around surroundings) {
 				continue
 			}
 			for _, r := range it.rules() {
+				if !rp.affordTwins(r) {
+					return
+				}
 				twins := kind.twins(r)
 				if len(twins) == 0 {
 					continue
 				}
+				rp.twinWork.Spend(4 * len(twins) * (len(b.items) - at))
 				end := b.nextLooser(at, twins)
 				if end != nil && slices.ContainsFunc(end.rules(), func(later permission.Rule) bool {
 					return glob.Match(later.Action, r.Action) && glob.IsCatchAll(later.Resource)
@@ -165,6 +170,29 @@ func (rp *repairer) addTwins(st *start, b *block, around surroundings) {
 			rp.tighten(st, b, until, limits[end], kind.purpose, around)
 		}
 	}
+}
+
+// twinBudget bounds the work on twins, over all the rounds of one migration.
+const twinBudget = 2 * glob.DefaultBudget
+
+// affordTwins charges for making a rule's twins, and reports whether the budget still holds.
+// A path has twins for each of its folders, and each is held against the others.
+func (rp *repairer) affordTwins(r permission.Rule) bool {
+	if r.Effect != permission.Allow && r.Action != "shell" {
+		folders := strings.Count(r.Resource, "/") + strings.Count(r.Resource, `\`)
+		rp.twinWork.Spend(8 * min(folders*folders, twinBudget/4096) * len(r.Resource))
+	}
+	return !rp.twinWork.Spent()
+}
+
+// giveUp leaves a plan that is past the work budget undecided. What its proofs
+// found is of a repair that was cut short, and would only mislead.
+func (rp *repairer) giveUp() {
+	for _, st := range rp.proofs {
+		st.proof.Differences, st.proof.Undecided = nil, nil
+	}
+	rp.note(golden.SeverityWarning, model.Source{}, prove.UndecidedCode,
+		"the rules are too many or too intricate to repair and compare within the work budget, so calls may get looser", prove.SimplerRules)
 }
 
 // addDriveTwins puts the Windows twins of an item's rule after the item, unless the block has them.
@@ -219,7 +247,7 @@ func (rp *repairer) tighten(st *start, b *block, until int, limits permission.Ru
 	}
 	insert := func(earlier, limits permission.Rules, keep func(permission.Rule) bool) {
 		list := (&block{items: b.items[:until]}).rules()
-		for _, in := range slices.Backward(guard.Tighten(earlier, list, limits)) {
+		for _, in := range slices.Backward(guard.TightenWithin(rp.twinWork, earlier, list, limits)) {
 			rules := slices.DeleteFunc(in.Rules, func(r permission.Rule) bool { return !keep(r) })
 			if len(rules) == 0 {
 				continue

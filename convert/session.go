@@ -52,7 +52,7 @@ func migrateSession(s *setup.Setup, o Options) (*Result, error) {
 		t.addSessionRule(st, b, r)
 	}
 	t.carryMCP(st, b)
-	rp := &repairer{plan: p}
+	rp := newRepairer(p)
 	for again := true; again; again = rp.tryOtherForms() {
 		rp.protect(st, b, surroundings{earlier: inherit(st.place.Release(model.V2).Defaults, false)})
 		after := p.renderSession(b, before)

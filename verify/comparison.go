@@ -33,6 +33,8 @@ type comparison struct {
 	shown map[golden.Difference]bool
 	// explained are the problems that a difference gives as its cause.
 	explained []model.Problem
+	// run is the work budget of all the starts.
+	run compare.Run
 }
 
 func newComparison(old, now *setup.Setup, o Options) *comparison {
@@ -124,7 +126,9 @@ func (c *comparison) compare(before, after *model.Config) (looser bool) {
 }
 
 func (c *comparison) prove(before, after *model.Config) *prove.Proof {
-	return prove.Compare(c.setup, before, after, compare.Options{Exact: c.options.Exact, V2Defaults: c.options.V2Defaults, Tools: c.accepted.Actions(after)})
+	return prove.Compare(c.setup, before, after, compare.Options{
+		Exact: c.options.Exact, V2Defaults: c.options.V2Defaults, Tools: c.accepted.Actions(after), Run: &c.run,
+	})
 }
 
 // addDifferences judges a proof's differences by the accept file, and adds those that the report lacks.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,9 +47,30 @@ func TestLimits(t *testing.T) {
 			if testing.Short() {
 				return
 			}
-			if out, ok := limitRun(t, c.File, c.Under(), "migrate", "--dry-run"); !ok || !strings.Contains(out, `"equivalent"`) {
+			out, ok := limitRun(t, c.File, c.Under(), "migrate", "--dry-run")
+			if undecided := strings.Contains(out, `"verdict": "undecided"`); ok == c.PastBudget || undecided != c.PastBudget {
 				t.Errorf("just under the limit:\n%.1000s", out)
 			}
+			if !c.PastBudget {
+				return
+			}
+			if out, ok := limitRun(t, c.File, c.Under(), "verify"); ok || !strings.Contains(out, "work budget") {
+				t.Errorf("verify, just under the limit:\n%.1000s", out)
+			}
 		})
+	}
+}
+
+func TestHundredsOfRulesAreDecided(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	for action, pattern := range map[string]string{"edit": "src/d%d/*", "read": "**/d%d/**", "bash": "tool%d run"} {
+		var rules []string
+		for i := range 100 {
+			rules = append(rules, fmt.Sprintf("%q: %q", fmt.Sprintf(pattern, i), []string{"allow", "ask", "deny"}[i*3/100]))
+		}
+		text := fmt.Sprintf(`{"permission": {%q: {%s}}}`, action, strings.Join(rules, ",\n"))
+		if out, ok := limitRun(t, "opencode.json", text, "migrate", "--dry-run"); !ok {
+			t.Errorf("100 rules like %s:\n%.1000s", pattern, out)
+		}
 	}
 }

@@ -33,6 +33,8 @@ type Options struct {
 	Tools []string
 	// Budget bounds the prover's work. Zero is the default.
 	Budget int
+	// Run, if set, also bounds the work of all the comparisons that share it.
+	Run *Run
 }
 
 // Result is how two configs differ.
@@ -127,10 +129,7 @@ func newComparison(b, a *model.Config, o Options) *comparison {
 		parsed: map[string]glob.Set{}, queries: map[string][]query{}, proofs: map[string]*proof{},
 		ways: map[string][]gateway{}, samples: map[string][]string{}, ids: map[*model.Rule]uint64{},
 	}
-	if o.Budget == 0 {
-		o.Budget = glob.DefaultBudget
-	}
-	c.prover = glob.NewProver(o.Budget)
+	c.prover = glob.NewProver(o.steps())
 	c.cross = a.Version == model.V2 && slices.ContainsFunc(b.Agents, hasV1Rule)
 	return c
 }
@@ -177,8 +176,9 @@ func Configs(b, a *model.Config, o Options) *Result {
 	}
 	c.sortChanges()
 	if c.prover.Spent() {
-		c.undecided("the rules are too intricate to compare within the work budget")
+		c.undecided("the rules are too many or too intricate to compare within the work budget")
 	}
+	c.charge()
 	return &c.result
 }
 
@@ -199,6 +199,9 @@ func (c *comparison) agent(t task) {
 	}
 	var bySystem []string
 	for _, action := range names {
+		if !c.affordCalls(1, agents) {
+			return
+		}
 		v, ok := views[action]
 		if !ok {
 			v = view{action: action, rules: relevantTo(agents, action)}

@@ -300,7 +300,7 @@ func (c *comparison) splitBefore(p piece, layers []layer, n int, visit func(piec
 		visit(p)
 		return
 	}
-	for _, part := range c.prover.Split(layers[n].lists[before], p.region) {
+	for part := range c.prover.SplitSeq(layers[n].lists[before], p.region) {
 		p.winners[n][before] = part.Rule
 		c.splitBefore(piece{part.Region, part.Example, p.winners}, layers, n+1, visit)
 	}

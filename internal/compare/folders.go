@@ -30,7 +30,7 @@ var (
 // proveSubfolders adds what differs only when OpenCode is started further down.
 func (c *comparison) proveSubfolders(p *proof, v view) {
 	stricterShown := false
-	for _, s := range c.subfolderSpaces(v) {
+	for s := range c.subfolderSpaces(p, v) {
 		c.visitDifferences(v, s, func(d Difference) {
 			if builtin(d.Before) && builtin(d.After) || !c.countsFile(p, v, s, &d) || p.find(d) != nil {
 				return
@@ -50,132 +50,6 @@ func (c *comparison) proveSubfolders(p *proof, v view) {
 			p.add(d)
 		}
 	}
-}
-
-// filePatterns returns the user's patterns that have a say in a view, those of policies too.
-func (c *comparison) filePatterns(v view) []string {
-	var patterns []string
-	for side, rules := range v.rules {
-		for _, r := range rules {
-			if !r.Builtin() {
-				patterns = append(patterns, r.Resource)
-			}
-		}
-		for _, policy := range c.configs[side].Policies {
-			if policy.Action == "tool.use" {
-				patterns = append(patterns, c.parse(policy.Resource).After(v.action+":").Patterns()...)
-			}
-		}
-	}
-	return patterns
-}
-
-// dependsOnStart reports whether a pattern can match a file of the project from one start and not from another.
-func (c *comparison) dependsOnStart(pattern string) bool {
-	switch {
-	case glob.IsCatchAll(pattern), strings.HasPrefix(pattern, "/"), strings.HasPrefix(pattern, "mcp:"), len(pattern) > 2 && pattern[1:3] == ":/":
-		return false
-	case strings.HasPrefix(pattern, "*"):
-		set := c.parse(pattern)
-		return strings.ContainsAny(pattern, `/\?`) || !slices.Equal(set.After("../"), set)
-	}
-	return true
-}
-
-// subfolderSpaces returns the files of the project as they are spelt from the starts below that can matter.
-func (c *comparison) subfolderSpaces(v view) []space {
-	if !c.options.Everywhere || c.configs[after].Version == model.V1 {
-		return nil
-	}
-	patterns := c.filePatterns(v)
-	if !slices.ContainsFunc(patterns, c.dependsOnStart) {
-		return nil
-	}
-	name := unusedName(patterns)
-	// A pattern that starts with * takes any number of "../". Any other takes as many as it spells.
-	steps := 1
-	for _, pattern := range patterns {
-		if pattern != "" && pattern[0] != '*' && len(c.parse(pattern).After("../")) > 0 {
-			steps = max(steps, 1+max(1, strings.Count(pattern, "..")))
-		}
-	}
-	if c.place.NoGit {
-		steps = 0 // what lies above a start is outside its project
-	}
-
-	var spaces []space
-	add := func(folder, start string, looserOnly bool) {
-		s := space{zone: Inside, path: setup.Join(folder, ""), start: start, looserOnly: looserOnly && c.cross}
-		s.region = glob.Everything.Without(unclean, oddNames, mcpNames)
-		if next, _, _ := strings.Cut(strings.TrimPrefix(start, s.path), "/"); folder != start {
-			s.region = s.region.Without(tree(next))
-		}
-		place := c.place
-		place.Dir, place.RealDir = start, ""
-		s.spellBelow(place, "\x00")
-		s.key = s.spell()
-		spaces = append(spaces, s)
-	}
-	below := func(folder string, n int) string { return setup.Join(folder, name) + strings.Repeat("/sub", n-1) }
-	for n := 1; n <= steps; n++ {
-		for _, folder := range slices.Backward(setup.Chain(c.place.Root, c.place.Dir)) {
-			add(folder, below(c.place.Dir, n), n > 1)
-		}
-	}
-	if !c.cross {
-		return spaces // both sides spell a path alike, so only the steps up are new
-	}
-	for i, folder := range c.namedFolders(v, name) {
-		add(folder, folder, i > 0)
-		for n := 1; n <= steps; n++ {
-			add(folder, below(folder, n), true)
-		}
-	}
-	return spaces
-}
-
-// unusedName returns a folder name that no pattern holds.
-func unusedName(patterns []string) string {
-	name := "subfolder"
-	for _, usual := range []string{"src", "app", "lib", "pkg"} {
-		if !slices.ContainsFunc(patterns, func(p string) bool { return strings.Contains(p, usual) }) {
-			return usual
-		}
-	}
-	for slices.ContainsFunc(patterns, func(p string) bool { return strings.Contains(p, name) }) {
-		name += "2"
-	}
-	return name
-}
-
-// namedFolders returns a folder of an unused name below the start, then each
-// folder on the way to what an ask or deny of OpenCode 1 names.
-func (c *comparison) namedFolders(v view, name string) []string {
-	folders := []string{setup.Join(c.place.Dir, name)}
-	here := c.files[0].prefix[model.V1]
-	for _, r := range v.rules[before] {
-		if r.Version != model.V1 || r.Builtin() || r.Effect == permission.Allow {
-			continue
-		}
-		for _, pattern := range c.parse(r.Resource).After(here).Patterns() {
-			segments := strings.Split(pattern, "/")
-			folder := c.place.Dir
-			for _, segment := range segments[:len(segments)-1] {
-				if glob.IsCatchAll(segment) {
-					segment = name
-				}
-				segment = strings.NewReplacer("*", "", "?", "x").Replace(segment)
-				if strings.Trim(segment, ".") == "" || strings.Contains(segment, ":") {
-					break
-				}
-				folder = setup.Join(folder, segment)
-				if !slices.Contains(folders, folder) {
-					folders = append(folders, folder)
-				}
-			}
-		}
-	}
-	return folders
 }
 
 // countsFile reports whether a difference for files counts. If only
@@ -236,11 +110,7 @@ func (c *comparison) preventable(v view, s space, d Difference) []glob.Set {
 	start, was, is := cmp.Or(s.start, c.place.Dir), d.Before.Own, d.After.Own
 	var sets []glob.Set
 	// From inside a protected folder its name is gone, and with it all that tells these files from others.
-	if was.Version == model.V1 && c.folderOf(was) != start && c.protects(was.Resource, s.prefix[model.V1]) {
-		var stillMatched glob.Set
-		if c.folderOf(was) == c.place.Root || glob.IsCatchAll(was.Resource) { // a nested config's patterns are written anew
-			stillMatched = s.project(c.parse(was.Resource), model.V2)
-		}
+	if stillMatched, inside := c.fromInside(was, s); inside {
 		sets = append(sets, stillMatched)
 	}
 	// An exception to a stricter rule may match more from here than from the folder that it was written for.
@@ -248,11 +118,26 @@ func (c *comparison) preventable(v view, s space, d Difference) []glob.Set {
 		isUsers := is.Effect == permission.Allow || folder != c.place.Root ||
 			slices.ContainsFunc(v.rules[before], func(r *model.Rule) bool { return r.Resource == is.Resource && r.Effect == is.Effect })
 		if isUsers {
-			way := strings.TrimSuffix(c.place.System.Relative(folder, s.path+"\x00"), "\x00")
-			sets = append(sets, c.parse(is.Resource).After(c.place.System.Fold(way)))
+			sets = append(sets, c.parse(is.Resource).After(c.way(folder, s)))
 		}
 	}
 	return sets
+}
+
+// fromInside reports whether a space lies in the folder that a rule protects, and then returns the files that its pattern still matches.
+func (c *comparison) fromInside(r *model.Rule, s space) (stillMatched glob.Set, inside bool) {
+	if r.Version != model.V1 || c.folderOf(r) == cmp.Or(s.start, c.place.Dir) || !c.protects(r.Resource, s.prefix[model.V1]) {
+		return nil, false
+	}
+	if c.folderOf(r) == c.place.Root || glob.IsCatchAll(r.Resource) { // a nested config's patterns are written anew
+		stillMatched = s.project(c.parse(r.Resource), model.V2)
+	}
+	return stillMatched, true
+}
+
+// way returns how the folder of a space is spelt from another.
+func (c *comparison) way(from string, s space) string {
+	return c.place.System.Fold(strings.TrimSuffix(c.place.System.Relative(from, s.path+"\x00"), "\x00"))
 }
 
 // folderOf returns the folder of the project whose config holds a rule. For any other rule, that is the root.

@@ -56,6 +56,20 @@ func (s space) project(set glob.Set, v model.Version) glob.Set {
 	return set.After(s.prefix[v]).Before(s.suffix[v])
 }
 
+// spaceLayers is layers for the strings of a space. It returns none if the budget does not cover them.
+func (c *comparison) spaceLayers(v view, s space) []layer {
+	steps := 0
+	for _, rules := range v.rules {
+		for _, r := range rules {
+			steps += projectionSteps(r.Resource, len(s.prefix[r.Version])+len(s.suffix[r.Version]))
+		}
+	}
+	if !c.afford(steps) {
+		return nil
+	}
+	return c.layers(v.action, v.rules, s.project)
+}
+
 // layers returns the layer of an action's rules, then those of its policies, if there are any.
 func (c *comparison) layers(action string, rules [2][]*model.Rule, onto project) []layer {
 	own := layer{rules: rules, gate: action == Gate}
@@ -147,25 +161,26 @@ type piece struct {
 	winners [][2]int
 }
 
-// refine splits p by every list that has not had its say, from the n-th on.
-func (c *comparison) refine(p piece, layers []layer, settled, n int, visit func(piece)) {
+// refine splits p by every list that has not had its say, from the n-th on. It returns false as soon as visit does.
+func (c *comparison) refine(p piece, layers []layer, settled, n int, visit func(piece) bool) bool {
 	li, side := n/2, n%2
 	switch li {
 	case len(layers):
-		visit(p)
+		return visit(p)
 	case settled:
-		c.refine(p, layers, settled, n+2, visit)
-	default:
-		if rule, ok := layers[li].lists[side].Sole(p.region.In); ok {
-			p.winners[li][side] = rule
-			c.refine(p, layers, settled, n+1, visit)
-			return
-		}
-		for _, part := range c.prover.Split(layers[li].lists[side], p.region) {
-			p.winners[li][side] = part.Rule
-			c.refine(piece{part.Region, part.Example, p.winners}, layers, settled, n+1, visit)
+		return c.refine(p, layers, settled, n+2, visit)
+	}
+	if rule, ok := layers[li].lists[side].Sole(p.region.In); ok {
+		p.winners[li][side] = rule
+		return c.refine(p, layers, settled, n+1, visit)
+	}
+	for part := range c.prover.SplitSeq(layers[li].lists[side], p.region) {
+		p.winners[li][side] = part.Rule
+		if !c.refine(piece{part.Region, part.Example, p.winners}, layers, settled, n+1, visit) {
+			return false
 		}
 	}
+	return true
 }
 
 // strictest returns the deciding rule on one side, among the gate's layers or the others.

@@ -61,6 +61,9 @@ func (c *comparison) query(p *proof, v view, spaces []space, agents [2]*model.Ag
 	var lent []cause
 	decisions := &c.decisions
 	queries := c.queriesOf(v.action)
+	if !c.affordCalls(len(queries), agents) {
+		return
+	}
 	for i := range queries {
 		q := &queries[i]
 		p.queries++

@@ -51,7 +51,9 @@ type space struct {
 	start string
 	// looserOnly leaves out the calls that get stricter.
 	looserOnly bool
-	// key is set for a space of files, and spells out all of it that a search looks at.
+	// only, if set, leaves out the looser calls for which neither side's rule is marked.
+	only *[2][]bool
+	// key is set for a space of files that is worth remembering, and spells out all of it that a search looks at.
 	key string
 }
 

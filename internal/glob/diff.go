@@ -1,6 +1,7 @@
 package glob
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -42,8 +43,14 @@ type Cell struct {
 // Diff returns a Cell for each pair of rules that decide some string in r differently.
 func (p *Prover) Diff(a, b List, r Region) []Cell { return p.DiffWhere(a, b, r, nil) }
 
+// preparingSteps is what it costs to prepare one rule for a search.
+const preparingSteps = 16
+
 // DiffWhere is Diff for only the pairs of rules that are wanted. With nil, all are.
 func (p *Prover) DiffWhere(a, b List, r Region, wanted func(i, j int) bool) []Cell {
+	if !p.spend(preparingSteps * (len(a.Sets) + len(b.Sets))) {
+		return nil
+	}
 	// A string that the common tail matches gets the same answer from both.
 	endA, endB := len(a.Sets), len(b.Sets)
 	for endA > 0 && endB > 0 && a.same(endA-1, b, endB-1) {
@@ -60,27 +67,41 @@ func (p *Prover) DiffWhere(a, b List, r Region, wanted func(i, j int) bool) []Ce
 	aInB, bInA := lastPlaces(a.Sets[:endA], b.Sets[:endB]), lastPlaces(b.Sets[:endB], a.Sets[:endA])
 	firstB, restOfA, restOfB, nextEarlier := lastCatchAll(b.Sets), leastFrom(aInB), leastFrom(bInA), nextLess(bInA)
 	not, runA, runB := newRun(r.Not), newRun(a.Sets), newRun(b.Sets)
+	coverInA := slices.Repeat([]int{-1}, endB)
 
 	var cells []Cell
 	for i := lastCatchAll(a.Sets); i < endA && !p.Spent(); i++ {
+		if len(a.Sets[i]) == 0 {
+			continue
+		}
 		// Rule i cannot win against a rule of b that its own pattern follows there.
 		from := max(firstB, aInB[i])
 		if i < head {
 			from = max(from, head)
 		}
 		var own Set
-		for j := from; j < endB && p.spend(1); j++ {
+		for j := from; j < endB && p.spend(2); j++ {
 			// Nor can rule j win where its pattern follows rule i.
 			if bInA[j] > i {
 				j = nextEarlier[j] - 1
 				continue
 			}
-			if a.Levels[i] == b.Levels[j] || wanted != nil && !wanted(i, j) {
+			if a.Levels[i] == b.Levels[j] || coverInA[j] > i || plainlyApart(a.Sets[i], b.Sets[j]) || wanted != nil && !wanted(i, j) {
 				continue
 			}
+			// The same goes for a wider pattern, which takes longer to find.
 			if own == nil {
 				if own = p.Intersect(r.In, a.Sets[i]); len(own) == 0 {
 					break
+				}
+				if cover := p.lastCoverOfAll(Index{runB}, own); cover > j {
+					j = cover - 1
+					continue
+				}
+			}
+			if coverInA[j] < 0 {
+				if coverInA[j] = p.lastCoverOfAll(Index{runA}, b.Sets[j]); coverInA[j] > i {
+					continue
 				}
 			}
 			both := p.Intersect(own, b.Sets[j])
@@ -110,30 +131,44 @@ type Part struct {
 }
 
 // Split returns a Part for each rule of l that decides some string in r.
-func (p *Prover) Split(l List, r Region) []Part {
-	var parts []Part
-	not, rules := newRun(r.Not), newRun(l.Sets)
-	for i := lastCatchAll(l.Sets); i < len(l.Sets) && !p.Spent(); i++ {
-		if in := p.Intersect(r.In, l.Sets[i]); len(in) > 0 {
-			if region, v, ok := p.findPast(in, not, rules.from(i+1)); ok {
-				parts = append(parts, Part{Rule: i, Region: region, Example: v})
+func (p *Prover) Split(l List, r Region) []Part { return slices.Collect(p.SplitSeq(l, r)) }
+
+// SplitSeq is Split for a caller that may stop early.
+func (p *Prover) SplitSeq(l List, r Region) iter.Seq[Part] {
+	return func(yield func(Part) bool) {
+		p.spend(4 * (len(r.Not) + len(l.Sets)))
+		not, rules := newRun(r.Not), newRun(l.Sets)
+		for i := lastCatchAll(l.Sets); i < len(l.Sets) && !p.Spent(); i++ {
+			if in := p.Intersect(r.In, l.Sets[i]); len(in) > 0 {
+				if region, v, ok := p.findPast(in, not, rules.from(i+1)); ok && !yield(Part{Rule: i, Region: region, Example: v}) {
+					return
+				}
 			}
 		}
 	}
-	return parts
 }
 
 // Sole returns the rule of l that plainly decides all of in, as none after it can match any of it.
 func (l List) Sole(in Set) (rule int, ok bool) {
 	rule = lastCatchAll(l.Sets)
 	for _, s := range l.Sets[rule+1:] {
-		for _, q := range s {
-			if slices.ContainsFunc(in, func(x pattern) bool { return !endsDiffer(x, q) }) {
-				return 0, false
-			}
+		if !plainlyApart(in, s) {
+			return 0, false
 		}
 	}
 	return rule, true
+}
+
+// plainlyApart reports whether the literal ends of their patterns show that two sets share no string.
+func plainlyApart(a, b Set) bool {
+	for _, y := range b {
+		for _, x := range a {
+			if !endsDiffer(x, y) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // findPast is Find for a region whose exclusions come in pieces. It joins them
@@ -152,9 +187,14 @@ func (p *Prover) findPast(in Set, not ...run) (Region, string, bool) {
 		r.Not = not[0].sets
 	} else {
 		for _, n := range not {
-			r.Not = append(r.Not, n.sets...)
+			p.spend(2 * len(n.sets) * len(in))
+			for _, s := range n.sets {
+				if !plainlyApart(in, s) {
+					r.Not = append(r.Not, s)
+				}
+			}
 		}
-		p.spend(64 * len(r.Not)) // a kept copy holds memory
+		p.spend(16 * len(r.Not)) // a kept copy holds memory
 	}
 	if !met && !p.Spent() {
 		has := func(v string) bool {

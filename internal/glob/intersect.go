@@ -40,7 +40,13 @@ func (p *Prover) Intersect(a, b Set) Set {
 	}
 	var out Set
 	for _, x := range a {
+		if !p.spend(2 * len(b)) {
+			break
+		}
 		for _, y := range b {
+			if endsDiffer(x, y) {
+				continue
+			}
 			p.merge(x, y, func(m pattern) {
 				p.spend(len(out))
 				out = out.add(m)
@@ -95,12 +101,20 @@ func commonStart(x, y pattern) int {
 	return n
 }
 
-// endsDiffer reports whether the literal starts or the literal ends rule out a common string.
-func endsDiffer(x, y pattern) bool {
+// startsDiffer reports whether the literal starts rule out a common string.
+func startsDiffer(x, y pattern) bool {
 	for i := 0; i < len(x) && i < len(y) && x[i] < fresh && y[i] < fresh; i++ {
 		if x[i] != y[i] {
 			return true
 		}
+	}
+	return false
+}
+
+// endsDiffer reports whether the literal starts or the literal ends rule out a common string.
+func endsDiffer(x, y pattern) bool {
+	if startsDiffer(x, y) {
+		return true
 	}
 	for i, j := len(x)-1, len(y)-1; i >= 0 && j >= 0 && x[i] < fresh && y[j] < fresh; i, j = i-1, j-1 {
 		if x[i] != y[j] {

@@ -57,6 +57,18 @@ func (l Index) lastCover(q pattern) int {
 	return 0
 }
 
+// lastCoverOfAll returns a rule before which none decides any of a set.
+func (p *Prover) lastCoverOfAll(l Index, s Set) int {
+	first := len(l.rules.sets)
+	for _, q := range s {
+		if !p.spend(len(l.rules.sets) * (1 + len(q)/16)) {
+			return 0
+		}
+		first = min(first, l.lastCover(q))
+	}
+	return first
+}
+
 // shared yields patterns whose union is the intersection of x and y.
 func (p *Prover) shared(x, y pattern) iter.Seq[pattern] {
 	return func(yield func(pattern) bool) {

@@ -100,18 +100,48 @@ func (s Set) After(prefix string) Set {
 	prefix = encode(prefix)
 	var out Set
 	for _, p := range s {
+		if startsDiffer(p, pattern(prefix)) {
+			continue
+		}
 		// The prefix ends either just before a place in p, or inside a star there.
-		for i := 0; ; i += unitLen(p[i]) {
+		for i, units := 0, 0; units <= len(prefix); i += unitLen(p[i]) {
 			end := i
 			if i < len(p) && p[i] == star {
 				end++
+			} else {
+				units++
 			}
-			if (i == 0 || p[i-1] != star) && match(string(p[:end]), prefix, star, one) {
-				out = out.add(p[i:])
+			if i == 0 || p[i-1] != star {
+				if match(string(p[:end]), prefix, star, one) {
+					out = out.add(p[i:])
+				} else if end > i {
+					break // what a star cannot complete, nothing after it can
+				}
 			}
-			if i == len(p) || i == 0 && p[0] < fresh && p[0] != prefix[0] {
+			if i == len(p) {
 				break
 			}
+		}
+	}
+	return out
+}
+
+// Lacking returns the set's patterns that do not spell out a text. Among the
+// strings that do not hold that text, it has the same ones as s.
+func (s Set) Lacking(text string) Set {
+	holds := func(p pattern) bool { return strings.Contains(string(p), text) }
+	if !slices.ContainsFunc(s, holds) {
+		return s
+	}
+	return slices.DeleteFunc(slices.Clone(s), holds)
+}
+
+// NotAmong returns the set's patterns that are not also patterns of other. It holds every string that only s has.
+func (s Set) NotAmong(other Set) Set {
+	var out Set
+	for _, p := range s {
+		if !slices.Contains(other, p) {
+			out = append(out, p)
 		}
 	}
 	return out

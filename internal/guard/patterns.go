@@ -57,7 +57,7 @@ func Covers(wide, narrow string) bool {
 // startApart reports whether two patterns differ before either has a wildcard. It settles most pairs at little cost.
 func startApart(a, b string) bool {
 	for i := range min(len(a), len(b)) {
-		if strings.IndexByte(`*?\`, a[i]) >= 0 || strings.IndexByte(`*?\`, b[i]) >= 0 {
+		if isSpecial(a[i]) || isSpecial(b[i]) {
 			return false
 		}
 		if a[i] != b[i] {
@@ -66,6 +66,8 @@ func startApart(a, b string) bool {
 	}
 	return false
 }
+
+func isSpecial(c byte) bool { return c == '*' || c == '?' || c == '\\' }
 
 // common returns patterns for the strings that match both a and b.
 func common(a, b string) []string {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/permshift/permshift/internal/glob"
@@ -22,10 +23,24 @@ type Insertion struct {
 // earlier are the rules that come before list and cannot be changed. Each limit
 // names one action, and the asks come before the denies. The result is in order.
 func Tighten(earlier, list, limits permission.Rules) []Insertion {
+	return TightenWithin(glob.NewProver(math.MaxInt), earlier, list, limits)
+}
+
+// pairSteps is the work of holding one pattern against another.
+const pairSteps = 4
+
+// TightenWithin is [Tighten] with a bound on its work. It returns nothing once that is spent.
+func TightenWithin(work *glob.Prover, earlier, list, limits permission.Rules) []Insertion {
 	all := slices.Concat(earlier, list)
 	var wanted []placement
 	for _, limit := range limits {
-		wanted = append(wanted, place(all, len(earlier), limit)...)
+		if work.Spend(pairSteps * (len(all) + len(wanted))); work.Spent() {
+			return nil
+		}
+		wanted = append(wanted, place(work, all, len(earlier), limit)...)
+	}
+	if work.Spent() {
+		return nil
 	}
 	gather(wanted)
 	slices.SortStableFunc(wanted, func(a, b placement) int {
@@ -62,12 +77,13 @@ type placement struct {
 }
 
 // place returns the rules that one limit calls for. The list can be changed from the index fixed on.
-func place(all permission.Rules, fixed int, limit permission.Rule) []placement {
+func place(work *glob.Prover, all permission.Rules, fixed int, limit permission.Rule) []placement {
 	var looser, stricter []int
 	for i, r := range slices.Backward(all) {
 		if startApart(r.Resource, limit.Resource) || !glob.Match(r.Action, limit.Action) {
 			continue
 		}
+		work.Spend(len(r.Resource) + len(limit.Resource))
 		if Loosens(r, limit) {
 			looser = append(looser, i)
 		} else if r.Effect.Strictness() > limit.Effect.Strictness() && Overlap(r.Resource, limit.Resource) {
@@ -79,13 +95,19 @@ func place(all permission.Rules, fixed int, limit permission.Rule) []placement {
 	}
 	slices.Reverse(looser)
 	slices.Reverse(stricter)
-	looser = slices.DeleteFunc(looser, func(i int) bool { return overridden(all, i, limit) })
-	if len(looser) == 0 {
-		return nil
+	decides := func(i int) bool {
+		work.Spend(4 * pairSteps * (len(all) - i))
+		return !work.Spent() && !overridden(all, i, limit)
 	}
-	if limit.Effect == permission.Deny {
+	if limit.Effect == permission.Deny && slices.ContainsFunc(looser, decides) {
 		// At the end, so that no ask that is inserted too can come after it.
 		return []placement{{limit, len(all), len(all)}}
+	}
+	if limit.Effect == permission.Deny {
+		return nil
+	}
+	if looser = slices.DeleteFunc(looser, func(i int) bool { return !decides(i) }); len(looser) == 0 {
+		return nil
 	}
 
 	// nextDeny returns the index of the first deny after i that the limit could lift.

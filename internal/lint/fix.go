@@ -136,7 +136,7 @@ func (b *subject) keepsDecisions(edits []setup.Edit) bool {
 
 // try compares the setup with what the edits make of it, at each start and in each version that reads it.
 func (b *subject) try(edits []setup.Edit) []*prove.Proof {
-	exact := compare.Options{Exact: true, Unmasked: true}
+	exact := compare.Options{Exact: true, Unmasked: true, Run: &compare.Run{}}
 	if b.session != nil {
 		after := &model.Config{} // has no agents, so it differs
 		if edited := session.Read(b.setup.Edited(edits...).Given); edited != nil {

@@ -18,6 +18,8 @@ type Case struct {
 	// Under is at or near the limit, and must be accepted. Past must be refused, with Refusal in the message.
 	Under, Past func() string
 	Refusal     string
+	// PastBudget is set if Under is read, but is more than the work budget covers. It must end as undecided.
+	PastBudget bool
 }
 
 func repeat(n int, separator string, item func(i int) string) string {
@@ -35,6 +37,10 @@ func Cases() []Case {
 	const config, agent = "opencode.json", ".opencode/agent/big.md"
 	around := func(name, file, refusal string, under, past int, text func(n int) string) Case {
 		return Case{Name: name, File: file, Refusal: refusal, Under: func() string { return text(under) }, Past: func() string { return text(past) }}
+	}
+	pastBudget := func(c Case) Case {
+		c.PastBudget = true
+		return c
 	}
 	padded := func(n int, head, tail string) string { return head + strings.Repeat("x", n-len(head)-len(tail)) + tail }
 	nested := func(n int) string { return strings.Repeat("[", n) + strings.Repeat("]", n) }
@@ -54,9 +60,9 @@ func Cases() []Case {
 		around("20,000 rules in YAML", agent, "more rules", v1.MaxRules-10, v1.MaxRules+1, func(n int) string {
 			return "---\npermission:\n  bash:\n" + repeat(n, "", func(i int) string { return fmt.Sprintf("    \"tool%d run *\": %s\n", i, effect(i)) }) + "---\n"
 		}),
-		around("20,000 path rules", config, "more rules", v1.MaxRules-10, tree.MaxValues-100, func(n int) string {
+		pastBudget(around("20,000 path rules", config, "more rules", v1.MaxRules-10, tree.MaxValues-100, func(n int) string {
 			return `{"permission": {"edit": {` + "\n" + repeat(n, ",\n", func(i int) string { return fmt.Sprintf(`"src/d%d/*": %q`, i, effect(i)) }) + "\n}}}"
-		}),
+		})),
 		around("20,000 native rules", config, "more rules", v1.MaxRules-10, tree.MaxValues/4-100, func(n int) string {
 			return `{"permission": {"edit": "deny"}, "permissions": [` + "\n" + repeat(n, ",\n", func(i int) string {
 				return fmt.Sprintf(`{"action":"shell","resource":"tool%d *","effect":%q}`, i, effect(i))
@@ -67,9 +73,9 @@ func Cases() []Case {
 				return fmt.Sprintf("  - { action: shell, resource: \"tool%d *\", effect: %s }\n", i, effect(i))
 			}) + "---\n"
 		}),
-		around("4 KiB a pattern", config, "4096 bytes", v1.MaxPattern, v1.MaxPattern+1, func(n int) string {
+		pastBudget(around("4 KiB a pattern", config, "4096 bytes", v1.MaxPattern, v1.MaxPattern+1, func(n int) string {
 			return fmt.Sprintf(`{"permission": {"bash": {%q: "deny"}, "edit": {%q: "deny"}}}`, strings.Repeat("a*", n)[:n], strings.Repeat("b/*", n)[:n])
-		}),
+		})),
 		around("YAML aliases", agent, "alias", 3, 12, func(n int) string {
 			return "---\n" + rules + "a0: &a0 [x]\n" + repeat(n, "", func(i int) string {
 				return fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, repeat(9, ", ", func(int) string { return fmt.Sprint("*a", i) }))

@@ -38,7 +38,7 @@ func (p *Proof) AddSummary(report *golden.Setup) {
 		}
 	}
 	for _, why := range p.Undecided {
-		Note(report, golden.Finding{Code: UndecidedCode, Severity: golden.SeverityWarning, Message: why, Fix: "simplify the patterns that hold many * and ?"})
+		Note(report, golden.Finding{Code: UndecidedCode, Severity: golden.SeverityWarning, Message: why, Fix: SimplerRules})
 	}
 	if report.Checked == nil {
 		report.Checked = &golden.Checked{}
@@ -57,6 +57,9 @@ func (p *Proof) lostHooks() []model.Problem {
 
 // UndecidedCode is the code of every finding that keeps a verdict from being reached.
 const UndecidedCode = "undecided"
+
+// SimplerRules is the remedy for a spent work budget.
+const SimplerRules = "join rules that have the same effect into fewer, and simplify the patterns that hold many * and ?"
 
 // Settle sets a report's verdict from its findings and the differences that are
 // not accepted, and puts the findings in order.
