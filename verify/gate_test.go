@@ -267,6 +267,17 @@ var gains = map[string]struct {
 		gain:     files{".claude/skills/ship/SKILL.md": "Run !`make`."},
 		says:     `new skill "ship"`,
 	},
+	"code in a command's front matter": {
+		nearMiss: files{".opencode/commands/c.md": "---json\n{\"description\": \"js\"}\n---\n---js\n"},
+		gain:     files{".opencode/commands/c.md": "---js\n{description: run()}\n---\nReview."},
+		wider:    files{".opencode/commands/c.md": "---js\n{description: runMore()}\n---\nReview."},
+		says:     `new JavaScript front matter in ".opencode/commands/c.md"`,
+	},
+	"code in a skill's front matter": {
+		nearMiss: files{".opencode/skills/a/notes.md": "---js\n{name: run()}\n---\n"},
+		gain:     files{".opencode/skills/a.md": "\ufeff--- JavaScript\r\n{name: run()}\r\n---\r\n"},
+		says:     `setting: front_matter`,
+	},
 	"experimental tools": {
 		nearMiss: with(`"experimental": {"schedules": false, "media_blob": true}`),
 		gain:     with(`"experimental": {"schedules": true}`),

@@ -31,6 +31,7 @@ const (
 	Shell        Kind = "shell"
 	Command      Kind = "command"
 	Skill        Kind = "skill"
+	FrontMatter  Kind = "front_matter"
 	Feature      Kind = "feature"
 	DefaultAgent Kind = "default_agent"
 	Depth        Kind = "subagent_depth"

@@ -44,6 +44,7 @@ var descriptions = map[Kind]struct{ noun, risk string }{
 	Shell:       {"shell setting", "that program runs every command that the rules let through"},
 	Command:     {"command", "its !`…` lines run when someone uses it, and no shell rule applies"},
 	Skill:       {"skill", "OpenCode 1 runs a skill's !`…` lines when someone uses it as a command"},
+	FrontMatter: {"JavaScript front matter in", "OpenCode runs it when it reads the file, and no shell rule applies"},
 	Feature:     {"feature", "it adds tools"},
 	Placeholder: {"placeholder", "its value could open something, or make OpenCode 2 run without the file or agent"},
 	FileName:    {"file", "macOS and Windows ignore case, so OpenCode reads it as config there"},

@@ -38,7 +38,9 @@ func (inv *Inventory) addConfigFolder(dir string) {
 		commands := dir + "/command" + plural
 		for name, text := range inv.markdownIn(commands, func(name string) bool { return path.Ext(name) == ".md" }) {
 			id := strings.TrimSuffix(name, ".md")
-			inv.addTemplate(Key{Command, id}, inv.sourceOf(commands+"/"+name), text)
+			source := inv.sourceOf(commands + "/" + name)
+			inv.addTemplate(Key{Command, id}, source, text)
+			inv.addFrontMatter(source, text)
 		}
 	}
 	inv.addTerminalPlugins(dir)
@@ -51,11 +53,12 @@ func (inv *Inventory) sourceOf(p string) model.Source {
 
 // markdownIn returns the text of the wanted files below dir, by their paths from there, in order.
 func (inv *Inventory) markdownIn(dir string, wanted func(name string) bool) func(func(name, text string) bool) {
-	files := slices.DeleteFunc(inv.repo.find(dir), func(f git.File) bool { return !wanted(f.Name) })
+	nameOf := func(f git.File) string { return relative(dir, inv.repo.Path(f.Name)) }
+	files := slices.DeleteFunc(inv.repo.find(dir), func(f git.File) bool { return !wanted(nameOf(f)) })
 	inv.repo.load(files)
 	return func(yield func(name, text string) bool) {
 		for _, f := range files {
-			if !yield(relative(dir, inv.repo.Path(f.Name)), inv.repo.contents[f.Real]) {
+			if !yield(nameOf(f), inv.repo.contents[f.Real]) {
 				return
 			}
 		}
@@ -63,9 +66,27 @@ func (inv *Inventory) markdownIn(dir string, wanted func(name string) bool) func
 }
 
 func (inv *Inventory) addSkills(dir string) {
-	for name, text := range inv.markdownIn(dir, func(name string) bool { return path.Base(name) == "SKILL.md" }) {
-		p := path.Join(dir, name)
-		inv.addTemplate(Key{Skill, path.Base(path.Dir(p))}, inv.sourceOf(p), text)
+	onBothVersions := func(name string) bool { return path.Base(name) == "SKILL.md" }
+	// OpenCode 2 also takes each Markdown file at the top of the folder for a skill.
+	isSkill := func(name string) bool {
+		return onBothVersions(name) || path.Dir(name) == "." && path.Ext(name) == ".md"
+	}
+	for name, text := range inv.markdownIn(dir, isSkill) {
+		source := inv.sourceOf(path.Join(dir, name))
+		inv.addFrontMatter(source, text)
+		if onBothVersions(name) {
+			inv.addTemplate(Key{Skill, path.Base(path.Dir(source.Path))}, source, text)
+		}
+	}
+}
+
+// scriptFrontMatter matches front matter that opens with ---js, which both versions evaluate.
+var scriptFrontMatter = regexp.MustCompile(`(?is)\A\x{feff}*---[^\w\n]*(js|javascript)\b.*?(\n---|\z)`)
+
+// addFrontMatter adds the front matter of a command or skill if it is code. That of an agent is undecided as it is.
+func (inv *Inventory) addFrontMatter(source model.Source, text string) {
+	if code := scriptFrontMatter.FindString(text); code != "" {
+		inv.add(Key{FrontMatter, source.File}, source, Hash(code), nil)
 	}
 }
 

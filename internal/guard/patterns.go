@@ -35,7 +35,9 @@ func Loosens(r, limit permission.Rule) bool {
 		return false
 	}
 	// Such a twin is for paths that start with "../", though it also matches below a folder whose name ends in "..".
-	if strings.HasPrefix(limit.Resource, "*../") && startApart(r.Resource, "../") {
+	// In a command, the same pattern is meant for any argument.
+	forFiles := glob.Match(limit.Action, "read") || glob.Match(limit.Action, "edit")
+	if forFiles && strings.HasPrefix(limit.Resource, "*../") && startApart(r.Resource, "../") {
 		return false
 	}
 	return Overlap(r.Resource, limit.Resource) && glob.Match(r.Action, limit.Action)

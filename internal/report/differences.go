@@ -177,6 +177,7 @@ var roles = map[string]string{"absent": "no such agent", "primary": "primary onl
 var verbs = map[string]string{
 	"shell": "run", "bash": "run", "read": "read", "edit": "edit", "external_directory": "reach", "webfetch": "fetch",
 	"subagent": "start the subagent", "skill": "load the skill", "opencode_read_mcp_resource": "read the MCP resource",
+	"plugin.use": "run the plugin", "skill.use": "load the skill", "integration.use": "use the integration", "integration.connect": "connect the integration",
 	"mcp.use": "use the MCP server", "opencode_list_mcp_resources": "list the resources of the MCP server",
 }
 
@@ -235,7 +236,7 @@ func (v setupView) proposed(p *page) {
 	}
 	p.paragraph()
 	if v.s.AcceptFile == "" {
-		p.entry(span{"If this is meant, save these lines with a reason for each, and pass the file to --accept:", prose})
+		p.entry(span{"If this is meant, save these lines as permshift.accept.yaml with a reason for each, and pass it to --accept (the action and the hook do):", prose})
 		p.add(roleCode, span{"accept:", literal})
 	} else {
 		p.entry(span{"If this is meant, add these lines to ", prose}, span{v.s.AcceptFile, literal}, span{", with a reason for each:", prose})
