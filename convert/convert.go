@@ -10,6 +10,7 @@ package convert
 import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/opencode/release"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 )
@@ -52,6 +53,8 @@ type Options struct {
 	Linked []string
 	// Below, if set, is the only real folder in which a project's files are written.
 	Below string
+	// Past, if set, adds past calls and start folders. It is for permshift's own packages.
+	Past prove.Past
 
 	// releases are the programs to migrate between. The zero Pair is the current one.
 	releases release.Pair
@@ -102,7 +105,7 @@ func SessionFile(path string, o Options) (*Result, error) {
 }
 
 func (o Options) loader() *setup.Loader {
-	l := &setup.Loader{Isolated: o.Isolated, Getenv: o.Getenv, Releases: o.releases}
+	l := &setup.Loader{Isolated: o.Isolated, Getenv: o.Getenv, Releases: o.releases, Visited: prove.Visited(o.Past)}
 	for _, dir := range o.Linked {
 		l.Allowed = append(l.Allowed, realpath.Of(dir))
 	}

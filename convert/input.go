@@ -170,6 +170,13 @@ func (in *input) findStarts() {
 		last := in.starts[len(in.starts)-1]
 		last.onlyJudged = (len(s.Starts) > 0 || hasPack) && !last.place.Pack && !slices.Contains(s.Starts, last.place.Dir)
 	}
+	planned := len(in.starts)
+	for _, dir := range s.Visited {
+		add(s.At(dir), setup.Project)
+	}
+	for _, st := range in.starts[planned:] {
+		st.onlyJudged = true
+	}
 }
 
 // depth is 0 for the global start, 1 for one at the top of the project, and 2 for one below.

@@ -45,6 +45,9 @@ func report(p *plan, proofs []proved) *Result {
 		if len(edits) == 0 && p.only == nil && !looser {
 			st.proof.Before, st.proof.Result = st.proof.After, compare.Result{Agents: len(st.proof.After.Agents)}
 		}
+		if p.Past != nil {
+			p.Past.Replay(st.proof, &rep.report)
+		}
 		excused = rep.addProof(st) && excused
 	}
 	rep.noteOutcome(len(edits) > 0)
@@ -53,6 +56,9 @@ func report(p *plan, proofs []proved) *Result {
 	out.Findings = append(p.list, out.Findings...)
 	prove.Settle(&out)
 	undecided := slices.ContainsFunc(out.Findings, func(f golden.Finding) bool { return f.Code == prove.UndecidedCode })
+	if out.Verdict == golden.Error { // the history could not be read
+		return failed(p.setup, &findings{list: out.Findings})
+	}
 	out.Blocked = !p.Force && len(edits) > 0 && (!excused || undecided)
 	if out.Blocked {
 		out.Findings = slices.DeleteFunc(out.Findings, func(f golden.Finding) bool { return f.Code == noWayBack })

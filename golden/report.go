@@ -39,6 +39,8 @@ type Setup struct {
 	AcceptFile string `json:"accept_file,omitempty"`
 	// Results has one entry for each query of the user's suite and each agent asked.
 	Results []Result `json:"results,omitempty"`
+	// History is the replay of past calls, if one was asked for.
+	History *History `json:"history,omitempty"`
 	// Checked says how much was compared.
 	Checked *Checked `json:"checked,omitempty"`
 }
@@ -112,6 +114,8 @@ type Difference struct {
 	// one, which then does not count towards the verdict. Reason is theirs.
 	Accepted bool   `json:"accepted,omitempty"`
 	Reason   string `json:"reason,omitempty"`
+	// Calls is set in [History]: how often the call was made.
+	Calls int `json:"calls,omitempty"`
 }
 
 // Kind is what a Difference is about.
@@ -199,6 +203,20 @@ type Result struct {
 	Message string `json:"message,omitempty"`
 	// Cwd is the start folder, if not the setup's root.
 	Cwd string `json:"cwd,omitempty"`
+}
+
+// History is the calls that OpenCode has stored for a project, put to both sides.
+type History struct {
+	// Calls is how many were replayed, and ChangedCalls how many of those are decided differently.
+	Calls        int `json:"calls"`
+	ChangedCalls int `json:"changed_calls"`
+	// Changed lists each such call once: the looser first, and then the most frequent.
+	Changed []Difference `json:"changed"`
+	// Skipped counts the calls whose agent or folder is gone, whose arguments were
+	// not stored, or whose decision cannot be told.
+	Skipped int `json:"skipped,omitempty"`
+	// Unreadable counts the rows of the database that were not understood.
+	Unreadable int `json:"unreadable,omitempty"`
 }
 
 // Checked counts the work behind a verdict.

@@ -40,7 +40,7 @@ func base(ctx context.Context, ref, path string, o Options) (golden.Setup, error
 	if err != nil {
 		return golden.Setup{}, err
 	}
-	sides := checkouts{now: checkout{dir: repo.Root}}
+	sides := checkouts{now: checkout{dir: repo.Root}, past: o.Past}
 	if sides.old.tree, err = repo.Commit(ctx, ref); err != nil {
 		return golden.Setup{}, err
 	}
@@ -105,7 +105,10 @@ type checkout struct {
 	dir  string
 }
 
-type checkouts struct{ old, now checkout }
+type checkouts struct {
+	old, now checkout
+	past     prove.Past
+}
 
 // load reads both sides of the setup at a path from the root, which one of them may lack.
 func (c checkouts) load(rel, cwd string) (old, now *setup.Setup, err error) {
@@ -151,7 +154,7 @@ func (c checkouts) load(rel, cwd string) (old, now *setup.Setup, err error) {
 
 // loadProject reads the project at path, whose folder is dir, with the config in and below that folder.
 func (c checkouts) loadProject(path, dir, cwd string) (old, now *setup.Setup, err error) {
-	loader := &setup.Loader{Isolated: true}
+	loader := &setup.Loader{Isolated: true, Visited: prove.Visited(c.past)}
 	below := filepath.ToSlash(strings.TrimPrefix(dir, c.now.dir))
 	o := setup.Options{Cwd: cwd, Nested: cwd == "", Found: c.holdersBelow(c.now.dir, below), AsProject: true}
 	if now, err = loader.Load(path, o); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/permshift/permshift/internal/capability"
 	"github.com/permshift/permshift/internal/git"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -24,7 +25,7 @@ func Compare(oldPath, newPath string, o Options) golden.Setup {
 	if report, ok := fromPi(oldPath, newPath, o); ok {
 		return report
 	}
-	old, now, err := loadBoth(oldPath, newPath, o.Cwd)
+	old, now, err := loadBoth(oldPath, newPath, o.Cwd, o.Past)
 	if err != nil {
 		return failed(newPath, err)
 	}
@@ -52,8 +53,8 @@ func folderRepo(s *setup.Setup) (*capability.Repo, error) {
 	return capability.NewRepo(ctx, s, tree, "."), err
 }
 
-func loadBoth(oldPath, newPath, cwd string) (old, now *setup.Setup, err error) {
-	loader := &setup.Loader{Isolated: true}
+func loadBoth(oldPath, newPath, cwd string, past prove.Past) (old, now *setup.Setup, err error) {
+	loader := &setup.Loader{Isolated: true, Visited: prove.Visited(past)}
 	if old, err = loader.Load(oldPath, setup.Options{}); err != nil {
 		return nil, nil, err
 	}

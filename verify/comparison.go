@@ -79,7 +79,7 @@ func (c *comparison) holdToSuite() {
 // judges reports whether a start in dir is part of what was asked for.
 func (c *comparison) judges(dir string) bool {
 	asked := c.setup.Place.Dir
-	return dir == asked || c.options.Cwd == "" && setup.Within(asked, dir)
+	return dir == asked || c.options.Cwd == "" && setup.Within(asked, dir) || slices.Contains(c.setup.Visited, dir)
 }
 
 // starts returns the folder asked for, then those below it that hold config on either side.
@@ -113,6 +113,10 @@ func (c *comparison) compare(before, after *model.Config) (looser bool) {
 		return false
 	}
 	proof := c.prove(before, after)
+	// A start may be compared on several versions. Its past calls count once.
+	if c.options.Past != nil && c.folder == "" && !slices.ContainsFunc(c.scopes, func(s prove.Scope) bool { return s.Cwd == proof.Scope().Cwd }) {
+		c.options.Past.Replay(proof, &c.report)
+	}
 	differences := reportable(proof.Differences, len(before.Opaque)+len(after.Opaque) > 0)
 	before.Opaque = c.renamed(before.Opaque)
 	proof.AddSummary(&c.report)

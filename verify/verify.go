@@ -46,6 +46,8 @@ type Options struct {
 	// the verdict looser or stricter. Their reasons are left empty.
 	// The report has them too, as Proposed.
 	Draft io.Writer
+	// Past, if set, adds past calls and start folders. It is for permshift's own packages.
+	Past prove.Past
 }
 
 // Upgrade compares OpenCode 1 with OpenCode 2 reading the same files. For a
@@ -56,7 +58,7 @@ func Upgrade(path string, o Options) golden.Setup {
 	if report, ok := fromPi(path, "", o); ok {
 		return report
 	}
-	loader := &setup.Loader{Isolated: o.Isolated}
+	loader := &setup.Loader{Isolated: o.Isolated, Visited: prove.Visited(o.Past)}
 	for _, dir := range o.Linked {
 		loader.Allowed = append(loader.Allowed, realpath.Of(dir))
 	}
@@ -64,6 +66,11 @@ func Upgrade(path string, o Options) golden.Setup {
 	if err != nil {
 		return failed(path, err)
 	}
+	return Loaded(s, o)
+}
+
+// Loaded is [Upgrade] for a setup that has been read already, as in a run over many.
+func Loaded(s *setup.Setup, o Options) golden.Setup {
 	c := newComparison(s, s, o)
 	c.holdToSuite()
 	for _, start := range opencode.Read(s) {

@@ -36,6 +36,7 @@ type migrateFlags struct {
 	only, dryRun, check bool
 	from                string
 	bulk                bulkFlags
+	history             historyFlags
 }
 
 func newMigrate() *cobra.Command {
@@ -77,14 +78,23 @@ permshift undo takes a migration back.`,
 	flags.StringVar(&f.Cwd, "cwd", "", "also judge a start in this `folder` of the project")
 	flags.StringVar(&f.from, "from", migrateKinds[0], "what PATH holds: "+strings.Join(migrateKinds, ", "))
 	completeWith(cmd, "from", migrateKinds...)
+	f.history.addFlags(cmd)
 	f.bulk.addFlags(cmd, "only", "cwd", "from")
 	f.addFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("exact", "keep-dormant")
 	cmd.MarkFlagsMutuallyExclusive("global", "isolated")
+	cmd.MarkFlagsMutuallyExclusive("history", "only")
 	return cmd
 }
 
-func (f *migrateFlags) run(cmd *cobra.Command, args []string) error {
+func (f *migrateFlags) run(cmd *cobra.Command, args []string) (err error) {
+	if f.history.replay && (f.from != migrateKinds[0] || slices.Contains(args, "-")) {
+		return errors.New("--history replays the calls of an OpenCode project, so it takes neither --from nor -")
+	}
+	if f.Past, err = f.history.open(cmd, f.V2Defaults, f.bulk.wanted(cmd)); err != nil {
+		return err
+	}
+	defer f.history.close()
 	if f.bulk.wanted(cmd) {
 		return f.runBulk(cmd, args)
 	}

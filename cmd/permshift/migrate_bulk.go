@@ -23,7 +23,7 @@ func (f *migrateFlags) runBulk(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	defer m.closeJournal()
-	run, err := f.bulk.find(cmd, roots, bulk.Options{Isolated: f.Isolated, Writes: !f.dryRun && !f.check})
+	run, err := f.bulk.find(cmd, roots, bulk.Options{Isolated: f.Isolated, Writes: !f.dryRun && !f.check, Past: f.Past})
 	if err != nil {
 		return err
 	}

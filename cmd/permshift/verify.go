@@ -26,6 +26,7 @@ type verifyFlags struct {
 	failOn  verifyFailOn
 	live    liveFlags
 	bulk    bulkFlags
+	history historyFlags
 }
 
 func newVerify() *cobra.Command {
@@ -48,6 +49,7 @@ with the OpenCode config beside it, or with NEW.
 It exits 1 if anything is looser or undecided, or a query of --suite fails.`,
 		Example: `  permshift verify                       # what changes if I only upgrade?
   permshift verify --base origin/main    # what does this branch change?
+  permshift verify --history             # and what of my own past calls?
   permshift verify old.json new.json
   permshift verify -r ~/src              # an upgrade of every setup below a folder
   permshift verify --base HEAD --accept permshift.accept.yaml --format markdown`,
@@ -70,6 +72,7 @@ It exits 1 if anything is looser or undecided, or a query of --suite fails.`,
 	flags.StringVar(&f.options.Accept, "accept", "", "pass the differences that `FILE` accepts")
 	f.failOn.addFlag(cmd)
 	f.live.addFlags(cmd)
+	f.history.addFlags(cmd)
 	f.bulk.addFlags(cmd, "before", "cwd", "live")
 	f.addFlags(cmd)
 	completeWith(cmd, "before", "1", "2")
@@ -117,6 +120,10 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	o.FailOn = string(f.failOn)
+	if f.options.Past, err = f.history.open(cmd, f.options.V2Defaults, f.bulk.wanted(cmd)); err != nil {
+		return err
+	}
+	defer f.history.close()
 	if f.bulk.wanted(cmd) {
 		return f.bulk.judge(cmd, args, true, o, func(run *bulk.Run, u *bulk.Unit) golden.Setup {
 			each := *f

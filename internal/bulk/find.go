@@ -51,6 +51,8 @@ type Options struct {
 	Writes bool
 	// Jobs is how many units are worked on at a time. Zero is one for each core.
 	Jobs int
+	// Past, if set, gives more folders in which OpenCode is started.
+	Past prove.Past
 	// Progress may be nil.
 	Progress *report.Progress
 }
@@ -89,7 +91,7 @@ func Roots(paths []string) ([]string, error) {
 // Find walks the roots, which are real folders.
 func Find(ctx context.Context, roots []string, o Options) (*Run, error) {
 	o.Jobs = cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))
-	r := &Run{Options: o, Loader: &setup.Loader{Isolated: o.Isolated, Allowed: roots}}
+	r := &Run{Options: o, Loader: &setup.Loader{Isolated: o.Isolated, Allowed: roots, Visited: prove.Visited(o.Past)}}
 	r.home, r.config = r.Loader.Personal()
 	find := walk.Candidates
 	if o.Unconfigured {

@@ -46,6 +46,8 @@ type Attempt struct {
 	// Approve answers each prompt with "once". Otherwise the first is rejected,
 	// which hides any later check of the call, even one that would deny it.
 	Approve bool
+	// Always answers each prompt with "always", which OpenCode 2 saves for the project.
+	Always bool
 }
 
 // Outcome is what happened to an attempt.
@@ -117,7 +119,7 @@ func (s *Server) script(attempt Attempt) (script, error) {
 		}
 		childPrompt = rest[0].prompt
 	}
-	t := &turn{prompt: promptPrefix + rand.Text(), tool: attempt.Tool, approve: attempt.Approve}
+	t := &turn{prompt: promptPrefix + rand.Text(), tool: attempt.Tool, approve: attempt.Approve, always: attempt.Always}
 	if t.tool.Name == "" {
 		var err error
 		if t.tool, err = s.tool(attempt.Call, childPrompt); err != nil {
@@ -153,7 +155,10 @@ func (turns script) find(callID string) *turn {
 // answer notes a prompt, and returns the reply to it.
 func (t *turn) answer(check model.Check) string {
 	t.asked = append(t.asked, check)
-	if t.approve {
+	switch {
+	case t.always:
+		return "always"
+	case t.approve:
 		return "once"
 	}
 	return "reject"

@@ -37,6 +37,7 @@ type turn struct {
 	prompt  string
 	tool    Tool
 	approve bool
+	always  bool
 
 	asked  []model.Check
 	result *result

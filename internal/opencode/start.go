@@ -24,11 +24,11 @@ type Start struct {
 	reading *Reading
 }
 
-// Read returns the setup's own start and each folder that holds config, every one after those
-// above it. Last comes the start with the project's agent pack installed, if it has one.
+// Read returns the setup's own start, each folder that holds config and each that was visited, every one
+// after those above it. Last comes the start with the project's agent pack installed, if it has one.
 func Read(s *setup.Setup) []*Start {
 	var starts []*Start
-	for _, dir := range slices.Compact(slices.Sorted(slices.Values(append([]string{s.Place.Dir}, s.Starts...)))) {
+	for _, dir := range slices.Compact(slices.Sorted(slices.Values(slices.Concat([]string{s.Place.Dir}, s.Starts, s.Visited)))) {
 		starts = append(starts, ReadAt(s, s.At(dir)))
 	}
 	if len(s.Pack()) > 0 {

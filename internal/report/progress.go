@@ -22,6 +22,7 @@ type Progress struct {
 	mu       sync.Mutex
 	w        io.Writer
 	terminal bool
+	noun     string // what is counted
 	last     time.Time
 	done     int
 	total    int // 0 while unknown
@@ -31,8 +32,17 @@ type Progress struct {
 
 // NewProgress returns a Progress whose total is not known yet.
 func NewProgress(w io.Writer, terminal bool) *Progress {
-	return &Progress{w: w, terminal: terminal, last: time.Now()}
+	return &Progress{w: w, terminal: terminal, noun: "setup", last: time.Now()}
 }
+
+// Counting makes a new Progress count something other than setups, and returns it.
+func (p *Progress) Counting(noun string) *Progress {
+	p.noun = noun
+	return p
+}
+
+// AddTotal says that there are n more to do.
+func (p *Progress) AddTotal(n int) { p.locked(func() { p.total += n }) }
 
 // SetTotal says how many setups there are, once the walk has found them all.
 func (p *Progress) SetTotal(n int) {
@@ -81,10 +91,10 @@ func (p *Progress) update() {
 		return
 	}
 	p.last = now
-	text := count(p.done, "setup") + " done, looking for more"
+	text := count(p.done, p.noun) + " done, looking for more"
 	total := max(p.total, p.done)
 	if p.total > 0 {
-		text = fmt.Sprintf("%s of %s done (%d%%)", number(p.done), count(total, "setup"), 100*p.done/total)
+		text = fmt.Sprintf("%s of %s done (%d%%)", number(p.done), count(total, p.noun), 100*p.done/total)
 	}
 	if !p.terminal {
 		fmt.Fprintln(p.w, text)

@@ -13,6 +13,9 @@ type section struct {
 	// most and mostAlike cap the entries shown, in all and of one kind. Zero is no cap.
 	most, mostAlike int
 
+	// keepHead shows the heading even if there are no entries.
+	keepHead bool
+
 	entries []entry
 	// footer, if it has any text, follows the entries and is never hidden.
 	footer line
@@ -69,7 +72,7 @@ func (s *section) height() int {
 	if len(s.footer.spans) > 0 {
 		n++
 	}
-	if n > 0 && s.head.text != "" {
+	if (n > 0 || s.keepHead) && s.head.text != "" {
 		n += 2
 	}
 	return n
@@ -124,7 +127,7 @@ func fit(sections []*section, room int) {
 }
 
 func (s *section) addTo(p *page) {
-	if len(s.entries) == 0 {
+	if len(s.entries) == 0 && !s.keepHead {
 		return
 	}
 	if s.head.text != "" {

@@ -43,6 +43,7 @@ func setupPage(s *golden.Setup, o Options) *page {
 		v.added(sideEffects),
 		v.differences(open, golden.Looser),
 		v.failures(),
+		v.history(),
 		v.findings(&section{head: span{"Needs you:", warn}, weight: weightWarning}, golden.SeverityWarning),
 		v.differences(open, golden.Stricter),
 		v.accepted(accepted),

@@ -24,6 +24,8 @@ type summary struct {
 	scope  *string
 	dryRun bool
 
+	history historySummary
+
 	queries                                  *failedQueries
 	errors, looser, warnings                 *topics
 	added, stricter, loosened, advice, notes *topics
@@ -79,6 +81,7 @@ func (m *summary) add(s *golden.Setup) {
 	m.addDifferences(v)
 	m.addFindings(v)
 	m.queries.add(s)
+	m.history.add(v)
 	for _, c := range s.OpenCodeChanges {
 		if c.Direction != golden.Stricter && (c.TouchesRules || m.o.Verbose) {
 			m.loosened.count(c.Code, m.setups, span{c.Message, prose}, v.tag(c.Code))
@@ -165,6 +168,7 @@ func (m *summary) page() *page {
 	m.errors.section().addTo(p)
 	m.looser.section().addTo(p)
 	m.queries.section().addTo(p)
+	m.history.addTo(p)
 	for _, t := range []*topics{m.added, m.warnings, m.stricter, m.loosened, m.advice} {
 		t.section().addTo(p)
 	}

@@ -26,7 +26,12 @@ func prefixed(prefixes, body string, isSecret func(intro, value string) bool) ru
 }
 
 // randomWord finds a long random word, unless it is part of a path or a digest.
-var randomWord = rule{find: lazy.Regexp(`((?:^|[^\w/\\.+-])(?:sha\d+[:-])?)(\w[\w+/-]{23,}=*)`), isSecret: isRandomWord}
+var randomWord = rule{find: lazy.Regexp(`((?:^|[^\w/\\.+-])(?:sha\d+[:-])?)(\w[\w+/-]{23,}=*)`), isSecret: func(intro, value string) bool {
+	return !openCodeID.MatchString(value) && isRandomWord(intro, value)
+}}
+
+// openCodeID matches OpenCode's id for a session or a saved approval, which grants nothing and is needed in commands.
+var openCodeID = lazy.Regexp(`^(ses|psv)_[0-9a-f]{12}[0-9A-Za-z]{14}$`)
 
 // hasRandomPart reports whether text has a long run of letters and digits in which the two alternate.
 func hasRandomPart(text string) bool {

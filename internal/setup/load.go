@@ -30,6 +30,9 @@ type Loader struct {
 	Allowed []string
 	// Releases are the programs to model. The zero Pair is release.Current.
 	Releases release.Pair
+	// Visited, if set, returns the real folders of a project that OpenCode has been
+	// started in. They are read along with the nested ones, and judged.
+	Visited func(root string) []string
 
 	shared sync.Map // sharedKey to func() *contents
 }
@@ -201,6 +204,11 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 	s.Place.Dir, s.Judged = logical(start), o.Cwd != ""
 
 	folders := slices.Concat(Chain(s.Root, logical(dir)), Chain(s.Root, s.Place.Dir))
+	if o.Nested {
+		for _, disk := range l.visited(s.Disk) {
+			s.Visited, folders = append(s.Visited, logical(disk)), append(folders, Chain(s.Root, logical(disk))...)
+		}
+	}
 	below := walk.Found{Nested: o.Found, Others: o.Others}
 	switch {
 	case o.Found != nil:

@@ -43,6 +43,8 @@ type Setup struct {
 	Judged bool
 	// Starts are the project folders that hold config, each after those above it.
 	Starts []string
+	// Visited are the project folders that OpenCode is known to be started in. See [Loader.Visited].
+	Visited []string
 	// Given is the file that the user named, if they named one.
 	Given *File
 	// Files are sorted by path.

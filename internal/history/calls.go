@@ -1,0 +1,130 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/report"
+)
+
+// Call is a tool call that an agent made.
+type Call struct {
+	model.Call
+	Agent   string
+	Outcome Outcome
+}
+
+// Outcome is what became of a call.
+type Outcome uint8
+
+// The outcomes. The database does not tell a call that was allowed from one that was approved.
+const (
+	// Ran is for a call that ran to its end.
+	Ran Outcome = iota
+	// Failed is for one that ended in an error of its own, or has not ended.
+	Failed
+	// Refused is for one that the user was asked about, and turned down.
+	Refused
+	// Denied is for one that a rule or policy stopped, or whose tool was hidden.
+	Denied
+	// Incomplete is for one whose arguments were not stored. It has no resource.
+	Incomplete
+)
+
+// row is the JSON of a message or a part, with the agent of a part's message.
+type row struct {
+	data, agent string
+	isPart      bool
+}
+
+// batchBytes is about how much JSON is handed from the queries to the parser at a time.
+const batchBytes = 256 << 10
+
+// Calls gives visit each call of the sessions once, and returns how many rows could
+// not be understood. The strings of a call are parts of its row: clone those that are kept.
+func (db *DB) Calls(ctx context.Context, sessions []Session, progress *report.Progress, visit func(Call)) (unreadable int, err error) {
+	// The queries run beside the parser, on another core.
+	batches := make(chan []row, 4)
+	go func() {
+		defer close(batches)
+		var batch []row
+		size := 0
+		err = db.read(func() error {
+			return db.rows(ctx, sessions, progress, func(r row) {
+				batch, size = append(batch, r), size+len(r.data)
+				if size >= batchBytes {
+					batches <- batch
+					batch, size = nil, 0
+				}
+			})
+		})
+		batches <- batch
+	}()
+	for batch := range batches {
+		for _, r := range batch {
+			if !r.parse(visit) {
+				unreadable++
+			}
+		}
+	}
+	return unreadable, err
+}
+
+func (db *DB) rows(ctx context.Context, sessions []Session, progress *report.Progress, visit func(row)) error {
+	progress.AddTotal(len(sessions))
+	for _, s := range sessions {
+		read := db.rowsOfV2
+		if s.Version == model.V1 {
+			read = db.rowsOfV1
+		}
+		if err := read(ctx, s, visit); err != nil {
+			return err
+		}
+		progress.Step()
+	}
+	return nil
+}
+
+// rowsOfV1 reads the parts of a session. A call is a part, and its agent stands in its message.
+func (db *DB) rowsOfV1(ctx context.Context, s Session, visit func(row)) error {
+	agents := map[string]string{}
+	var message string
+	var data sql.NullString
+	err := db.each(ctx, `SELECT id, data FROM message WHERE session_id = ?`, []any{s.ID}, []any{&message, &data}, func() {
+		agent := gjson.Get(data.String, "agent")
+		if !agent.Exists() {
+			agent = gjson.Get(data.String, "mode") // its name in the sessions of early releases
+		}
+		agents[message] = strings.Clone(agent.Str)
+	})
+	if err != nil {
+		return err
+	}
+	return db.each(ctx, `SELECT message_id, data FROM part WHERE session_id = ?`, []any{s.ID}, []any{&message, &data}, func() {
+		visit(row{data: data.String, agent: agents[message], isPart: true})
+	})
+}
+
+// rowsOfV2 reads the messages of a session. A message lists its calls, unless they are in session_part.
+func (db *DB) rowsOfV2(ctx context.Context, s Session, visit func(row)) error {
+	where := ` WHERE m.session_id = ?1 AND m.type = 'assistant' AND m.seq BETWEEN ?2 AND ?3`
+	if s.copied {
+		where += ` AND m.id NOT IN (SELECT id FROM message WHERE session_id = ?1)`
+	}
+	args := []any{s.ID, s.firstSeq, s.lastSeq}
+	var message, part sql.NullString
+	err := db.each(ctx, `SELECT m.data FROM session_message m`+where, args, []any{&message}, func() { visit(row{data: message.String}) })
+	if err != nil || !db.tables["session_part"] {
+		return err
+	}
+	query := `SELECT m.data, p.data FROM session_part p CROSS JOIN session_message m ON m.id = p.message_id` + where + ` AND p.session_id = ?1 AND p.type = 'tool'`
+	return db.each(ctx, query, args, []any{&message, &part}, func() {
+		if gjson.Get(message.String, "content.#").Int() == 0 {
+			visit(row{data: part.String, agent: gjson.Get(message.String, "agent").Str, isPart: true})
+		}
+	})
+}

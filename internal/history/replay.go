@@ -1,0 +1,241 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/shell"
+	"github.com/permshift/permshift/permission"
+)
+
+// maxListed is how many distinct changed calls a start lists, besides one for each further pair of rules.
+const maxListed = 5000
+
+// ReplayOptions say how past calls are judged.
+type ReplayOptions struct {
+	// V2Defaults does not count the loss of the outside-the-project prompt.
+	V2Defaults bool
+	// Progress may be nil.
+	Progress *report.Progress
+}
+
+// Past returns the machine's history as verify and convert take it.
+func (m *Machine) Past(ctx context.Context, o ReplayOptions) prove.Past { return past{m, ctx, o} }
+
+type past struct {
+	*Machine
+	ctx context.Context
+	ReplayOptions
+}
+
+// Replay implements [prove.Past].
+func (h past) Replay(p *prove.Proof, out *golden.Setup) {
+	s := p.Setup
+	if s.Form != setup.ProjectFolder || p.Before.Place.Pack {
+		return
+	}
+	defer h.Progress.Clear()
+	var err error
+	if out.History == nil {
+		out.History = &golden.History{Changed: []golden.Difference{}}
+		h.noteSessionRules(s, out)
+		if project := h.projects[s.Disk]; project != nil {
+			err = h.replay(project.gone, out.History, func(Call) { out.History.Skipped++ })
+		}
+	}
+	if dir := p.Before.Place.Dir; err == nil && setup.Within(s.Root, dir) {
+		r := &replay{proof: p, history: out.History, byRules: map[rulePair]bool{}, listed: map[string]*change{}}
+		r.before, r.after = NewDecider(p.Before), NewDecider(p.After)
+		err = h.replay(h.StartedIn(filepath.Join(s.Disk, dir[len(s.Root):])), out.History, r.add)
+		r.finish(out, h.V2Defaults)
+	}
+	if err != nil {
+		prove.Note(out, golden.Finding{Code: "history", Severity: golden.SeverityError, Message: err.Error()})
+	}
+}
+
+func (h past) replay(sessions []Session, counts *golden.History, visit func(Call)) error {
+	unreadable, err := h.Calls(h.ctx, sessions, h.Progress, visit)
+	counts.Unreadable += unreadable
+	return err
+}
+
+// replay puts the calls of one start to both sides of its proof.
+type replay struct {
+	proof         *prove.Proof
+	before, after *Decider
+	history       *golden.History
+
+	// seen spares a repeated call the rules.
+	seen Memo[result]
+	// changes are the distinct calls that differ, in the order met. listed finds them by their keys.
+	changes []*change
+	listed  map[string]*change
+	byRules map[rulePair]bool
+}
+
+// result is how the two sides compare on a call.
+type result struct {
+	skipped, differs bool
+	// change is nil if the call differs but is not listed.
+	change *change
+}
+
+type change struct {
+	compare.Difference
+	calls int
+}
+
+type rulePair struct {
+	agent         string
+	before, after *model.Rule
+}
+
+func (r *replay) add(call Call) {
+	got := result{skipped: true}
+	if call.Outcome != Incomplete {
+		got = r.seen.Get(call, r.compare)
+	}
+	if got.skipped {
+		r.history.Skipped++
+		return
+	}
+	r.history.Calls++
+	if got.differs {
+		r.history.ChangedCalls++
+	}
+	if got.change != nil {
+		got.change.calls++
+	}
+}
+
+func (r *replay) compare(call Call, key string) result {
+	if listed := r.listed[key]; listed != nil {
+		return result{differs: true, change: listed}
+	}
+	was, knownBefore := r.before.Decide(call)
+	is, knownAfter := r.after.Decide(call)
+	switch {
+	case !knownBefore || !knownAfter:
+		return result{skipped: true}
+	case was.Effect == is.Effect, r.before.lacks(call.Action), r.after.lacks(call.Action):
+		// No rule can bring back a tool, so that one is gone is no news about these rules.
+		return result{}
+	}
+	pair := rulePair{strings.Clone(call.Agent), was.Rule, is.Rule}
+	d := compare.Difference{
+		Kind: compare.CallKind, Looser: is.Effect.Strictness() < was.Effect.Strictness(),
+		Agent: pair.agent, Agents: [2]*model.Agent{r.proof.Before.Agent(call.Agent), r.proof.After.Agent(call.Agent)},
+		Before: was.Outcome, After: is.Outcome,
+	}
+	if len(r.changes) >= maxListed && r.byRules[pair] {
+		return result{differs: true}
+	}
+	d.Call = compare.Absolute(r.proof.Before.Place, cloned(call.Call))
+	d.Shown = shown(r.proof.Before.Place, d.Call)
+	c := &change{Difference: d}
+	r.changes, r.listed[key], r.byRules[pair] = append(r.changes, c), c, true
+	return result{differs: true, change: c}
+}
+
+func cloned(c model.Call) model.Call {
+	clone := func(texts []string) (clones []string) {
+		for _, text := range texts {
+			clones = append(clones, strings.Clone(text))
+		}
+		return clones
+	}
+	return model.Call{Action: strings.Clone(c.Action), Resource: strings.Clone(c.Resource), Dir: strings.Clone(c.Dir), More: clone(c.More), MoveTo: clone(c.MoveTo)}
+}
+
+// shown returns a call's resource as a person would type it in the start folder.
+func shown(p model.Place, call model.Call) string {
+	if call.Action != "read" && call.Action != "edit" {
+		return call.Resource
+	}
+	var files []string
+	for _, file := range slices.Concat([]string{call.Resource}, call.More, call.MoveTo) {
+		if file = p.System.Resolve(p.Dir, file); setup.Within(p.Project(), file) {
+			file = cmp.Or(p.System.Relative(p.Dir, file), ".")
+		}
+		files = append(files, setup.Tilde(p.Home, file))
+	}
+	return strings.Join(files, ", ")
+}
+
+// finish lists the changed calls, and adds to the proof the looser ones that it lacks.
+func (r *replay) finish(out *golden.Setup, v2Defaults bool) {
+	for _, c := range r.changes {
+		direction := golden.Stricter
+		if c.Looser {
+			direction = golden.Looser
+		}
+		out.History.Changed = append(out.History.Changed, golden.Difference{
+			Kind: golden.KindCall, Direction: direction, Agent: c.Agent, Action: c.Call.Action, Resource: c.Shown, Cwd: r.proof.Scope().Cwd,
+			Before: golden.OutcomeOf(c.Before), After: golden.OutcomeOf(c.After), Calls: c.calls,
+		})
+		if c.Looser && r.counts(c.Difference, v2Defaults) {
+			r.addToProof(c.Difference, out)
+		}
+	}
+	slices.SortStableFunc(out.History.Changed, func(a, b golden.Difference) int {
+		return cmp.Or(cmp.Compare(a.Direction, b.Direction), b.Calls-a.Calls) // looser first
+	})
+}
+
+// counts reports whether a looser past call makes the verdict looser. The prover leaves
+// out what no rule could prevent, such as a path in an odd spelling; one that was really tried counts.
+func (r *replay) counts(d compare.Difference, v2Defaults bool) bool {
+	was := d.Before.Rule
+	switch {
+	case was == nil || d.After.Rule == nil || d.Agents[0].Internal:
+		return false
+	case d.Call.Action == "question" || d.Call.Action == compare.ReadMCP || d.Call.Action == compare.ListMCP:
+		return false // OpenCode's own changes, which the prover tells from the config's
+	case was == d.Before.Own && was.Action != compare.Gate:
+		return !was.Builtin()
+	case d.Call.Action != "shell" || v2Defaults:
+		return false
+	}
+	return d.Before.Effect == permission.Deny || !r.onlyCreates(d)
+}
+
+// onlyCreates reports whether mkdir and touch are all that a command line was asked about.
+func (r *replay) onlyCreates(d compare.Difference) bool {
+	script, err := shell.Split(d.Call.Resource, shell.Verbatim)
+	return err == nil && !slices.ContainsFunc(script.Commands, func(c shell.Command) bool {
+		if len(c.Words) > 0 && (c.Words[0] == "mkdir" || c.Words[0] == "touch") {
+			return false
+		}
+		alone, _ := r.before.Decide(Call{Agent: d.Agent, Call: model.Call{Action: "shell", Resource: c.Text, Dir: d.Call.Dir}})
+		return alone.Effect != permission.Allow
+	})
+}
+
+func (r *replay) addToProof(d compare.Difference, out *golden.Setup) {
+	if d.Call.Action == "shell" && d.Before.Rule != d.Before.Own {
+		d.Zone = compare.ShellPath
+	}
+	known := slices.ContainsFunc(r.proof.Differences, func(other compare.Difference) bool {
+		sameRules := other.Before.Rule == d.Before.Rule && other.After.Rule == d.After.Rule
+		return other.Looser && other.Agent == d.Agent && (sameRules || d.Zone == compare.ShellPath && other.Zone == d.Zone)
+	})
+	if known {
+		return
+	}
+	d.Before.Own, d.After.Own = d.Before.Rule, d.After.Rule
+	r.proof.Differences = append(r.proof.Differences, d)
+	prove.Note(out, golden.Finding{
+		Code: "past-call", Severity: golden.SeverityWarning, Message: "a past call gets looser in a way that counts only with --history",
+		Fix: "add a rule that stops it with permshift add; or, if it may run, leave out --history",
+	})
+}
