@@ -29,6 +29,9 @@ type Options struct {
 	V2Defaults bool
 	// Repair also gives rules that are native already the guard and twins that they lack.
 	Repair bool
+	// KeepV1 makes the repairs in OpenCode 1's syntax, so that one config serves
+	// both versions. Neither may get looser than OpenCode 1 was.
+	KeepV1 bool
 
 	// Global migrates the user's global folder too.
 	Global bool

@@ -52,6 +52,9 @@ func readInput(s *setup.Setup, o Options, found *findings) (*input, error) {
 	if err := in.choose(); err != nil {
 		return nil, err
 	}
+	if in.KeepV1 {
+		in.checkStillV1(found)
+	}
 	in.read(found)
 	return in, nil
 }
@@ -61,6 +64,9 @@ func (in *input) choose() error {
 	s := in.setup
 	if in.Exact && in.KeepDormant {
 		return errors.New("--exact leaves dormant rules out and --keep-dormant keeps them; choose one")
+	}
+	if in.KeepV1 && (in.All || in.Repair) {
+		return errors.New("--all and --repair write OpenCode 2's form, and --keep-v1 keeps OpenCode 1's; choose one")
 	}
 	in.Global = in.Global || s.Form == setup.ConfigFolder
 	for _, name := range in.Only {

@@ -66,6 +66,11 @@ type block struct {
 	mode, model string
 	// disable adds "disabled", and enable takes out a "disable" that a later file undoes.
 	disable, enable bool
+
+	// Under KeepV1, keys are the items as last printed, without the withdrawn
+	// rules: added ones that would make OpenCode 1 looser.
+	keys      keyList
+	withdrawn permission.Rules
 }
 
 // item is one rule of the setup, or something added, as a run of OpenCode 2 rules.
@@ -81,6 +86,9 @@ type item struct {
 	// dormant marks a rule that OpenCode 1 never applied, and inexact one that
 	// OpenCode 2 has no portable way to say.
 	dormant, inexact bool
+	// replaced marks a rule that another entry replaced in OpenCode 1, and adopted
+	// a dormant one that KeepV1 added for OpenCode 2.
+	replaced, adopted bool
 	// purpose says why it is added. It is nil for one of the user's own rules.
 	purpose *purpose
 	// derived marks an addition that follows from the other items, and is made anew when they change.

@@ -44,7 +44,12 @@ func (p *plan) renderFile(d *draft) bool {
 	f := d.file
 	root := f.Root
 	var notes []settings.Note
+	inV1Form := p.KeepV1 && (f.Kind == setup.JSON || len(d.agents) > 0 && !d.agents[0].staysNative())
 	switch {
+	case inV1Form && f.Kind == setup.JSON:
+		root = p.configV1(d)
+	case inV1Form:
+		root = p.agentFileV1(d.agents[0])
 	case f.Kind == setup.JSON:
 		root = p.config(d)
 		if p.All {
@@ -65,11 +70,16 @@ func (p *plan) renderFile(d *draft) bool {
 		return false
 	}
 	d.out, root = &edit, edit.Result().Root
-	p.index(d.top, root)
-	for _, b := range d.agents {
-		if f.Kind == setup.JSON {
+	for _, b := range d.blocks() {
+		inMap := f.Kind == setup.JSON && b != d.top
+		switch {
+		case inV1Form && inMap:
+			p.indexV1(b, root.Get(b.mapKey()).Get(b.id))
+		case inV1Form:
+			p.indexV1(b, root)
+		case inMap:
 			p.index(b, root.Get("agents").Get(b.id))
-		} else {
+		default:
 			p.index(b, root)
 		}
 	}
@@ -78,9 +88,6 @@ func (p *plan) renderFile(d *draft) bool {
 
 // index ties the rules that were read back to the items that they were printed from.
 func (p *plan) index(b *block, holder *tree.Node) {
-	if b == nil {
-		return
-	}
 	entries := holder.Get("permissions").Elements()
 	for _, it := range b.items {
 		n := min(len(it.rules()), len(entries))
@@ -91,6 +98,8 @@ func (p *plan) index(b *block, holder *tree.Node) {
 	}
 }
 
+const schemaURL = "https://opencode.ai/config.json"
+
 var ruleKeys = []string{"tools", "permission", "permissions"}
 
 // config returns a JSON file's new root.
@@ -98,16 +107,21 @@ func (p *plan) config(d *draft) *tree.Node {
 	root := d.file.Root
 	if d.top != nil && d.top.changesRules() && !d.top.frozen() {
 		if d.created {
-			root = root.Set("$schema", tree.NewString("https://opencode.ai/config.json"))
+			root = root.Set("$schema", tree.NewString(schemaURL))
 		}
 		root = replace(root, ruleKeys, func(from []*tree.Entry) []*tree.Entry { return p.ruleList(d.top, from) })
 	}
-	if len(d.policies) > 0 {
-		list := cmp.Or(root.Get("policies"), tree.NewArray())
-		added := (&item{forms: [][]permission.Rule{d.policies}, note: forPolicies.comment}).entries()
-		root = root.Set("policies", list.With(append(added, list.Elements()...)))
+	return p.agentMaps(d, d.limits.applyTo(d.withPolicies(root)))
+}
+
+// withPolicies puts the draft's policies ahead of those that the file has.
+func (d *draft) withPolicies(root *tree.Node) *tree.Node {
+	if len(d.policies) == 0 {
+		return root
 	}
-	return p.agentMaps(d, d.limits.applyTo(root))
+	list := cmp.Or(root.Get("policies"), tree.NewArray())
+	added := (&item{forms: [][]permission.Rule{d.policies}, note: forPolicies.comment}).entries()
+	return root.Set("policies", list.With(append(added, list.Elements()...)))
 }
 
 // replace puts the entries that build returns in place of the first of an

@@ -39,7 +39,13 @@ func (d *draft) changesAgent() bool {
 	if b.id != f.ID() || len(f.Data) == 0 || foreign && !v2.IsLegacy(front) {
 		return true
 	}
-	return !foreign && (front.Get("model") != nil && !v2.ValidModel(front.Str("model")) || front.Get("color") != nil && !v2.ValidColor(front.Str("color")))
+	return !foreign && !hasNativeValues(front)
+}
+
+// hasNativeValues reports whether an agent's model and colour are valid in OpenCode 2's form.
+func hasNativeValues(front *tree.Node) bool {
+	validModel := front.Get("model") == nil || v2.ValidModel(front.Str("model"))
+	return validModel && (front.Get("color") == nil || v2.ValidColor(front.Str("color")))
 }
 
 // modelOf returns the model that parts leave an agent with, its variant joined on.

@@ -36,7 +36,9 @@ func newRepairer(p *plan) *repairer {
 type proved struct {
 	*start
 	proof *prove.Proof
-	idle  bool
+	// onV1 is, under KeepV1, the proof of what the plan does to OpenCode 1.
+	onV1 *prove.Proof
+	idle bool
 }
 
 // maxRounds bounds proving and repairing. Real setups take one to four rounds.
@@ -68,10 +70,19 @@ func repair(p *plan) []proved {
 		if round < maxRounds && rp.repairOnce() {
 			continue
 		}
+		if p.KeepV1 {
+			rp.tryOnV1(edits)
+			if round < maxRounds && rp.withdrawFromV1() {
+				continue
+			}
+		}
 		if o.Unmasked {
 			o.Unmasked = false
 			rp.try(edits, o)
 			rp.excuseChanges(o)
+			if p.KeepV1 {
+				rp.tryOnV1(edits)
+			}
 		}
 		return rp.proofs
 	}
@@ -86,7 +97,7 @@ func (rp *repairer) try(edits []Edit, o compare.Options) {
 	_, proofs := prove.Try(rp.setup, edits, before, prove.Options{Options: o})
 	rp.proofs = nil
 	for i, st := range rp.starts {
-		rp.proofs = append(rp.proofs, proved{st, proofs[i], rp.idle[st]})
+		rp.proofs = append(rp.proofs, proved{start: st, proof: proofs[i], idle: rp.idle[st]})
 	}
 }
 
@@ -173,6 +184,9 @@ func (rp *repairer) suspects(st proved, d compare.Difference) []*item {
 		if it.inexact && !isFileAction(d.Call.Action) || outsideFile && !glob.Match(it.from.Resource, d.Call.Resource) {
 			suspects = append(suspects, it)
 		}
+	}
+	if rp.KeepV1 && is != nil && is.own && d.After.Own.Pattern == is.from.Pattern && !slices.Contains(rp.madeFrom(d.Before.Own), is) {
+		suspects = append(suspects, is) // As typed, it matches other calls than in OpenCode 1.
 	}
 	// A rebased pattern that reaches outside is not at fault: the rules for outside paths need saying again.
 	if is != nil && (is.inexact && !isFileAction(d.Call.Action) || outsideFile && !is.rebasedAs(st.start, d.After.Own.Pattern)) {

@@ -54,6 +54,7 @@ func (rp *repairer) addGuard(st *start) {
 	switch {
 	case slices.ContainsFunc(v1.Merge(shared).Rules, func(r *model.Rule) bool { return decidesEveryOutsidePath(r.Rule) }):
 		rp.closeSkills(b)
+		rp.completeGuard(st, b)
 	case slices.ContainsFunc(b.items, func(it *item) bool { return it.purpose == forOutside }):
 		rp.openNestedFolders(st)
 	case rp.overridesGlobal(st, inherited):
@@ -84,7 +85,7 @@ func (rp *repairer) limitPlan(st *start) {
 	if spoken {
 		return
 	}
-	if b := rp.agentTarget(st, agent); b != nil && !slices.ContainsFunc(b.items, func(it *item) bool { return it.purpose == forPlan }) {
+	if b := rp.agentTarget(st, agent); b != nil && !slices.Contains(b.rules(), guard.PlanSubagent) {
 		b.insert(len(b.items), b.added(forPlan, guard.PlanSubagent))
 	}
 }

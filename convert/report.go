@@ -49,6 +49,12 @@ func report(p *plan, proofs []proved) *Result {
 			p.Past.Replay(st.proof, &rep.report)
 		}
 		excused = rep.addProof(st) && excused
+		if st.onV1 != nil {
+			excused = rep.addProofOnV1(st) && excused
+		}
+	}
+	if p.hasError() {
+		return failed(p.setup, p.findings)
 	}
 	rep.noteOutcome(len(edits) > 0)
 	rep.listAdditions()
@@ -61,7 +67,7 @@ func report(p *plan, proofs []proved) *Result {
 	}
 	out.Blocked = !p.Force && len(edits) > 0 && (!excused || undecided)
 	if out.Blocked {
-		out.Findings = slices.DeleteFunc(out.Findings, func(f golden.Finding) bool { return f.Code == noWayBack })
+		out.Findings = slices.DeleteFunc(out.Findings, isAboutResult)
 	}
 	return newResult(p.setup, out, edits)
 }
@@ -145,10 +151,10 @@ func (rep *reporter) addProof(st proved) (excused bool) {
 func (rep *reporter) addDifference(st proved, d compare.Difference) {
 	out, cause, is := st.proof.Difference(d), st.proof.Cause(d), rep.written(d.After.Own)
 	switch {
-	case is != nil && is.dormant:
+	case is != nil && is.dormant && (d.Looser || !is.adopted):
 		out.Code, out.Cause = "dormant-rule", "a rule that did nothing in OpenCode 1 applies in OpenCode 2"
 		out.Fix = "keep it if it is what you meant; --exact leaves such rules out"
-	case !d.Looser && is != nil && is.derived:
+	case !d.Looser && is != nil && (is.derived || is.adopted):
 		out.Fix = ""
 	case !d.Looser && deniedByPolicy(d):
 		out.Fix = "remove the policy from your global config if agents and projects should be able to lift that deny"
@@ -168,9 +174,16 @@ func (rep *reporter) addDifference(st proved, d compare.Difference) {
 		out.Fix = "add mode: all to it, or migrate the whole folder instead; once the JSON is native, a missing mode means primary"
 	case rep.only != nil && cause.Migratable():
 		out.Fix = "migrate the whole folder instead"
+	case rep.KeepV1 && d.Looser:
+		out.Fix = cannotKeepV1
 	case cause.Migratable():
 		out.Fix = ""
 	}
+	rep.addOnce(st, out)
+}
+
+// addOnce adds a difference, unless an earlier start has shown it.
+func (rep *reporter) addOnce(st proved, out golden.Difference) {
 	key := golden.Difference{Agent: out.Agent, Action: out.Action, Before: out.Before, After: out.After}
 	if st.start != rep.starts[0] && rep.reported[key] {
 		return

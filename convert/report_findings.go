@@ -16,6 +16,12 @@ import (
 // noWayBack is the code of the finding that says what OpenCode 1 makes of the result.
 const noWayBack = "opencode-1"
 
+// servesBoth is the code of the finding that takes its place under KeepV1.
+const servesBoth = "both-versions"
+
+// isAboutResult reports whether a finding holds only once the setup is written.
+func isAboutResult(f golden.Finding) bool { return f.Code == noWayBack || f.Code == servesBoth }
+
 // noteOutcome adds the findings that depend on how the plan came out.
 func (rep *reporter) noteOutcome(changed bool) {
 	for _, d := range rep.drafts {
@@ -56,13 +62,15 @@ func (rep *reporter) noteOutcome(changed bool) {
 		}
 		rep.note(golden.SeverityAdvice, here, "no-config", "there is no OpenCode config here, so there is nothing to migrate", fix)
 	case !changed || rep.session:
+	case rep.KeepV1:
+		rep.note(golden.SeverityAdvice, here, servesBoth, "the result serves both OpenCode 1 and OpenCode 2", "run permshift migrate when nobody uses OpenCode 1 any more")
 	case global:
 		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 no longer starts anywhere on this machine", "permshift undo goes back")
 		rep.note(golden.SeverityWarning, here, "other-projects", "until a project with its own config is migrated, OpenCode 2 may apply its rules more loosely, and let them override your global asks",
 			"run permshift migrate --everywhere, or permshift migrate --global in each project")
 	case marked && rep.starts[0].reading.Native: // It did not start before either.
 	case marked:
-		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 no longer starts in this project", "permshift undo goes back")
+		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 no longer starts in this project", "permshift undo goes back; --keep-v1 serves both")
 	case !rep.starts[0].reading.Native:
 		rep.note(golden.SeverityWarning, here, noWayBack, "OpenCode 1 runs a converted agent file with none of its rules", "use only OpenCode 2 with it")
 	}
@@ -73,7 +81,7 @@ func (rep *reporter) noteBlock(b *block) {
 	for _, it := range b.items {
 		r := it.from
 		switch kept := len(it.rules()) > 0; {
-		case !it.own || r.Version == model.V2 && !it.dormant:
+		case !it.own || r.Version == model.V2 && !it.dormant || it.adopted && kept:
 		case it.dormant && !kept && rep.Exact:
 			rep.warnRule(r, "dormant-rule", "this rule did nothing in OpenCode 1, so it is left out"+b.quoted(r), "put it back if it is what you meant")
 		case it.dormant && !kept:

@@ -37,8 +37,7 @@ func newResult(s *setup.Setup, report golden.Setup, edits []Edit) *Result {
 // Block keeps the result from being written, and adds the reason to its report.
 func (r *Result) Block(why golden.Finding) {
 	r.Edits, r.Report.Blocked = nil, true
-	// The advice that OpenCode 1 no longer starts is for a setup that is written.
-	r.Report.Findings = slices.DeleteFunc(r.Report.Findings, func(f golden.Finding) bool { return f.Code == noWayBack })
+	r.Report.Findings = slices.DeleteFunc(r.Report.Findings, isAboutResult)
 	r.Report.Findings = slices.Insert(r.Report.Findings, 0, why)
 }
 

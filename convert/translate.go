@@ -19,6 +19,9 @@ func translate(in *input, found *findings) *plan {
 		}
 	}
 	t.moveToPluralFolders()
+	if t.KeepV1 {
+		t.keepTyped()
+	}
 	return t.plan
 }
 

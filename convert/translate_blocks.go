@@ -102,6 +102,9 @@ func (t translator) layOut(st *start, b *block, earlier, merged []*model.Rule) {
 	for _, r := range overridden {
 		t.addOverridden(b, r, lastOf(merged, r.Action))
 	}
+	if st.servesBoth() {
+		t.adoptV2Keys(b)
+	}
 	t.dropErased(b, earlier, merged)
 	t.carryMCP(st, b)
 	t.followGate(st, b)
@@ -146,7 +149,7 @@ func conflict(a, b *model.Rule) bool {
 
 // addOverridden keeps, as a comment, a rule that another key of the same name replaced.
 func (t translator) addOverridden(b *block, r, winner *model.Rule) {
-	it := &item{block: b, from: r, own: true, forms: [][]permission.Rule{nil}}
+	it := &item{block: b, from: r, own: true, replaced: true, forms: [][]permission.Rule{nil}}
 	// "bash": true under tools only makes way for the rules under permission.
 	it.silent = winner != nil && (winner.Effect == r.Effect && winner.Pattern == r.Pattern || r.Effect == permission.Allow && r.Key == winner.Key && winner.Pattern != "*")
 	if !it.silent {
@@ -178,6 +181,7 @@ func (t translator) dropErased(b *block, earlier, merged []*model.Rule) {
 				}
 				for _, it := range other.items {
 					if it.from != nil && it.from.Version == model.V1 && it.from.Action == r.Action && it.from.Pattern == r.Pattern {
+						it.replaced = true
 						it.drop("Left out: " + b.draft.file.Name + " replaced it in OpenCode 1.")
 						t.warnRule(it.from, "overridden-rule", it.from.String()+" was replaced by "+b.draft.file.Name+" in OpenCode 1, so it is left out", "")
 					}

@@ -1,7 +1,6 @@
 package convert
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -28,7 +27,7 @@ func (t translator) planPolicies(st *start) {
 			}
 			for _, rule := range it.rules() {
 				if rule.Effect != permission.Deny {
-					policies = append(policies, exception(policies, rule)...)
+					policies = append(policies, t.exception(policies, rule)...)
 				} else if at := atRisk(st, rule, rules[:i]); at != nil && (secret.In(r.Pattern) || !t.overriddenOnPurpose(r)) {
 					t.keptByPolicy[r.Entry()] = slices.Contains(at, rule)
 					policies = append(policies, asPolicies(at)...)
@@ -40,9 +39,8 @@ func (t translator) planPolicies(st *start) {
 		}
 	}
 	if slices.ContainsFunc(policies, func(p permission.Rule) bool { return strings.HasPrefix(p.Resource, guard.Gate+":") }) {
-		for _, folder := range st.place.Release(model.V2).Output {
-			anywhere := "*/" + path.Base(st.place.Data) + "/" + path.Base(folder) + "/*"
-			policies = append(policies, exception(policies, permission.Rule{Action: guard.Gate, Resource: anywhere})...)
+		for _, r := range guard.Rules(guard.Gate, permission.Allow, guard.OutputFolders(st.place.Release(model.V2))...) {
+			policies = append(policies, t.exception(policies, r)...)
 		}
 		denies := slices.DeleteFunc(guard.ShellPaths(gate), func(r permission.Rule) bool { return r.Effect != permission.Deny })
 		policies = append(policies, asPolicies(denies)...)
@@ -101,18 +99,27 @@ func (t translator) overriddenOnPurpose(deny *model.Rule) bool {
 	return false
 }
 
-// exception returns the policy that leaves an allow or ask to the rules, if one of the policies would deny it.
-func exception(policies permission.Rules, r permission.Rule) permission.Rules {
-	r.Effect = permission.Allow
-	allow := asPolicies(permission.Rules{r})
-	if slices.ContainsFunc(policies, func(p permission.Rule) bool {
+// exception returns the policies that leave an allow or ask to the rules, if one of the policies would deny it.
+func (t translator) exception(policies permission.Rules, r permission.Rule) permission.Rules {
+	anyHome := v2.Expand(r.Action, r.Resource, "*")
+	if !slices.ContainsFunc(policies, func(p permission.Rule) bool {
 		action, resource, _ := strings.Cut(p.Resource, ":")
-		_, allowed, _ := strings.Cut(allow[0].Resource, ":")
-		return p.Effect == permission.Deny && guard.Overlap(action, r.Action) && guard.Overlap(resource, allowed)
+		return p.Effect == permission.Deny && guard.Overlap(action, r.Action) && guard.Overlap(resource, anyHome)
 	}) {
-		return allow
+		return nil
 	}
-	return nil
+	switch {
+	case t.KeepV1 && holdsVariable(r):
+		return nil
+	case t.KeepV1 || anyHome == r.Resource:
+		return asPolicies(guard.Rules(r.Action, permission.Allow, r.Resource))
+	}
+	// With * for the home folder, the exception would hold for a folder of that name anywhere.
+	var allows permission.Rules
+	for _, home := range v2.HomeVariables {
+		allows = append(allows, permission.Rule{Action: r.Action, Resource: home + anyHome[1:], Effect: permission.Allow})
+	}
+	return asPolicies(allows)
 }
 
 // asPolicies returns the policy for each rule. A policy cannot name the home folder, so * stands for it.

@@ -66,7 +66,7 @@ func (t translator) yieldToEdit(it *item, edits []*model.Rule) {
 		return
 	}
 	r := it.from
-	it.dormant = false
+	it.dormant, it.replaced = false, true
 	it.drop("Left out: OpenCode 1 used the edit rule for writing too.")
 	it.silent = slices.ContainsFunc(edits, func(e *model.Rule) bool { return e.Pattern == r.Pattern && e.Effect == r.Effect })
 	if !it.silent {
@@ -95,7 +95,7 @@ func (t translator) addIgnoredMap(st *start, b *block) {
 			rule := permission.Rule{Action: intendedAction(r.Action), Resource: r.Pattern, Effect: r.Effect}
 			if _, said := b.last(func(o permission.Rule) bool { return guard.Overlap(o.Action, rule.Action) }); said == rule {
 				it.drop("")
-				it.dormant, it.silent = false, true
+				it.dormant, it.replaced, it.silent = false, true, true
 			}
 			b.insert(len(b.items), it)
 		}

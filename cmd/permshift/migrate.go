@@ -55,6 +55,7 @@ permshift undo takes a migration back.`,
 		Example: `  permshift migrate --dry-run          # show the diff and the verdict
   permshift migrate                    # migrate the project in this folder
   permshift migrate --global           # and your global config with it
+  permshift migrate --keep-v1          # for a team that still runs both versions
   permshift migrate --check            # in CI: exit 1 if anything is left to migrate
   permshift migrate -r ~/src           # every setup below a folder
   permshift migrate --from pi          # from Pi's pi-permission-system
@@ -66,6 +67,7 @@ permshift undo takes a migration back.`,
 	flags.BoolVarP(&f.dryRun, "dry-run", "n", false, "print a diff and write nothing")
 	flags.BoolVar(&f.check, "check", false, "write nothing, and exit 1 if a file would change")
 	flags.BoolVar(&f.Global, "global", false, "migrate your global config too")
+	flags.BoolVar(&f.KeepV1, "keep-v1", false, "repair in OpenCode 1's syntax, so that one config serves both versions")
 	flags.BoolVar(&f.Isolated, "isolated", false, "read nothing outside the project")
 	flags.BoolVar(&f.only, "only", false, "write only the files named; the verdict still covers the setup")
 	flags.BoolVar(&f.All, "all", false, "also convert the settings that are not permissions")
@@ -104,6 +106,8 @@ func (f *migrateFlags) run(cmd *cobra.Command, args []string) (err error) {
 	switch stdin := slices.Contains(args, "-"); {
 	case !slices.Contains(migrateKinds, f.from):
 		return fmt.Errorf("--from %s: choose one of %s", f.from, strings.Join(migrateKinds, ", "))
+	case f.KeepV1 && f.from != migrateKinds[0]:
+		return fmt.Errorf("--keep-v1 is for OpenCode's own config, not for --from %s", f.from)
 	case stdin && len(args) > 1:
 		return errors.New("- reads one text from stdin, and takes no other path")
 	case stdin && (f.Global || f.only || f.Cwd != ""):

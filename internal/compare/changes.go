@@ -138,7 +138,7 @@ var table = []*kind{
 		},
 	},
 	{
-		code:     "own-folders",
+		code:     ownFoldersCode,
 		looser:   "OpenCode's own folders for shell output and temporary files are open without asking.",
 		stricter: "Some of OpenCode's own folders, and skills outside the project, now follow the external_directory rules.",
 		is:       isOwnFolderChange,
@@ -190,6 +190,22 @@ func isOwnFolderChange(c *comparison, d Difference) bool {
 	return false
 }
 
+const ownFoldersCode = "own-folders"
+
+// guardOpensOnV1 recognises the allows for OpenCode 2's own folders, in a config that OpenCode 1 reads too.
+func (c *comparison) guardOpensOnV1(d Difference) bool {
+	if c.configs[after].Version != model.V1 || d.Call.Action != Gate || !d.Looser {
+		return false
+	}
+	switch d.Zone {
+	case OutputFolder:
+		return builtin(d.Before) || CoversOutputFolders(c.place, d.Before.Own.Resource)
+	case PlanFolder:
+		return builtin(d.Before)
+	}
+	return isOwnFolderChange(c, d)
+}
+
 // CoversEveryFolder reports whether a pattern of the gate matches every folder.
 func CoversEveryFolder(pattern string) bool { return glob.IsCatchAll(strings.TrimPrefix(pattern, "/")) }
 
@@ -216,7 +232,7 @@ func (c *comparison) classify(d Difference) *kind {
 	fromV1 := c.configs[before].Version == model.V1 || d.Before.Own != nil && d.Before.Own.Version == model.V1
 	upgrade := c.cross && (fromV1 || !builtin(d.Before) || !builtin(d.After))
 	for _, k := range table {
-		if (k == internalAgents || upgrade) && k.is != nil && k.is(c, d) {
+		if (k == internalAgents || upgrade) && k.is != nil && k.is(c, d) || k.code == ownFoldersCode && c.guardOpensOnV1(d) {
 			return k
 		}
 	}

@@ -72,6 +72,9 @@ func (m *relocation) rule(r *model.Rule) *model.Rule {
 	if atHome || r.Builtin() && (strings.HasPrefix(r.Resource, "/") || model.Drive(r.Resource) != "") {
 		moved.Resource = m.path(r.Resource)
 	}
+	if action, path, _ := strings.Cut(r.Resource, ":"); r.Action == "tool.use" && r.Resource != r.Pattern {
+		moved.Resource = m.to.System.Fold(action) + ":" + m.path(path) // a policy for the home folder
+	}
 	if setup.Within(m.from.Root, r.Source.Path) {
 		moved.Source.Path = m.path(r.Source.Path)
 	}

@@ -13,7 +13,9 @@ type box struct {
 	layout *nodeSpan
 	// borrowed is set when another box prints the layout's head and foot.
 	borrowed bool
-	items    []*item
+	// long is set when it has grown too much to stay on one line.
+	long  bool
+	items []*item
 	// Comments that move here: after the bracket, above the items, below them.
 	head, intro, foot []extent
 }
@@ -57,6 +59,7 @@ func (it *item) heir(s *entrySpan) *item {
 type planner struct {
 	doc           *Doc
 	allowComments bool
+	minified      bool
 	// placed holds the start of each comment that has a place.
 	placed map[int]bool
 	// claims holds the items made from each source entry.
@@ -99,7 +102,7 @@ func (p *planner) value(n *tree.Node) *box {
 	if !n.Is(tree.Object) && !n.Is(tree.Array) {
 		return nil
 	}
-	b := &box{node: n}
+	b := &box{node: n, long: !p.minified && isLong(n)}
 	for _, e := range n.Entries {
 		if !e.Off || p.allowComments {
 			b.items = append(b.items, p.item(e, b))
@@ -112,6 +115,21 @@ func (p *planner) value(n *tree.Node) *box {
 		p.claim(it)
 	}
 	return b
+}
+
+// mostNewOnOneLine is how many entries a container may gain and stay on one line.
+const mostNewOnOneLine = 3
+
+// isLong reports whether a rebuilt container, or one inside it, has many new entries.
+func isLong(n *tree.Node) bool {
+	if n.Span != nil || n.Inline {
+		return false
+	}
+	added := len(n.Entries)
+	if n.From != nil {
+		added -= len(n.From.Entries)
+	}
+	return added > mostNewOnOneLine || slices.ContainsFunc(n.Entries, func(e *tree.Entry) bool { return isLong(e.Value) })
 }
 
 func (p *planner) item(e *tree.Entry, parent *box) *item {
@@ -139,8 +157,8 @@ func (p *planner) adopt(b *box, c *nodeSpan) {
 	if !b.borrowed {
 		p.rebuilt[c] = b
 	}
-	if len(c.written) == 0 && len(b.items) > 0 {
-		// An empty container has no layout to offer.
+	if len(c.written) == 0 && len(b.items) > 0 || b.long && !p.doc.hasBreak(c.extent) {
+		// An empty container has no layout to offer, and one line is too little.
 		b.head, b.intro = p.take(c.head()), p.take(c.foot())
 		return
 	}

@@ -1,7 +1,6 @@
 package jsonc
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -46,16 +45,12 @@ func (p *printer) value(n *tree.Node, b *box, oneLine bool) {
 	}
 }
 
-const longestOneLineList = 3
-
 func (p *printer) frame(b *box, oneLine bool) *frame {
 	f := &frame{box: b}
 	if b.layout != nil {
 		f.oneLine = !p.doc.hasBreak(b.layout.extent)
 	} else {
-		// A long new list gets lines of its own, unless the whole file is one line.
-		long := b.node.Is(tree.Array) && len(b.items) > longestOneLineList && bytes.ContainsAny(bytes.TrimSpace(p.doc.src), "\r\n")
-		f.oneLine = (oneLine && !long || b.node.Inline) && !p.needsLines(b)
+		f.oneLine = (oneLine && !b.long || b.node.Inline) && !p.needsLines(b)
 	}
 	if f.oneLine && !p.needsLines(b) {
 		return f

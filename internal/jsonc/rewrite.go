@@ -36,14 +36,15 @@ func (d *Doc) print(root *tree.Node, comments bool) []byte {
 	if root.Span == nil && root.From == nil && root.Is(d.Root.Kind) && old.isContainer() {
 		root = d.Root.With(root.Entries)
 	}
+	style := d.style()
 	plan := planner{
-		doc: d, allowComments: comments,
+		doc: d, allowComments: comments, minified: style.pad == "",
 		placed: map[int]bool{}, claims: map[*entrySpan]claim{}, rebuilt: map[*nodeSpan]*box{}, copied: map[*nodeSpan]bool{},
 	}
 	b := plan.value(root)
 	loose := slices.Concat(plan.take(old.head()), plan.settle(old), plan.take(old.foot()))
 
-	p := printer{writer{doc: d, style: d.style()}, comments}
+	p := printer{writer{doc: d, style: style}, comments}
 	p.copy(extent{0, old.start}, shift{})
 	for _, c := range loose {
 		p.comment(c)

@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (r *Reading) config() *model.Config {
 		tools = append(tools, top.Tools.Rules()...)
 	}
 	for _, a := range c.Agents {
-		putGuardFirst(a.Rules)
+		putGuardFirst(a.Rules, r.Place.Release(model.V2).Output)
 		putToolsFirst(a.Rules, tools)
 		mergeOverNative(a.Rules)
 	}
@@ -126,14 +127,18 @@ func isStricter(r, than *model.Rule) bool { return r.Effect.Strictness() > than.
 
 // putGuardFirst moves a migrated file's guard ahead of an earlier file's denies in
 // OpenCode 1's form. The guard stands for OpenCode 1's defaults, which came before every rule.
-func putGuardFirst(rules []*model.Rule) {
+func putGuardFirst(rules []*model.Rule, output []string) {
 	const gate = "external_directory"
 	opensOwnFolder := func(r *model.Rule) bool {
 		return r.Action == gate && r.Effect == permission.Allow && strings.Contains(r.Pattern, "opencode/")
 	}
+	// OpenCode 1 opened the folder for tool output after every rule, so those allows stay last.
+	opensOutput := func(r *model.Rule) bool {
+		return slices.ContainsFunc(output, func(folder string) bool { return strings.HasSuffix(r.Pattern, "/"+path.Base(folder)+"/*") })
+	}
 	isGuard := func(r *model.Rule) bool {
 		asks := r.Effect == permission.Ask && (r.Action == gate && r.Pattern == "*" || r.Action == "shell" && mayBeAdded(r))
-		return r.Version == model.V2 && !r.Builtin() && r.Agent == "" && (asks || opensOwnFolder(r))
+		return r.Version == model.V2 && !r.Builtin() && r.Agent == "" && (asks || opensOwnFolder(r) && !opensOutput(r))
 	}
 	hasGuard := map[string]bool{}
 	for _, r := range rules {

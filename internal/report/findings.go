@@ -9,11 +9,14 @@ import (
 
 // The codes of the findings that close a page and stand in no list.
 const (
-	codeOpenCode1 = "opencode-1"
-	codeNoConfig  = "no-config"
+	codeOpenCode1  = "opencode-1"
+	codeServesBoth = "both-versions"
+	codeNoConfig   = "no-config"
 )
 
-func isClosing(f golden.Finding) bool { return f.Code == codeOpenCode1 || f.Code == codeNoConfig }
+func isClosing(f golden.Finding) bool {
+	return f.Code == codeOpenCode1 || f.Code == codeServesBoth || f.Code == codeNoConfig
+}
 
 // fewFindings is how many entries a report may have for its advice to be given in full.
 const fewFindings = 3

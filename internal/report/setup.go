@@ -204,6 +204,8 @@ func (v setupView) closing(p *page) {
 		switch {
 		case f.Code == codeOpenCode1 && v.s.DryRun:
 			text = "Nothing was written yet. After the migration, " + text
+		case f.Code == codeServesBoth && v.s.DryRun:
+			text = "Nothing was written yet. " + text
 		case f.Code == codeNoConfig && v.o.Command == "migrate" && len(v.s.Differences) > 0:
 			continue // the differences come from the global config, and have their own fix
 		case v.s.Verdict == golden.NoConfig && f.Fix == "":

@@ -10,9 +10,8 @@ var (
 	labels = schema.MapOf(schema.Text)
 
 	oneEffect       = effect.Advise(schema.OneEffectAdvice)
-	permissionShape = schema.Either(effect, schema.Fields{
-		"todowrite": oneEffect, "question": oneEffect, "webfetch": oneEffect, "websearch": oneEffect, "doom_loop": oneEffect,
-	}.Rest(schema.Either(effect, schema.MapOf(effect)).Advise(schema.ActionAdvice))).Advise(schema.BlockAdvice)
+	oneEffectKeys   = schema.Fields{"todowrite": oneEffect, "question": oneEffect, "webfetch": oneEffect, "websearch": oneEffect, "doom_loop": oneEffect}
+	permissionShape = schema.Either(effect, oneEffectKeys.Rest(schema.Either(effect, schema.MapOf(effect)).Advise(schema.ActionAdvice))).Advise(schema.BlockAdvice)
 
 	modeShape = schema.Words("primary", "subagent", "all")
 	hexColor  = schema.Matching(`a colour such as "#FF5733"`, `^#[0-9a-fA-F]{6}$`)
@@ -98,3 +97,6 @@ var (
 		}.Rest(nil),
 	}.Rest(nil)
 )
+
+// TakesNoPatterns reports whether OpenCode 1 refuses an object under a key of "permission".
+func TakesNoPatterns(key string) bool { return oneEffectKeys[key] != nil }

@@ -31,7 +31,7 @@ func IsLegacy(front *tree.Node) bool {
 		return len(front.Entries) > 0 || front.Text != ""
 	}
 	has := func(key string) bool { return front.Get(key) != nil }
-	return !slices.ContainsFunc(markers, has) &&
+	return !slices.ContainsFunc(Markers, has) &&
 		slices.ContainsFunc(front.Entries, func(e *tree.Entry) bool { return !slices.Contains(NativeKeys, e.Key) })
 }
 
@@ -125,7 +125,7 @@ func (r *Reader) mention(id string, n *tree.Node, e *tree.Entry, native bool) (M
 		foreign = []string{"permission", "tools", "disable"}
 		m.Disabled, m.Rules = n.Get("disabled").True(), r.Native(n.Get("permissions"), id)
 	} else {
-		m.Disabled, m.Rules = n.Get("disable").True(), r.legacy(n, id)
+		m.Disabled, m.Rules = n.Get("disable").True(), r.Legacy(n, id)
 	}
 	for _, key := range foreign {
 		if e := n.Entry(key); e != nil {

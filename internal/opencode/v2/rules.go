@@ -76,6 +76,10 @@ func (r *Reader) Native(n *tree.Node, agent string) []*model.Rule {
 	return rules
 }
 
+// HomeVariables name the home folder in a policy, where ~ is plain text. The second
+// is for Windows. Either may be unset, so only an allow is taken to hold there.
+var HomeVariables = []string{"{env:HOME}", "?:{env:HOMEPATH}"}
+
 // Policies reads the file's policies in the order of evaluation.
 func (r *Reader) Policies() []*model.Rule {
 	var rules []*model.Rule
@@ -87,6 +91,11 @@ func (r *Reader) Policies() []*model.Rule {
 			}
 			action, resource := e.Value.Get("action").Text, e.Value.Get("resource").Text
 			rule := r.rule(action, action, resource, permission.Effect(e.Value.Get("effect").Text), "", e)
+			if rule.Effect == permission.Allow {
+				for _, home := range HomeVariables {
+					rule.Resource = strings.Replace(rule.Resource, ":"+home, ":"+r.Home, 1)
+				}
+			}
 			if kind, rest, ok := strings.Cut(resource, ":"); ok && action == "integration.use" && slices.Contains([]string{"mcp", "skill", "plugin"}, kind) {
 				rule.Action, rule.Resource = kind+".use", rest
 			}
@@ -173,9 +182,9 @@ func (r *Reader) Top() []*model.Rule {
 	return append(rules, r.Native(root.Get("permissions"), "")...)
 }
 
-// legacy reads the rules of an agent in OpenCode 1's form, where a repeated key
+// Legacy reads the rules of an agent in OpenCode 1's form, where a repeated key
 // keeps its first place and takes its last value.
-func (r *Reader) legacy(n *tree.Node, agent string) []*model.Rule {
+func (r *Reader) Legacy(n *tree.Node, agent string) []*model.Rule {
 	var keys [][]*model.Rule
 	places := map[string]int{}
 	for _, k := range append(r.tools(n.Get("tools"), agent), r.permission(n.Entry("permission"), agent)...) {

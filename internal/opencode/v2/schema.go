@@ -42,5 +42,5 @@ var (
 // reads a file with any other key as an OpenCode 1 file, and so without its "permissions".
 var NativeKeys = []string{"model", "variant", "request", "system", "description", "mode", "hidden", "color", "steps", "disabled", "permissions"}
 
-// markers are the keys that make OpenCode 2.2 read a file as native, whatever else it has.
-var markers = []string{"permissions", "request", "system", "disabled"}
+// Markers are the keys that make OpenCode 2.2 read a file as native, whatever else it has.
+var Markers = []string{"permissions", "request", "system", "disabled"}

@@ -1,0 +1,160 @@
+package convert
+
+import (
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/prove"
+	"github.com/permshift/permshift/permission"
+)
+
+// This file has what KeepV1 adds to a migration, and what a later migration
+// must know of such a setup. render_v1.go prints its files.
+
+// checkStillV1 reports the files to be written that OpenCode 1 already refuses for their native rules.
+func (in *input) checkStillV1(found *findings) {
+	for _, f := range in.setup.Files {
+		if in.writable(f) && v1.Refuses(f) && opencode.NativeJSON(f) {
+			found.note(golden.SeverityError, model.Source{File: f.Name}, "already-native",
+				"this file has rules in OpenCode 2's form, so OpenCode 1 no longer starts with it",
+				"migrate without --keep-v1; or, to serve both versions, first take the file back with permshift undo or git")
+		}
+	}
+}
+
+// asTyped returns what OpenCode 2 reads for a rule that stays in OpenCode 1's form.
+func asTyped(r *model.Rule) permission.Rule {
+	return permission.Rule{Action: v2.Rename(r.Action), Resource: r.Pattern, Effect: r.Effect}
+}
+
+// keepTyped makes each of the user's rules that OpenCode 1 applies a part of all
+// its forms, since OpenCode 1 still needs it. Only an allow may yet be left out.
+func (t translator) keepTyped() {
+	for _, d := range t.drafts {
+		for _, b := range d.blocks() {
+			for _, it := range b.items {
+				if !it.own || it.from.Version != model.V1 || it.dormant || it.replaced {
+					continue
+				}
+				typed := asTyped(it.from)
+				if slices.Contains(it.forms[0], typed) && len(it.forms) == 1 {
+					continue
+				}
+				for i, form := range it.forms {
+					if !slices.Contains(form, typed) {
+						it.forms[i] = append([]permission.Rule{typed}, form...)
+					}
+				}
+				if typed.Effect == permission.Allow {
+					it.forms = append(it.forms, nil)
+					it.why = "Left out: OpenCode 2 would match it against other calls than OpenCode 1 does."
+				}
+			}
+		}
+	}
+}
+
+// tryOnV1 proves what the edits do to OpenCode 1, for each start.
+func (rp *repairer) tryOnV1(edits []Edit) {
+	before := make([]*model.Config, len(rp.starts))
+	for i, st := range rp.starts {
+		before[i] = st.reading.Config(model.V1)
+	}
+	_, proofs := prove.Try(rp.setup, edits, before, prove.Options{Version: model.V1})
+	for i := range rp.proofs {
+		rp.proofs[i].onV1 = proofs[i]
+	}
+}
+
+// withdrawFromV1 takes back the added rules that make OpenCode 1 looser, and reports whether there were any.
+func (rp *repairer) withdrawFromV1() bool {
+	changed := false
+	for _, st := range rp.proofs {
+		for _, d := range st.onV1.Differences {
+			it := rp.written(d.After.Own)
+			if d.Kind != compare.CallKind || !d.Looser || it == nil {
+				continue
+			}
+			b, rule := it.block, asTyped(d.After.Own)
+			if !b.isTyped(it, rule) && !slices.Contains(b.withdrawn, rule) {
+				b.withdrawn, b.draft.out, changed = append(b.withdrawn, rule), nil, true
+			}
+		}
+	}
+	return changed
+}
+
+// addProofOnV1 adds what changes on OpenCode 1 to the report. It reports whether nothing gets looser there.
+func (rep *reporter) addProofOnV1(st proved) bool {
+	proof := *st.onV1
+	for _, problem := range proof.After.Errors[min(len(proof.Before.Errors), len(proof.After.Errors)):] {
+		rep.note(golden.SeverityError, problem.Source, "unwritable", "OpenCode 1 would refuse the result: "+problem.Cause, "migrate without --keep-v1, and please report this as a bug")
+	}
+	if len(proof.Before.Opaque) > 0 {
+		return true // the proof on OpenCode 2 has made the verdict undecided
+	}
+	proof.Changes = nil
+	proof.AddSummary(&rep.report)
+	for _, d := range proof.Differences {
+		out := proof.Difference(d)
+		out.Cause, out.Fix = "on OpenCode 1, "+out.Cause, ""
+		if d.Looser {
+			out.Fix = cannotKeepV1
+		}
+		rep.addOnce(st, out)
+	}
+	return !slices.ContainsFunc(proof.Differences, func(d compare.Difference) bool { return d.Looser })
+}
+
+const cannotKeepV1 = "OpenCode 1's syntax cannot say this for both versions; change these rules, or migrate without --keep-v1"
+
+// servesBoth reports whether a start's rules are in OpenCode 1's form, and were written for OpenCode 2 as well.
+func (st *start) servesBoth() bool {
+	return slices.ContainsFunc(slices.Concat(st.reading.Tops, st.reading.Parts), func(part *v1.Part) bool {
+		return slices.ContainsFunc(part.Permission, func(k v1.Key) bool {
+			return k.Name == guard.SessionMove.Action || part.ID == "plan" && k.Name == guard.PlanSubagent.Action
+		})
+	})
+}
+
+// adoptV2Keys takes the rules under the keys that only OpenCode 2 reads for what they
+// are in a setup that serves both: added on purpose. Where such a rule repeats an
+// earlier one so as to come last, the earlier one takes its place.
+func (t translator) adoptV2Keys(b *block) {
+	for _, it := range slices.Clone(b.items) {
+		if !it.own || !it.dormant || !isV2Key(it.from.Action) {
+			continue
+		}
+		it.adopted = true
+		at := slices.Index(b.items, it)
+		first := slices.IndexFunc(b.items[:at], func(o *item) bool { return len(o.forms) == 1 && slices.Equal(o.rules(), it.rules()) })
+		if first >= 0 && !t.KeepV1 {
+			b.items[at] = b.items[first]
+			b.items = slices.Delete(b.items, first, first+1)
+		}
+	}
+}
+
+// completeGuard gives a guard that KeepV1 wrote the rules that OpenCode 1's syntax could not hold.
+func (rp *repairer) completeGuard(st *start, b *block) {
+	if rp.KeepV1 || !st.servesBoth() {
+		return
+	}
+	own := guard.Outside(st.place.Release(model.V2))
+	for i, rule := range own {
+		if !holdsVariable(rule) || slices.Contains(b.rules(), rule) {
+			continue
+		}
+		if at, _ := b.last(func(r permission.Rule) bool { return r == own[i-1] }); at >= 0 {
+			it := b.added(forOutput, rule)
+			it.note = ""
+			b.insert(at+1, it)
+		}
+	}
+}
