@@ -114,15 +114,6 @@ func (rep *reporter) addProofOnV1(st proved) bool {
 
 const cannotKeepV1 = "OpenCode 1's syntax cannot say this for both versions; change these rules, or migrate without --keep-v1"
 
-// servesBoth reports whether a start's rules are in OpenCode 1's form, and were written for OpenCode 2 as well.
-func (st *start) servesBoth() bool {
-	return slices.ContainsFunc(slices.Concat(st.reading.Tops, st.reading.Parts), func(part *v1.Part) bool {
-		return slices.ContainsFunc(part.Permission, func(k v1.Key) bool {
-			return k.Name == guard.SessionMove.Action || part.ID == "plan" && k.Name == guard.PlanSubagent.Action
-		})
-	})
-}
-
 // adoptV2Keys takes the rules under the keys that only OpenCode 2 reads for what they
 // are in a setup that serves both: added on purpose. Where such a rule repeats an
 // earlier one so as to come last, the earlier one takes its place.
@@ -143,7 +134,7 @@ func (t translator) adoptV2Keys(b *block) {
 
 // completeGuard gives a guard that KeepV1 wrote the rules that OpenCode 1's syntax could not hold.
 func (rp *repairer) completeGuard(st *start, b *block) {
-	if rp.KeepV1 || !st.servesBoth() {
+	if rp.KeepV1 || !st.reading.ServesBoth() {
 		return
 	}
 	own := guard.Outside(st.place.Release(model.V2))
@@ -157,4 +148,32 @@ func (rp *repairer) completeGuard(st *start, b *block) {
 			b.insert(at+1, it)
 		}
 	}
+}
+
+// dropRepeats takes out the added rules that the block has already, with nothing between the two that differs.
+func (b *block) dropRepeats() {
+	at := map[permission.Rule]int{}
+	for i, it := range b.items {
+		for _, r := range it.rules() {
+			if it.own && r == asTyped(it.from) {
+				at[r] = i
+			}
+		}
+	}
+	for i, it := range b.items {
+		isRepeat := func(r permission.Rule) bool {
+			other, ok := at[r]
+			return ok && other != i && !slices.ContainsFunc(b.items[min(i, other)+1:max(i, other)], func(between *item) bool {
+				return slices.ContainsFunc(between.rules(), func(o permission.Rule) bool { return contradict(o, r) })
+			})
+		}
+		if slices.ContainsFunc(it.rules(), isRepeat) {
+			it.forms[it.form], b.draft.out = slices.DeleteFunc(slices.Clone(it.rules()), isRepeat), nil
+		}
+	}
+}
+
+// contradict reports whether two rules give different answers for some call.
+func contradict(a, b permission.Rule) bool {
+	return a.Effect != b.Effect && guard.Overlap(a.Action, b.Action) && guard.Overlap(a.Resource, b.Resource)
 }

@@ -87,7 +87,7 @@ type item struct {
 	// OpenCode 2 has no portable way to say.
 	dormant, inexact bool
 	// replaced marks a rule that another entry replaced in OpenCode 1, and adopted
-	// a dormant one that KeepV1 added for OpenCode 2.
+	// one that KeepV1 added for OpenCode 2.
 	replaced, adopted bool
 	// purpose says why it is added. It is nil for one of the user's own rules.
 	purpose *purpose

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -123,9 +124,7 @@ func (r keyRule) copyFor(k *key) keyRule {
 
 // contradicts reports whether one of the key's rules gives another answer than r for some call.
 func (k *key) contradicts(r permission.Rule) bool {
-	return guard.Overlap(k.action(), r.Action) && slices.ContainsFunc(k.rules, func(o keyRule) bool {
-		return !o.off && o.Effect != r.Effect && guard.Overlap(o.Resource, r.Resource)
-	})
+	return guard.Overlap(k.action(), r.Action) && slices.ContainsFunc(k.rules, func(o keyRule) bool { return !o.off && contradict(o.Rule, r) })
 }
 
 // put makes r the key's last rule. A pattern can stand only once, so r replaces its namesake.
@@ -152,17 +151,7 @@ func (b *block) withRulesV1(holder *tree.Node) *tree.Node {
 	if b.frozen() || b.isAsTyped() {
 		return holder
 	}
-	var tools, members []*tree.Entry
-	var underPermission keyList
-	for _, k := range b.keys {
-		// All of "tools" comes before "permission".
-		if r := k.rules; len(r) == 1 && r[0].typed && r[0].isTool() && k.typed == nil &&
-			(r[0].off || !slices.ContainsFunc(underPermission, func(earlier *key) bool { return earlier.contradicts(r[0].Rule) })) {
-			tools = append(tools, r[0].typedEntry())
-			continue
-		}
-		underPermission, members = append(underPermission, k), append(members, k.member())
-	}
+	tools, members := b.membersV1()
 	if !old.Is(tree.Object) {
 		old = tree.NewObject()
 	}
@@ -175,6 +164,62 @@ func (b *block) withRulesV1(holder *tree.Node) *tree.Node {
 		return holder.Delete("tools")
 	}
 	return holder.Set("tools", holder.Get("tools").With(tools))
+}
+
+// membersV1 returns the block's keys as members of "tools" and of "permission". All of
+// "tools" comes first. In an agent, a key that is in both has the place of one and the value of the other.
+func (b *block) membersV1() (tools, members []*tree.Entry) {
+	var afterTools keyList
+	for _, k := range b.keys {
+		first := k.rules[:min(1, len(k.rules))]
+		onlyTool := len(k.rules) == 1 && first[0].typed && first[0].isTool() && k.typed == nil
+		entries := b.toolEntries(k.name)
+		staysInTools := entries != nil && (onlyTool || b.id != "" && k.isLive()) && !slices.ContainsFunc(k.rules, afterTools.contradicts)
+		switch {
+		case staysInTools && onlyTool && (b.id == "" || first[0].off):
+			tools = append(tools, first[0].typedEntry())
+		case staysInTools:
+			tools = append(tools, entries...)
+		default:
+			afterTools = append(afterTools, k)
+		}
+		if !staysInTools || !onlyTool {
+			members = append(members, k.member(staysInTools))
+		}
+	}
+	if b.id != "" {
+		slices.SortStableFunc(tools, func(x, y *tree.Entry) int { return cmp.Compare(typedAt(x), typedAt(y)) })
+	}
+	return tools, members
+}
+
+// typedAt returns the line of an entry, or of the one that it comments out.
+func typedAt(e *tree.Entry) int {
+	if e.Off {
+		e = e.From[0]
+	}
+	return e.Pos.Line
+}
+
+// toolEntries returns the members of the block's "tools" that stand for a key, as write and patch do for edit.
+func (b *block) toolEntries(name string) []*tree.Entry {
+	var entries []*tree.Entry
+	if host := b.host(); host != nil {
+		for _, r := range host.Tools.Rules() {
+			if r.Action == name {
+				entries = append(entries, r.Entry())
+			}
+		}
+	}
+	return entries
+}
+
+func (keys keyList) contradicts(r keyRule) bool {
+	return !r.off && slices.ContainsFunc(keys, func(k *key) bool { return k.contradicts(r.Rule) })
+}
+
+func (k *key) isLive() bool {
+	return slices.ContainsFunc(k.rules, func(r keyRule) bool { return !r.off })
 }
 
 // isAsTyped reports whether OpenCode 2 reads the block's keys from the file as it is.
@@ -209,11 +254,11 @@ func (r keyRule) typedEntry() *tree.Entry {
 	return r.item.from.Entry()
 }
 
-// member returns the key as a member of "permission".
-func (k *key) member() *tree.Entry {
+// member returns the key as a member of "permission". Unless it stays in "tools" too, it takes the comments from there.
+func (k *key) member(staysInTools bool) *tree.Entry {
 	wasObject := k.typed != nil && k.typed.Value.Is(tree.Object)
 	live := slices.DeleteFunc(slices.Clone(k.rules), func(r keyRule) bool { return r.off })
-	if k.typed != nil && len(live) == 0 && len(k.rules) > 0 && (!wasObject || dormantKeys[k.name] != "") {
+	if k.typed != nil && len(live) == 0 && len(k.rules) > 0 {
 		return commentedOut(k.typed, k.rules[0].note)
 	}
 	var from, entries []*tree.Entry
@@ -228,7 +273,7 @@ func (k *key) member() *tree.Entry {
 		e := tree.Member(r.Resource, tree.NewString(string(r.Effect)))
 		e.Off, e.Note = r.off, r.note
 		entries = append(entries, e)
-		if r.typed && r.isTool() {
+		if r.typed && r.isTool() && !staysInTools {
 			from = append(from, r.item.from.Entry())
 		}
 	}
@@ -245,7 +290,7 @@ func (k *key) member() *tree.Entry {
 	case len(from) == 0 && len(entries) > 0:
 		member.Note, entries[0].Note = entries[0].Note, ""
 		if isV2Key(k.name) {
-			member.Note = strings.TrimSpace("For OpenCode 2 only. " + member.Note)
+			member.Note = strings.TrimSpace("For OpenCode 2. " + member.Note)
 		}
 	}
 	return member

@@ -61,6 +61,9 @@ func (rp *repairer) protect(st *start, b *block, around surroundings) {
 			rendered = nil
 		}
 	}
+	if st.reading.ServesBoth() {
+		b.dropRepeats()
+	}
 	unchanged := slices.EqualFunc(old, b.items, func(was, is *item) bool {
 		return was == is || was.derived && was.purpose == is.purpose && slices.Equal(was.rules(), is.rules())
 	})
@@ -311,7 +314,9 @@ func (rp *repairer) denySessionMove(b *block, gate permission.Rules, around surr
 	}
 	speaks := func(r permission.Rule) bool { return glob.Match(r.Action, guard.SessionMove.Action) }
 	chosen := list[last(speaks)].Action == guard.SessionMove.Action && list[last(speaks)].Effect == permission.Allow
-	if chosen || list.Hides(guard.SessionMove.Action) || slices.ContainsFunc(around.later, speaks) {
+	// Under KeepV1 the top level names the tool in any case, which shows that the setup serves both versions.
+	named := list[last(speaks)].Action == guard.SessionMove.Action || !rp.KeepV1 || b.id != ""
+	if chosen || named && list.Hides(guard.SessionMove.Action) || slices.ContainsFunc(around.later, speaks) {
 		return
 	}
 	at, _ := b.last(speaks)

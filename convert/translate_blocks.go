@@ -9,6 +9,7 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -102,7 +103,7 @@ func (t translator) layOut(st *start, b *block, earlier, merged []*model.Rule) {
 	for _, r := range overridden {
 		t.addOverridden(b, r, lastOf(merged, r.Action))
 	}
-	if st.servesBoth() {
+	if st.reading.ServesBoth() {
 		t.adoptV2Keys(b)
 	}
 	t.dropErased(b, earlier, merged)
@@ -152,6 +153,8 @@ func (t translator) addOverridden(b *block, r, winner *model.Rule) {
 	it := &item{block: b, from: r, own: true, replaced: true, forms: [][]permission.Rule{nil}}
 	// "bash": true under tools only makes way for the rules under permission.
 	it.silent = winner != nil && (winner.Effect == r.Effect && winner.Pattern == r.Pattern || r.Effect == permission.Allow && r.Key == winner.Key && winner.Pattern != "*")
+	// In an agent that keeps its form, OpenCode 2 replaces it in the same way.
+	it.silent = it.silent || t.KeepV1 && b.id != "" && len(b.parts) == 1 && r.Entry().Value.Is(tree.Bool)
 	if !it.silent {
 		it.why = "Left out: OpenCode 1 replaced it with another entry for " + r.Action + "."
 		by := "another entry for " + r.Action

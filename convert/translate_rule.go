@@ -142,6 +142,8 @@ func (p *plan) translateRule(st *start, b *block, r *model.Rule, only string) *i
 	switch {
 	case r.Version == model.V2 || r.Builtin() && prove.Rooted(rule.Resource):
 		it.forms = [][]permission.Rule{{rule}}
+	case st.reading.IsFolderTwin(r):
+		it.forms, it.adopted = [][]permission.Rule{{rule}}, true
 	case dormantKeys[r.Action] != "":
 		rule.Action = dormantKeys[r.Action]
 		p.makeDormant(it, rule)

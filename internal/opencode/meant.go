@@ -45,6 +45,7 @@ func (r *Reading) config() *model.Config {
 		tools = append(tools, top.Tools.Rules()...)
 	}
 	for _, a := range c.Agents {
+		a.Rules = slices.DeleteFunc(a.Rules, r.IsFolderTwin)
 		putGuardFirst(a.Rules, r.Place.Release(model.V2).Output)
 		putToolsFirst(a.Rules, tools)
 		mergeOverNative(a.Rules)

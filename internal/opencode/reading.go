@@ -25,6 +25,8 @@ type Reading struct {
 	Broken map[*setup.File][]model.Problem
 	// Ignored are the files that both versions pass over.
 	Ignored []model.Problem
+
+	servesBoth bool
 }
 
 // Reading returns the parts of the start's files, in the order they are merged.
@@ -63,6 +65,7 @@ func (st *Start) Reading() *Reading {
 		}
 	}
 	r.Parts, r.Unused = v1.Settle(r.Parts)
+	r.servesBoth = slices.ContainsFunc(r.Tops, namesV2Tool) || slices.ContainsFunc(r.Parts, namesV2Tool)
 	return r
 }
 
