@@ -14,7 +14,7 @@ func ExampleMigrate() {
 	}
 	// Nothing has been written: result.Edits holds each file's new bytes.
 	fmt.Println(result.Report.Verdict, len(result.Edits))
-	// Output: stricter 2
+	// Output: equivalent 2
 }
 
 func ExampleText() {

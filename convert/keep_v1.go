@@ -28,6 +28,22 @@ func (in *input) checkStillV1(found *findings) {
 	}
 }
 
+// servesBothAlready returns the proofs of an empty plan, if an earlier run with KeepV1 has left nothing to repair. Else it returns nil.
+func servesBothAlready(p *plan) []proved {
+	if slices.ContainsFunc(p.starts, func(st *start) bool { return !st.reading.ServesBoth() }) {
+		return nil
+	}
+	rp := newRepairer(p)
+	rp.try(nil, compare.Options{Exact: p.Exact, V2Defaults: p.V2Defaults, Run: &rp.run})
+	for _, st := range rp.proofs {
+		needsRepair := slices.ContainsFunc(st.proof.Differences, func(d compare.Difference) bool { return d.Looser || d.Kind != compare.CallKind })
+		if needsRepair || len(st.proof.Undecided) > 0 {
+			return nil
+		}
+	}
+	return rp.proofs
+}
+
 // asTyped returns what OpenCode 2 reads for a rule that stays in OpenCode 1's form.
 func asTyped(r *model.Rule) permission.Rule {
 	return permission.Rule{Action: v2.Rename(r.Action), Resource: r.Pattern, Effect: r.Effect}
@@ -39,11 +55,12 @@ func (t translator) keepTyped() {
 	for _, d := range t.drafts {
 		for _, b := range d.blocks() {
 			for _, it := range b.items {
-				if !it.own || it.from.Version != model.V1 || it.dormant || it.replaced {
+				if !it.own || it.from.Version != model.V1 || it.replaced {
 					continue
 				}
 				typed := asTyped(it.from)
-				if slices.Contains(it.forms[0], typed) && len(it.forms) == 1 {
+				onWindowsOnly := it.dormant && newName(typed.Action) != typed.Action
+				if it.dormant && !onWindowsOnly || slices.Contains(it.forms[0], typed) && len(it.forms) == 1 {
 					continue
 				}
 				for i, form := range it.forms {
@@ -51,7 +68,7 @@ func (t translator) keepTyped() {
 						it.forms[i] = append([]permission.Rule{typed}, form...)
 					}
 				}
-				if typed.Effect == permission.Allow {
+				if typed.Effect == permission.Allow && !onWindowsOnly {
 					it.forms = append(it.forms, nil)
 					it.why = "Left out: OpenCode 2 would match it against other calls than OpenCode 1 does."
 				}
@@ -66,7 +83,7 @@ func (rp *repairer) tryOnV1(edits []Edit) {
 	for i, st := range rp.starts {
 		before[i] = st.reading.Config(model.V1)
 	}
-	_, proofs := prove.Try(rp.setup, edits, before, prove.Options{Version: model.V1})
+	_, proofs := prove.Try(rp.setup, edits, before, prove.Options{Version: model.V1, Options: compare.Options{Run: &rp.run}})
 	for i := range rp.proofs {
 		rp.proofs[i].onV1 = proofs[i]
 	}

@@ -100,7 +100,7 @@ func shift(before, after *model.Config) (golden.Verdict, string) {
 				return golden.Looser, where
 			}
 		}
-		if restricted && !compare.Decide(after, a, model.Call{Action: compare.SessionMove, Resource: "*"}).Hidden {
+		if restricted && after.Version == model.V2 && !compare.Decide(after, a, model.Call{Action: compare.SessionMove, Resource: "*"}).Hidden {
 			return golden.Looser, b.ID + " can move its session"
 		}
 	}

@@ -14,6 +14,12 @@ func Loaded(s *setup.Setup, o Options) (*Result, error) {
 	if found.hasError() {
 		return failed(s, found), nil
 	}
+	if o.KeepV1 {
+		unchanged := newPlan(in, found)
+		if proofs := servesBothAlready(unchanged); proofs != nil {
+			return report(unchanged, proofs), nil
+		}
+	}
 	p := translate(in, found)
 	return report(p, repair(p)), nil
 }

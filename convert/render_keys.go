@@ -78,8 +78,7 @@ func (b *block) layOutKeys(old *tree.Node) keyList {
 			switch {
 			case b.isTyped(it, r):
 				keys.append(it.from.Action, keyRule{Rule: r, item: it, typed: true})
-			case variable, slices.Contains(b.withdrawn, r), v1.TakesNoPatterns(r.Action) && r.Resource != "*":
-			default:
+			case !variable && !slices.Contains(b.withdrawn, r):
 				keys.append(r.Action, keyRule{Rule: r, item: it, note: note})
 				note = ""
 			}
@@ -88,7 +87,7 @@ func (b *block) layOutKeys(old *tree.Node) keyList {
 	for _, k := range keys {
 		k.typed = old.Entry(k.name)
 	}
-	return keys
+	return slices.DeleteFunc(keys, func(k *key) bool { return k.rules == nil && k.typed == nil })
 }
 
 type keyList []*key
@@ -129,6 +128,9 @@ func (k *key) contradicts(r permission.Rule) bool {
 
 // put makes r the key's last rule. A pattern can stand only once, so r replaces its namesake.
 func (k *key) put(r keyRule) {
+	if v1.TakesNoPatterns(k.name) && r.Resource != "*" {
+		return // OpenCode 1 would refuse the file. The proof shows whether the rule is missed.
+	}
 	at := slices.IndexFunc(k.rules, func(o keyRule) bool { return !o.off && !r.off && o.Resource == r.Resource })
 	if at >= 0 {
 		if was := k.rules[at]; was.typed && was.Effect == r.Effect {

@@ -26,6 +26,9 @@ func (t translator) planPolicies(st *start) {
 				continue
 			}
 			for _, rule := range it.rules() {
+				if rule.Effect == permission.Deny && neverWins(r, rules[i+1:]) {
+					continue
+				}
 				if rule.Effect != permission.Deny {
 					policies = append(policies, t.exception(policies, rule)...)
 				} else if at := atRisk(st, rule, rules[:i]); at != nil && (secret.In(r.Pattern) || !t.overriddenOnPurpose(r)) {
@@ -53,6 +56,11 @@ func (t translator) planPolicies(st *start) {
 			b.draft.policies, b.draft.out = policies, nil
 		}
 	}
+}
+
+// neverWins reports whether one of the later rules matches all that r does.
+func neverWins(r *model.Rule, later []*model.Rule) bool {
+	return slices.ContainsFunc(later, func(o *model.Rule) bool { return o.Action == r.Action && glob.IsCatchAll(o.Pattern) })
 }
 
 // atRisk returns the part of a global deny that a project's rules may lift, with
