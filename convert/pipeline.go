@@ -6,6 +6,15 @@ import (
 
 // Loaded is [Migrate] for a setup that has been read already, as in a run over many.
 func Loaded(s *setup.Setup, o Options) (*Result, error) {
+	m := asMeant(s, o)
+	r, err := migrate(m.setup, o)
+	if err == nil {
+		m.addTo(r)
+	}
+	return r, err
+}
+
+func migrate(s *setup.Setup, o Options) (*Result, error) {
 	found := &findings{}
 	in, err := readInput(s, o, found)
 	if err != nil {

@@ -3,7 +3,6 @@ package convert
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/permshift/permshift/golden"
@@ -122,8 +121,6 @@ func (rep *reporter) noteShadowed(f *setup.File, n *tree.Node, keys ...string) {
 	}
 }
 
-var lateFrontMatter = regexp.MustCompile(`^\s*---+\s*\n(?s:.*?)(?m:^(permissions?|tools):)`)
-
 // noteSources reports what a start reads that needs a word, whether or not it is written.
 func (rep *reporter) noteSources(st proved, changed bool) {
 	for _, problem := range st.reading.Ignored {
@@ -143,9 +140,6 @@ func (rep *reporter) noteSources(st proved, changed bool) {
 		case rep.outside(f):
 		case f.Kind == setup.JSON:
 			rep.notePlugins(f)
-		case !f.Markdown.Present && lateFrontMatter.Match(f.Data):
-			rep.note(golden.SeverityWarning, f.At(tree.Pos{Line: 1, Column: 1}), "no-front-matter",
-				"the file does not start with exactly ---, so both versions take its rules for part of the prompt", "make --- its first line, and migrate again")
 		}
 	}
 }

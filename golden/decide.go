@@ -112,7 +112,9 @@ func (s *Start) doubts(a *model.Agent, got compare.Decision) []model.Problem {
 		for _, r := range slices.Concat(later, c.Policies) {
 			p := model.Problem{Source: r.Source, Cause: "this pattern holds a placeholder, so it may match the call"}
 			applies := glob.Match(r.Action, step.Action) || slices.Contains(c.Policies, r)
-			if applies && s.placeholder(r, r.Pattern) && !slices.Contains(problems, p) {
+			// The guard's placeholders stand for the parents of OpenCode's own folders.
+			missesOwnFolder := compare.OpensOwnFolder(r) && !strings.Contains(step.Resource, "/opencode/")
+			if applies && !missesOwnFolder && s.placeholder(r, r.Pattern) && !slices.Contains(problems, p) {
 				problems = append(problems, p)
 			}
 		}

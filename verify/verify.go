@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/intent"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/prove"
@@ -90,6 +91,11 @@ func Loaded(s *setup.Setup, o Options) golden.Setup {
 				Source: script, Code: "script", Cause: "OpenCode 2 does not run plugins and tools that were written for OpenCode 1",
 				Remedy: "if this one enforces a rule, port it before you upgrade",
 			})
+		}
+	}
+	for _, f := range s.Files {
+		if f.Scope == setup.Project || s.Form == setup.ConfigFolder {
+			c.note(golden.SeverityWarning, slices.Concat(intent.Mistakes(f), intent.Dead(f))...)
 		}
 	}
 	for _, f := range prove.PassedOver(s) {

@@ -257,4 +257,3 @@ func (c *comparison) namedFolders(v view, name string) []string {
 	}
 	return folders
 }
-

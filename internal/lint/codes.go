@@ -7,6 +7,7 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/typo"
 )
 
 // Code is one kind of finding. Its name is a contract, and no finding is graver than its Severity.
@@ -118,7 +119,7 @@ func CheckIgnore(names []string) error {
 		if slices.Contains(known, name) {
 			continue
 		}
-		if near := nearest(name, known); near != "" {
+		if near := typo.Nearest(name, known); near != "" {
 			return fmt.Errorf("unknown code %q: did you mean %s?", name, near)
 		}
 		return fmt.Errorf("unknown code %q: use one of %s", name, strings.Join(known, ", "))

@@ -1,10 +1,10 @@
 package lint
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/intent"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
@@ -19,12 +19,6 @@ var ignoredCodes = map[string]*Code{
 }
 
 var passedOverCodes = map[string]*Code{setup.UnreadFile: unreadFile, setup.UnreadFolder: unreadFolder, setup.UnreadEnv: unreadEnv}
-
-// lateMatter matches a file whose rules stand between dashes that do not open it.
-var lateMatter = regexp.MustCompile(`(?s)^\x{FEFF}?(\s+|-|<!--.*?-->\s*|#[^\n]*\n\s*)---+\s*\n(?:[^\n]+\n)*?(permissions?|tools):`)
-
-// doubledOpener matches a file whose rules stand below empty front matter.
-var doubledOpener = regexp.MustCompile(`^\x{FEFF}?---\r?\n---\r?\n(?:[^\n]+\n)*?(permissions?|tools):`)
 
 var firstLine = tree.Pos{Line: 1, Column: 1}
 
@@ -126,17 +120,8 @@ func v1Outcome(f *setup.File) string {
 }
 
 func (l *linter) agentFile(f *setup.File) {
-	if !f.Markdown.Present && lateMatter.Match(f.Data) {
-		l.report(droppedFile, f.At(firstLine), note{
-			message: "the file does not start with exactly ---, so it has no front matter and the agent runs with none of its rules",
-			example: "any call as " + f.ID(), fix: "make --- the first line",
-		})
-	}
-	if doubledOpener.Match(f.Data) {
-		l.report(droppedFile, f.At(tree.Pos{Line: 2, Column: 1}), note{
-			message: "this second --- closes the front matter before its first key, so the agent runs with none of its rules",
-			example: "any call as " + f.ID(), fix: "delete this line",
-		})
+	if p, ok := intent.LostFrontMatter(f); ok {
+		l.report(droppedFile, p.Source, note{message: p.Cause, example: "any call as " + f.ID(), fix: p.Remedy})
 	}
 	if v2.IsLegacy(f.Root) || !opencode.IsRuleList(f.Root.Get("permissions")) {
 		return

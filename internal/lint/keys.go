@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/intent"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
-	"github.com/permshift/permshift/permission"
 )
 
 var (
@@ -49,12 +48,7 @@ func (l *linter) holder(f *setup.File, n *tree.Node) {
 			continue
 		}
 		l.strayRule(f, e)
-		meant := nearest(e.Key, ruleKeys)
-		if e.Key == "policy" {
-			meant = "policies"
-		} else if meant == "permission" && e.Value.Is(tree.Array) {
-			meant = "permissions"
-		}
+		meant := intent.MeantKey(e)
 		if rules := typedRules(tree.NewObject(tree.Member(meant, e.Value))); meant != "" && len(rules) > 0 && len(e.Value.Entries) > 0 {
 			l.report(misspeltKey, f.At(e.Pos), note{
 				message: fmt.Sprintf("OpenCode does not know the key %s, and ignores the rules under it", e.Key),
@@ -66,8 +60,7 @@ func (l *linter) holder(f *setup.File, n *tree.Node) {
 
 // strayRule finds a rule that stands beside "permission", where it should stand under it.
 func (l *linter) strayRule(f *setup.File, e *tree.Entry) {
-	isEffect := func(e *tree.Entry) bool { return e.Value.Is(tree.String) && permission.Effect(e.Value.Text).Valid() }
-	if !slices.Contains(compare.Actions(), v2.Rename(e.Key)) || !isEffect(e) && !slices.ContainsFunc(e.Value.Members(), isEffect) {
+	if !intent.IsStrayRule(e) {
 		return
 	}
 	l.report(misspeltKey, f.At(e.Pos), note{

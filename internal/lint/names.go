@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/claude"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
@@ -40,9 +41,9 @@ func (l *linter) unknownName(p placed) {
 	name := p.Action
 	switch {
 	case l.mcpName(p):
-	case toolCall.MatchString(name):
-		action := v2.Rename(strings.ToLower(toolCall.FindStringSubmatch(name)[1]))
-		l.misplaced(p, "Tool(pattern) is Claude Code's syntax, so the rule matches nothing", action, fromClaude(name))
+	case claude.Call.MatchString(name):
+		action := v2.Rename(strings.ToLower(claude.Call.FindStringSubmatch(name)[1]))
+		l.misplaced(p, "Tool(pattern) is Claude Code's syntax, so the rule matches nothing", action, claude.Pattern(name))
 	case slices.Contains(commandNames, name) && p.Effect != permission.Allow && !slices.Contains(l.servers, name):
 		pattern := name + " " + strings.TrimPrefix(p.Pattern, name+" ")
 		if p.misses(p.config, "shell", l.sample("shell", glob.Region{In: l.set(pattern)})) {
@@ -60,7 +61,7 @@ func (l *linter) unknownName(p placed) {
 			return
 		}
 		// A name from elsewhere may be a plugin's tool. An allow for it matters only if the built-in tool is closed.
-		if p.Effect == permission.Allow && nearest(name, spellings) == "" && !p.misses(p.config, meant, l.sample(meant, glob.Region{In: l.set(p.Resource)})) {
+		if p.Effect == permission.Allow && typo.Nearest(name, spellings) == "" && !p.misses(p.config, meant, l.sample(meant, glob.Region{In: l.set(p.Resource)})) {
 			return
 		}
 		l.dead(unknownAction, p.Rule, note{
@@ -145,27 +146,9 @@ func misspelt(name string, servers []string) string {
 		return ""
 	}
 	for action, others := range otherNames {
-		if slices.Contains(others, squeeze(name)) {
+		if slices.Contains(others, typo.Squeeze(name)) {
 			return action
 		}
 	}
-	return v2.Rename(nearest(name, spellings))
-}
-
-// squeeze returns a name in lower case, without _ and -.
-func squeeze(name string) string {
-	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", ""))
-}
-
-// nearest returns the first of names that differs from name by a slip of the keys, or "".
-// The first letter must agree: batch and mgrep are tools of their own.
-func nearest(name string, names []string) string {
-	a := squeeze(name)
-	for _, known := range names {
-		b := squeeze(known)
-		if slips := 1 + len(b)/10; a != "" && b != "" && a[0] == b[0] && typo.Within(a, b, slips) {
-			return known
-		}
-	}
-	return ""
+	return v2.Rename(typo.Nearest(name, spellings))
 }

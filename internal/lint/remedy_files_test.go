@@ -19,7 +19,9 @@ var writtenRemedies = []struct {
 }{
 	{"dropped-agent", "patterns and ask belong under permission", agent("tools:\n  edit: {'*': false, 'notes/*': true}"), agent("permission:\n  edit: {'*': deny, 'notes/*': allow}"), "a|edit|main.go"},
 	{"dropped-agent", "patterns and ask belong under permission", agent("tools: {bash: ask}"), agent("permission: {bash: ask}"), "a|shell|ls"},
-	{"dropped-agent", "false for each tool that is not to be used", agent("tools: Read, Grep"), agent("tools: {bash: false, edit: false, task: false}"), "a|edit|main.go"},
+	{"dropped-agent", "denies the tools that are not on it", agent("tools: Read, Grep"), agent(nativeLock), "a|edit|main.go"},
+	{"dropped-rule", "which denies them", agent("disallowedTools: Edit"), agent(nativeLock), "a|edit|main.go"},
+	{"dropped-agent", "false for each tool that is not to be used", agent("tools: read-only"), agent("tools: {bash: false, edit: false, task: false}"), "a|edit|main.go"},
 	{"dropped-agent", "make it true or false", agent("tools: {bash: 'false'}"), agent("tools: {bash: false}"), "a|shell|ls"},
 	{"dropped-agent", "write deny for false", agent("permission: {bash: false}"), agent("permission: {bash: deny}"), "a|shell|ls"},
 	{"dropped-agent", "as a pattern under its tool", agent("permission: {deny: ['rm *']}"), agent("permission: {bash: {'rm *': deny}}"), "a|shell|rm x"},

@@ -4,16 +4,13 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/permshift/permshift/internal/claude"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/permission"
 )
 
 var (
-	// toolCall matches Claude Code's Tool(pattern).
-	toolCall = regexp.MustCompile(`^([A-Z][A-Za-z]+|bash|read|edit)\((.+)\)$`)
-	// colonStar matches Claude Code's way to end a command's prefix.
-	colonStar = regexp.MustCompile(`^(.*[\w-]):\*$`)
 	// scriptName matches the commands in which a colon is part of a name, as in "npm run test:*".
 	scriptName = regexp.MustCompile(`\b(run|artisan|rake|rails|console|composer|task|just|nx|gradlew?|mvnw?|mix|ace|heroku|localhost)\b.*:\*$|` +
 		`^(pnpm|yarn|bun) (test|lint|build|dev|db|check|format|generate|typecheck)\b|https?:\*$`)
@@ -38,12 +35,12 @@ func (l *linter) foreignSyntax(p placed) bool {
 	case strings.HasPrefix(pattern, "!") && len(pattern) > 1:
 		l.negation(p)
 		return true
-	case toolCall.MatchString(pattern):
-		message, meant = "Tool(pattern) is Claude Code's syntax, which OpenCode takes for plain text", fromClaude(pattern)
-	case action == "shell" && colonStar.MatchString(pattern) && !scriptName.MatchString(pattern):
-		message, meant = "command:* is Claude Code's syntax; here the colon is plain text, so the rule misses the command", fromClaude(pattern)
+	case claude.Call.MatchString(pattern):
+		message, meant = "Tool(pattern) is Claude Code's syntax, which OpenCode takes for plain text", claude.Pattern(pattern)
+	case action == "shell" && claude.ColonStar.MatchString(pattern) && !scriptName.MatchString(pattern):
+		message, meant = "command:* is Claude Code's syntax; here the colon is plain text, so the rule misses the command", claude.Pattern(pattern)
 	case action == "webfetch" && strings.HasPrefix(pattern, "domain:"):
-		message, meant = "domain: is Claude Code's syntax; OpenCode checks the whole URL", fromClaude(pattern)
+		message, meant = "domain: is Claude Code's syntax; OpenCode checks the whole URL", claude.Pattern(pattern)
 	case isPath && variable.MatchString(pattern) && !startsAtHome(pattern):
 		l.variable(p)
 		return true
@@ -65,15 +62,6 @@ func (l *linter) foreignSyntax(p placed) bool {
 	}
 	l.dead(foreignSyntax, p.Rule, note{message: message, example: l.call(action, example), fix: fix})
 	return true
-}
-
-// fromClaude returns OpenCode's pattern for one of Claude Code's.
-func fromClaude(pattern string) string {
-	pattern = toolCall.ReplaceAllString(pattern, "$2")
-	if site, ok := strings.CutPrefix(pattern, "domain:"); ok {
-		return "https://" + site + "/*"
-	}
-	return strings.TrimPrefix(colonStar.ReplaceAllString(pattern, "$1 *"), "./")
 }
 
 // fromRegex returns a pattern for a regular expression, or for its first choice.

@@ -10,6 +10,7 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/typo"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -84,7 +85,7 @@ func (l *linter) unknownTarget(p placed, kind string, names []string) {
 		return
 	}
 	bare := strings.TrimSuffix(strings.TrimLeft(p.Pattern, "@/"), ".md")
-	meant := nearest(bare, names)
+	meant := typo.Nearest(bare, names)
 	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(path.Base(name), path.Base(bare)) }); i >= 0 {
 		meant = names[i]
 	} else if bare == "general-purpose" && kind == "agent" {

@@ -103,7 +103,9 @@ func (r *Reading) appliedParts() []*v1.Part {
 // IsMixed reports whether OpenCode 1 applied a part's rules in its own form, and passed over its native ones.
 func (r *Reading) IsMixed(p *v1.Part) bool {
 	hasBoth := p.File.IsAgent() && p.Native != nil && len(p.Permission)+len(p.Tools) > 0
-	return hasBoth && (!r.Native || r.HasV1Blocks())
+	// A list that is in no file stands for Claude Code's lists of tools, which limit the rules beside them.
+	list := p.Node.Get("permissions")
+	return hasBoth && (list.Span != nil || list.From != nil) && (!r.Native || r.HasV1Blocks())
 }
 
 // withLimitsOf adds to OpenCode 2's built-in rules those with which OpenCode 1

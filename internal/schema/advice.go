@@ -2,7 +2,9 @@ package schema
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/permshift/permshift/internal/claude"
 	"github.com/permshift/permshift/internal/tree"
 )
 
@@ -18,9 +20,33 @@ func (s *Shape) Advise(advice func(*tree.Node) string) *Shape {
 }
 
 // Tools is the shape of a "tools" block, which both versions read alike.
-var Tools = MapOf(Bool.Advise(toolAdvice)).Advise(func(*tree.Node) string {
-	return "make it a map with false for each tool that is not to be used, as in {bash: false, edit: false, task: false}"
+var Tools = MapOf(Bool.Advise(toolAdvice)).Advise(func(*tree.Node) string { return toolMapAdvice })
+
+const toolMapAdvice = "make it a map with false for each tool that is not to be used, as in {bash: false, edit: false, task: false}"
+
+// AgentTools is Tools in an agent, which may have been written for Claude Code.
+var AgentTools = Tools.Advise(func(n *tree.Node) string {
+	if _, ok := claude.Tools(n); ok {
+		return "this is Claude Code's list: run permshift migrate, which denies the tools that are not on it"
+	}
+	return toolMapAdvice
 })
+
+// ColorAdvice is for a colour that is given by its name.
+func ColorAdvice(n *tree.Node) string {
+	if hex := claude.Color(n); hex != "" {
+		return `write "` + hex + `", as permshift migrate does`
+	}
+	return ""
+}
+
+// PolicyActionAdvice is for a policy with an action that there is not.
+func PolicyActionAdvice(n *tree.Node) string {
+	if strings.HasPrefix(n.Text, "permission") {
+		return "write tool.use, as permshift migrate does"
+	}
+	return ""
+}
 
 func toolAdvice(n *tree.Node) string {
 	if n.Is(tree.Object) || n.Is(tree.Array) || slices.Contains([]string{"allow", "ask", "deny"}, n.Text) {

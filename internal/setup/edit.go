@@ -32,9 +32,10 @@ func (s *Setup) Edit(f *File, path string, data []byte) Edit {
 // path unless that is "". All text that root reuses is kept byte for byte.
 func (s *Setup) Rewrite(f *File, path string, root *tree.Node) (Edit, error) {
 	out := s.moved(*f, path)
+	out.Corrected = false
 	var err error
 	switch {
-	case root == f.Root:
+	case root == f.Root && !f.Corrected:
 	case f.Kind == JSON:
 		if out.Data, out.json, err = f.json.Rewritten(root, f.Comments()); err == nil {
 			out.Root = out.json.Root
@@ -94,6 +95,18 @@ func (s *Setup) Edited(edits ...Edit) *Setup {
 	next := s.With(old, added)
 	next.Given = given
 	return next
+}
+
+// Corrected returns the setup with new roots for some files, and their text as it
+// is. Such a root is written with the first edit of its file.
+func (s *Setup) Corrected(roots map[*File]*tree.Node) *Setup {
+	var edits []Edit
+	for f, root := range roots {
+		corrected := *f
+		corrected.Root, corrected.Corrected = root, true
+		edits = append(edits, newEdit(f, &corrected))
+	}
+	return s.Edited(edits...)
 }
 
 // Writable returns the real folders in which the edits may write.

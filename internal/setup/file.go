@@ -54,11 +54,13 @@ type File struct {
 	// Markdown is nil for JSON, and if Err is set.
 	Markdown *frontmatter.File
 	json     *jsonc.Doc
+	// Corrected is set if Root holds what Data was meant to say: see [Setup.Corrected].
+	Corrected bool
 }
 
 // parsed returns a copy of f that holds data.
 func (f File) parsed(data []byte) *File {
-	f.Data, f.Root, f.Err, f.Markdown, f.json = data, nil, nil, nil, nil
+	f.Data, f.Root, f.Err, f.Markdown, f.json, f.Corrected = data, nil, nil, nil, nil, false
 	if f.Kind != JSON {
 		if f.Markdown, f.Err = frontmatter.Read(data); f.Err == nil {
 			f.Root = f.Markdown.Root
@@ -125,7 +127,7 @@ func (f *File) Comments() bool {
 // Rewrite returns the file's text with root in place of Root.
 func (f *File) Rewrite(root *tree.Node) ([]byte, error) {
 	switch {
-	case root == f.Root:
+	case root == f.Root && !f.Corrected:
 		return f.Data, nil
 	case f.Kind == JSON:
 		return f.json.Rewrite(root, f.Comments())

@@ -23,6 +23,24 @@ func Within(a, b string, n int) bool {
 	return Within(a[1:], b[1:], n-1) || Within(a[1:], b, n-1) || Within(a, b[1:], n-1) || swapped && Within(a[2:], b[2:], n-1)
 }
 
+// Squeeze returns a name in lower case, without _ and -.
+func Squeeze(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", ""))
+}
+
+// Nearest returns the first of names that differs from name by a slip of the keys, or "".
+// The first letter must agree: batch and mgrep are tools of their own.
+func Nearest(name string, names []string) string {
+	a := Squeeze(name)
+	for _, known := range names {
+		b := Squeeze(known)
+		if slips := 1 + len(b)/10; a != "" && b != "" && a[0] == b[0] && Within(a, b, slips) {
+			return known
+		}
+	}
+	return ""
+}
+
 // A Lookalike is a character that a word processor, chat or web page puts in place of a plain one.
 type Lookalike struct{ Name, Remedy string }
 

@@ -54,7 +54,29 @@ func CheckRules(f *setup.File) []model.Problem {
 	default:
 		found = agentShape.Check(f.Root, "", f.Opaque)
 	}
+	if f.Corrected {
+		found = slices.DeleteFunc(found, func(fault schema.Fault) bool { return isURLMap(f, fault) })
+	}
 	return append(faults(f, found), Hazards(f)...)
+}
+
+// URLMaps returns the maps of URLs under webfetch. OpenCode 1 refuses them, and OpenCode 2 applies them.
+func URLMaps(f *setup.File) []*tree.Entry {
+	holders := []*tree.Node{f.Root}
+	for _, e := range slices.Concat(f.Root.Get("agent").Members(), f.Root.Get("mode").Members()) {
+		holders = append(holders, e.Value)
+	}
+	var maps []*tree.Entry
+	for _, n := range holders {
+		if e := n.Get("permission").Entry("webfetch"); e != nil && e.Value.Is(tree.Object) && schema.MapOf(effect).Fits(e.Value, f.Opaque) {
+			maps = append(maps, e)
+		}
+	}
+	return maps
+}
+
+func isURLMap(f *setup.File, fault schema.Fault) bool {
+	return slices.ContainsFunc(URLMaps(f), func(e *tree.Entry) bool { return e.Value.Pos == fault.Pos })
 }
 
 // RulesLost reports whether OpenCode 1 fails to read a Markdown file's front matter.
@@ -68,6 +90,9 @@ func faults(f *setup.File, found []schema.Fault) []model.Problem {
 		p := model.Problem{Source: f.At(fault.Pos), Code: "invalid-value", Cause: fault.Cause(), Remedy: fault.Remedy(), Agent: f.ID()}
 		if f.Kind != setup.JSON && fault.Got == tree.Null.String() {
 			p.Remedy = "give it a value (in quotes if it starts with #, indented with spaces if it is on the lines below)"
+		}
+		if isURLMap(f, fault) {
+			p.Remedy = "only OpenCode 2 takes rules for URLs: run permshift migrate; for OpenCode 1, write the strictest of their effects in place of the map"
 		}
 		out = append(out, f.Clarify(p))
 	}

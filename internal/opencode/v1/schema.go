@@ -20,8 +20,8 @@ var (
 		"model": schema.Text, "variant": schema.Text, "prompt": schema.Text, "description": schema.Text, "name": schema.Text,
 		"temperature": schema.Number, "top_p": schema.Number, "steps": schema.Count, "maxSteps": schema.Count,
 		"disable": schema.Bool, "hidden": schema.Bool, "options": schema.Object, "mode": modeShape,
-		"color":      schema.Either(hexColor, schema.Words("primary", "secondary", "accent", "success", "warning", "error", "info")),
-		"tools":      schema.Tools,
+		"color":      schema.Either(hexColor, schema.Words("primary", "secondary", "accent", "success", "warning", "error", "info")).Advise(schema.ColorAdvice),
+		"tools":      schema.AgentTools,
 		"permission": permissionShape,
 	}.Rest(nil)
 

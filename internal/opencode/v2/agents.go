@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/claude"
 	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/schema"
@@ -132,6 +133,18 @@ func (r *Reader) mention(id string, n *tree.Node, e *tree.Entry, native bool) (M
 			r.Ignored = append(r.Ignored, model.Problem{
 				Source: r.File.At(e.Pos), Code: "mixed-formats", Agent: id, Remedy: "write the whole agent in one version's form, with the rules of both",
 				Cause: "the agent mixes both versions' forms, so OpenCode 2 ignores its " + key,
+			})
+		}
+	}
+	for _, key := range claude.DisallowKeys {
+		if e := n.Entry(key); e != nil && (e.Value.Text != "" || len(e.Value.Entries) > 0) {
+			remedy := "deny each of them under permissions"
+			if _, ok := claude.Tools(e.Value); ok {
+				remedy = "run permshift migrate, which denies them"
+			}
+			r.Ignored = append(r.Ignored, model.Problem{
+				Source: r.File.At(e.Pos), Code: "dropped-rule", Agent: id, Remedy: remedy,
+				Cause: key + " is Claude Code's setting, so OpenCode lets the agent use these tools",
 			})
 		}
 	}

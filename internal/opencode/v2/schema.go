@@ -11,7 +11,7 @@ var (
 
 	ruleShape   = schema.Fields{"action": schema.Text, "resource": schema.Text, "effect": effect}.Require("action", "resource", "effect")
 	policyShape = schema.Fields{
-		"action":   schema.Words("tool.use", "provider.use", "integration.connect", "integration.use", "mcp.use", "skill.use", "plugin.use"),
+		"action":   schema.Words("tool.use", "provider.use", "integration.connect", "integration.use", "mcp.use", "skill.use", "plugin.use").Advise(schema.PolicyActionAdvice),
 		"resource": schema.Text,
 		"effect":   schema.Words("allow", "deny").Advise(schema.PolicyEffectAdvice),
 	}.Require("action", "resource", "effect")
@@ -30,8 +30,8 @@ var (
 		"model": schema.Text, "variant": schema.Text, "prompt": schema.Text, "description": schema.Text,
 		"temperature": schema.Number, "top_p": schema.Number, "steps": schema.Count, "maxSteps": schema.Count,
 		"disable": schema.Bool, "hidden": schema.Bool, "options": schema.Object, "mode": modeShape,
-		"color": schema.Either(hexColor, schema.Words("primary", "secondary", "accent", "success", "warning", "error", "info")),
-		"tools": schema.Tools,
+		"color": schema.Either(hexColor, schema.Words("primary", "secondary", "accent", "success", "warning", "error", "info")).Advise(schema.ColorAdvice),
+		"tools": schema.AgentTools,
 		"permission": schema.Either(effect, schema.Fields{
 			"question": oneEffect, "websearch": oneEffect, "doom_loop": oneEffect,
 		}.Rest(schema.Either(effect, schema.MapOf(effect)).Advise(schema.ActionAdvice))).Advise(schema.BlockAdvice),
