@@ -53,6 +53,8 @@ var (
 	ignoredAsk      = define("ignored-ask", warning, "An ask is for a tool that never asks.")
 	foreignSyntax   = define("foreign-syntax", warning, "A pattern uses negation, cmd:*, a regular expression or a variable.")
 	lookalike       = define("lookalike", warning, "A rule holds a typographic quote or a no-break space, which is matched as text.")
+	straySpace      = define("stray-space", warning, "A pattern has a space too many, which is matched as text.")
+	misspeltAgent   = define("misspelt-agent", warning, "Rules are meant for an agent whose name is spelt otherwise.")
 	unknownTarget   = define("unknown-target", warning, "A rule is for a subagent or a skill that does not exist.")
 	closedFolder    = define("closed-folder", warning, "A read or edit allow is for a folder that external_directory keeps closed.")
 	liftedGuard     = define("lifted-guard", warning, "An agent's rule lifts a top-level deny, or a project's rule a global one.")

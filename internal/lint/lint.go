@@ -14,6 +14,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/permission"
@@ -65,10 +66,22 @@ func Check(s *setup.Setup, o Options) golden.Setup {
 	if len(l.files) == 0 {
 		report.Verdict = golden.NoConfig
 	}
+	if len(l.files)+len(l.findings) == 0 {
+		report.Findings = append(report.Findings, noConfig(s))
+	}
 	for _, f := range l.files {
 		report.Files = append(report.Files, golden.File{Path: f.Name, Status: golden.Unchanged})
 	}
 	return report
+}
+
+// noConfig says where else to look when there is nothing to judge.
+func noConfig(s *setup.Setup) golden.Finding {
+	problem := prove.NoConfig(s)
+	if i := slices.IndexFunc(s.Files, func(f *setup.File) bool { return f.Scope == setup.Global }); i >= 0 {
+		problem.Remedy = "for your global config, run permshift lint " + setup.Tilde(s.Place.Home, s.Files[i].Folder)
+	}
+	return prove.Finding(problem, advice)
 }
 
 func run(s *setup.Setup, o Options) *linter {
@@ -85,6 +98,7 @@ func run(s *setup.Setup, o Options) *linter {
 		l.checkDormant()
 		l.checkPaths()
 		l.checkShell()
+		l.checkAgentNames()
 		l.checkAgents()
 		// These pass over the rules that the checks above have explained.
 		l.checkShadows()

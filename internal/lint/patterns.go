@@ -21,7 +21,7 @@ func (l *linter) checkPatterns() {
 			continue
 		}
 		l.ignoredAsk(p)
-		if glob.IsCatchAll(p.Pattern) || l.foreignSyntax(p) {
+		if glob.IsCatchAll(p.Pattern) || l.foreignSyntax(p) || l.straySpace(p) {
 			continue
 		}
 		switch actionOf(p.Rule) {
@@ -41,6 +41,30 @@ func (l *linter) checkPatterns() {
 			l.ignoredPattern(p)
 		}
 	}
+}
+
+// straySpace finds a space at either end of a pattern, or two in a row in a command. It reports whether it did.
+func (l *linter) straySpace(p placed) bool {
+	action, meant := actionOf(p.Rule), strings.TrimSpace(p.Pattern)
+	if action == "shell" && !strings.ContainsAny(meant, `"'`) {
+		meant = strings.Join(strings.Fields(meant), " ")
+	}
+	// Beside the plain rule, it is there to catch another spelling.
+	if meant == p.Pattern || meant == "" || action == "grep" || action == "websearch" || hasRuleFor(p, meant) {
+		return false
+	}
+	if action == "shell" && strings.HasSuffix(p.Pattern, " ") && glob.IsLiteral(meant) {
+		meant += " *" // it was written as a prefix
+	}
+	example := l.sample(action, glob.Region{In: l.set(meant)}.Without(l.set(p.Resource)))
+	if strings.HasPrefix(meant, "*") || !p.misses(p.config, action, example) {
+		return false
+	}
+	l.dead(straySpace, p.Rule, note{
+		message: "this pattern has a space too many, which is matched as text, so it misses what it was written for",
+		example: l.call(action, example), fix: l.writePattern(p, meant),
+	})
+	return true
 }
 
 // outsidePath looks at a read or edit pattern that may lead out of the project.

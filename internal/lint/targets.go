@@ -10,6 +10,7 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode/release"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/internal/typo"
 	"github.com/permshift/permshift/permission"
 )
@@ -40,6 +41,50 @@ func (l *linter) mentioned(id string) bool {
 		inJSON := slices.ContainsFunc(agentKeys, func(key string) bool { return f.Root.Get(key).Get(id) != nil })
 		return inJSON || f.IsAgent() && f.ID() == id
 	})
+}
+
+// onlyLimits are the keys of an agent's entry that say nothing but what it may do.
+var onlyLimits = []string{"permission", "permissions", "tools", "disable", "disabled"}
+
+// checkAgentNames finds an entry that only limits an agent, under a name much like that of another agent.
+func (l *linter) checkAgentNames() {
+	var defined []string
+	for _, a := range l.setup.Place.Release(model.V2).Agents {
+		defined = append(defined, a.ID)
+	}
+	for _, f := range l.setup.Files {
+		if f.IsAgent() {
+			defined = append(defined, f.ID(), f.Root.Str("name"))
+		}
+		for _, e := range agentEntries(f) {
+			if !isOnlyLimits(e) {
+				defined = append(defined, e.Key)
+			}
+		}
+	}
+	for _, f := range l.files {
+		for _, e := range agentEntries(f) {
+			if meant := typo.Nearest(e.Key, defined); meant != "" && !slices.Contains(defined, e.Key) && len(e.Value.Members()) > 0 {
+				l.report(misspeltAgent, f.At(e.Pos), note{
+					message: "no other agent has this name, so these rules do not reach the one with a name much like it",
+					example: "any call as " + meant, fix: fmt.Sprintf("write %q, and check that it is meant to have each allow here", meant),
+				})
+			}
+		}
+	}
+}
+
+func agentEntries(f *setup.File) (entries []*tree.Entry) {
+	if f.Kind == setup.JSON {
+		for _, key := range agentKeys {
+			entries = append(entries, f.Root.Get(key).Members()...)
+		}
+	}
+	return entries
+}
+
+func isOnlyLimits(agent *tree.Entry) bool {
+	return !slices.ContainsFunc(agent.Value.Members(), func(e *tree.Entry) bool { return !slices.Contains(onlyLimits, e.Key) })
 }
 
 // skill finds a rule for a skill that is not installed. OpenCode 1 knows a skill by its name, and 2 by its folder.

@@ -32,13 +32,22 @@ func (v setupView) findings(section *section, of golden.Severity) *section {
 		section.mostAlike = 3
 	}
 	groups := equalFindings(slices.DeleteFunc(slices.Clone(v.s.Findings), isClosing))
-	inFull := v.o.Verbose || of != golden.SeverityAdvice || len(groups) <= fewFindings && v.o.Command != "migrate"
-	for _, same := range groups {
-		if severity(same[0]) == of {
-			section.add(same[0].Code, v.finding(same, inFull)...)
+	inFull := v.o.Verbose || v.o.Command == "lint" || of != golden.SeverityAdvice || len(groups) <= fewFindings && v.o.Command != "migrate"
+	groups = slices.DeleteFunc(groups, func(same []golden.Finding) bool { return severity(same[0]) != of })
+	var pending []entry
+	for i, same := range groups {
+		pending = append(pending, v.finding(same, inFull))
+		if i+1 == len(groups) || v.o.Command != "lint" || !shareDetails(same[0], groups[i+1][0]) {
+			section.add(same[0].Code, withoutRepeats(pending)...)
+			pending = nil
 		}
 	}
 	return section
+}
+
+// shareDetails reports whether two findings have one line and one fix, which then need to be shown only once.
+func shareDetails(a, b golden.Finding) bool {
+	return a.Code == b.Code && a.File == b.File && a.Line == b.Line && a.Fix == b.Fix
 }
 
 func (v setupView) finding(same []golden.Finding, inFull bool) entry {
