@@ -55,6 +55,10 @@ func TestAdd(t *testing.T) {
 			map[string]string{globalFile: `{"permission": {"bash": "ask"}}`}, want{"build shell make": "allow", "build shell ls": "ask"}, ""}},
 		{"allow shell make *", forA, placement{"a v1 tool that is off stays off",
 			map[string]string{md: "---\ntools:\n  bash: false\n---\nx"}, nil, md + ":3"}},
+		{"deny shell rm *", plain, placement{"a v1 agent goes by its name",
+			map[string]string{md: "---\nname: B\ntools:\n  bash: true\n---\nx"}, want{"B shell rm a": "deny", "B shell ls": "allow"}, ""}},
+		{"deny edit *.lock", plain, placement{"a v1 deny under patch protects nothing",
+			map[string]string{md: "---\npermission: {edit: allow, patch: deny}\n---\nx"}, want{"a edit go.lock": "deny", "a edit go.mod": "allow"}, ""}},
 		{"deny shell rm *", plain, placement{"v1 settings make a config v1", config(`{"provider": {}}`), want{"build shell rm a": "deny", "build read /etc/hosts": "ask"}, ""}},
 	} {
 		c.check(t, func(t *testing.T, dir string) *recipes.Edit {

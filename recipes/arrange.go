@@ -188,6 +188,7 @@ func (p *planner) keepInForce(tr *trial) bool {
 	})
 	if len(tr.following) == following && len(tr.additions) == additions {
 		p.keepAlive(tr)
+		p.keepRepeats(tr)
 	}
 	return len(tr.following) > following || len(tr.additions) > additions
 }
@@ -245,6 +246,24 @@ func (p *planner) keepAlive(tr *trial) {
 		if slices.ContainsFunc(tr.additions, func(a addition) bool { return a.list == id.list }) {
 			tr.keptAlive[id] = true
 			p.follow(tr, f)
+		}
+	}
+}
+
+// keepRepeats lets a rule follow the new ones if a later follower says the same and
+// more. It decides nothing either way, but left behind it would seem to be overridden.
+func (p *planner) keepRepeats(tr *trial) {
+	for i, r := range p.live.rules {
+		id := idOf(r)
+		if p.live.alive[id] {
+			continue
+		}
+		repeated := slices.ContainsFunc(p.live.rules[i+1:], func(later *model.Rule) bool {
+			wider := idOf(later)
+			return wider.list == id.list && wider.Effect == id.Effect && tr.followerOf(wider) != nil && covers(wider.Rule, id.Rule)
+		})
+		if repeated {
+			p.follow(tr, follower{in: id.list, from: id, rule: id.Rule})
 		}
 	}
 }

@@ -203,6 +203,16 @@ func TestIntoFindsThePlace(t *testing.T) {
 	}
 }
 
+func TestIntoLeavesARepeatedRuleInPlace(t *testing.T) {
+	setHome(t)
+	own := native("shell", "dd *", "deny", "shell", "mkfs *", "deny", "shell", "*mkfs*", "deny")
+	dir := livetest.Project(t, config(own))
+	edit := into(t, mustNew(t, "ask-shell", recipes.Options{}), filepath.Join(dir, "opencode.json"))
+	if rules := strings.Split(own, "\n")[1:4]; !strings.Contains(string(edit.After), strings.Join(rules, "\n")) {
+		t.Errorf("the user's rules are no longer together:\n%s", edit.After)
+	}
+}
+
 func TestRecipesCombineInAnyOrder(t *testing.T) {
 	home := setHome(t)
 	all, err := recipes.NewAll([]string{"no-destroy", "block-secrets", "outside-ask"}, recipes.Options{})

@@ -89,6 +89,8 @@ func (p *planner) judge(tr *trial) {
 					conflict.Kind = Killed
 				}
 				tr.obstacles = merge(tr.obstacles, conflict)
+			case own && miss.Rule.Action == compare.Gate && c.call().Action != compare.Gate:
+				// A rule for outside folders is no exception to a promise about files.
 			case own && conflict.Source != newRule:
 				// A narrower ask or deny for every agent is what the user expects to hold.
 				wide := covers(spelling(miss.Rule), permission.Rule{Action: c.call().Action, Resource: c.call().Resource})

@@ -212,7 +212,7 @@ func findRule(c *model.Config, id ruleID) *model.Rule {
 func (p *planner) needed(l list, limits permission.Rules) permission.Rules {
 	var seen permission.Rules
 	for _, r := range p.rulesUpTo(l) {
-		if r.Builtin() || p.editable(r.Source.Path) {
+		if r.Builtin() || p.editable(r.Source.Path) && !isDormant(r) {
 			seen = append(seen, portable(p.places[0], r))
 		}
 	}

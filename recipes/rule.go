@@ -8,6 +8,7 @@ import (
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/permission"
 )
@@ -42,6 +43,11 @@ func spelling(r *model.Rule) permission.Rule {
 		action = v2.Rename(action)
 	}
 	return permission.Rule{Action: action, Resource: r.Pattern, Effect: r.Effect}
+}
+
+// isDormant reports whether a rule is under a key that only OpenCode 2 takes for a tool, such as patch, and OpenCode 1 reads it.
+func isDormant(r *model.Rule) bool {
+	return r.Version == model.V1 && v1.Name(v2.Rename(r.Action)) != r.Action
 }
 
 // covers reports whether wide matches every call that narrow matches.

@@ -170,11 +170,14 @@ func (t *target) ownList(a *model.Agent) list {
 }
 
 // agentOfFile returns the agent that the target file defines, or "" for JSON.
-func (t *target) agentOfFile() string {
-	if name := t.current().Root.Str("name"); name != "" && t.file.IsAgent() && t.versions[0] == model.V1 {
+func (t *target) agentOfFile() string { return t.agentOf(t.current()) }
+
+// agentOf returns the agent that a file defines. OpenCode 1 goes by the name in it, if there is one.
+func (t *target) agentOf(f *setup.File) string {
+	if name := f.Root.Str("name"); name != "" && f.IsAgent() && t.versions[0] == model.V1 {
 		return name
 	}
-	return t.file.ID()
+	return f.ID()
 }
 
 // define makes sure that the agent which is to get the rules exists, with no rules yet.

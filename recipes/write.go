@@ -65,9 +65,9 @@ func (p *planner) insertion(tr *trial, a addition) insertion {
 		}
 	}
 	if p.versions[0] == model.V1 {
+		agent := cmp.Or(a.owner, p.agentOf(p.setup.File(a.path)))
 		for r := range allRules(p.before[0][0]) {
-			sameLevel := r.Agent == a.owner && (a.owner != "" || a.isTopLevel()) || r.Agent != "" && r.Agent == p.setup.File(a.path).ID()
-			if !r.Builtin() && sameLevel && !p.isRemoved(idOf(r)) {
+			if !r.Builtin() && r.Agent == agent && !p.isRemoved(idOf(r)) {
 				in.inherited = append(in.inherited, r)
 			}
 		}

@@ -104,7 +104,9 @@ func (l *linter) claims(st *start, c *model.Config) []claim {
 			}
 			// The rule must be one that sees the call, which rules out dormant ones and shell lines that are split.
 			alone := model.Agent{Rules: []*model.Rule{model.BuiltinRule(c.Version, "*", "*", permission.Allow), r}}
-			if decide(c, &alone, action, resource) == r {
+			// The sample of a pattern may also be no command at all, such as one with an open quote.
+			d := compare.Decide(c, &alone, model.Call{Action: action, Resource: resource})
+			if d.Own == r && len(d.Steps) > 0 && d.Raised.Unknown == "" {
 				claims = append(claims, claim{r, action, resource})
 			}
 		}

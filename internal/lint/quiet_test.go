@@ -45,6 +45,19 @@ func TestRecipesAreQuiet(t *testing.T) {
 	}
 }
 
+func TestRecipesAreQuietBesideAnAgent(t *testing.T) {
+	for _, name := range []string{"no-destroy", "block-secrets", "ask-shell"} {
+		r, err := recipes.New(name, recipes.Options{OpenCode: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := project(t, config(string(r.Text)).and(agent("permission: {bash: {'make test': allow}}")))
+		if got := lines(Check(s, Options{}), liftedGuard.Name); got != nil {
+			t.Errorf("%s: %q", name, got)
+		}
+	}
+}
+
 func migrated(t *testing.T, s *setup.Setup, o convert.Options) (*setup.Setup, golden.Setup) {
 	t.Helper()
 	result, err := convert.Loaded(s, o)
