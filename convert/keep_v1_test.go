@@ -155,6 +155,21 @@ func TestKeepV1LeavesATeammatesGlobalRulesInForce(t *testing.T) {
 	}
 }
 
+func TestKeepV1PutsTheGuardBeforeANestedConfig(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		"project/.opencode/opencode.json":     `{"permission": {"edit": "ask"}}`,
+		"project/app/.opencode/opencode.json": `{"permission": {"external_directory": {"/opt/*": "allow"}}}`,
+	})
+	for _, d := range f.step("project", keepV1).Report.Differences {
+		if d.Action == "external_directory" {
+			t.Errorf("the nested allow is overridden: %+v", d)
+		}
+	}
+	if again := f.migrate(keepV1); len(again.Edits) > 0 {
+		t.Errorf("a second run writes:\n%s", again.Edits[0].After)
+	}
+}
+
 func TestKeepV1Refusals(t *testing.T) {
 	f := newFixture(t, map[string]string{projectJSON: `{"permissions": []}`})
 	if r := f.migrate(keepV1); r.Report.Verdict != golden.Error || r.Report.Findings[0].Code != "already-native" {

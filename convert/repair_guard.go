@@ -128,6 +128,10 @@ func (rp *repairer) firstTop(st *start, tops []*v1.Part) *block {
 		}
 	}
 	files := st.inOrder(tops)
+	if rp.KeepV1 && rp.hasConfigBelow(st) {
+		// OpenCode 1 reads a .opencode folder after those below it, so a guard there would override their rules.
+		files = slices.DeleteFunc(files, func(f *setup.File) bool { return f.Folder != st.place.Dir })
+	}
 	var d *draft
 	switch i := slices.IndexFunc(files, func(f *setup.File) bool { return rp.writable(f) && st.owns(f) }); {
 	case i >= 0:
@@ -142,6 +146,13 @@ func (rp *repairer) firstTop(st *start, tops []*v1.Part) *block {
 	}
 	rp.marked = append(rp.marked, d.topBlock())
 	return d.top
+}
+
+// hasConfigBelow reports whether a project's start has another one inside it.
+func (rp *repairer) hasConfigBelow(st *start) bool {
+	return st.scope == setup.Project && slices.ContainsFunc(rp.starts, func(other *start) bool {
+		return other.place.Dir != st.place.Dir && !other.onlyJudged && setup.Within(st.place.Dir, other.place.Dir)
+	})
 }
 
 // overridesGlobal reports, with a finding, whether the guard would override the user's own rules for outside paths.

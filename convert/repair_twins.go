@@ -38,7 +38,8 @@ func twinsFor(r permission.Rule, twins func(permission.Rule) permission.Rules, a
 // protect makes a block's derived rules anew: the twins of its own rules, the
 // rules for outside paths in shell commands, and the deny on moving the session.
 func (rp *repairer) protect(st *start, b *block, around surroundings) {
-	if b.frozen() || b.disable {
+	builtin := builtinAgent(st, b.id)
+	if b.frozen() || b.disable || builtin != nil && builtin.Internal && len(b.parts) == 0 {
 		return
 	}
 	old, rendered := b.items, b.draft.out

@@ -20,6 +20,8 @@ type reporter struct {
 	report golden.Setup
 	// reported holds the differences so far, without their examples.
 	reported map[golden.Difference]bool
+	// unwritten has, for a place in the new text, where that rule stands in the files as they are.
+	unwritten map[string]string
 }
 
 // failed returns the result for a setup that cannot be migrated.
@@ -35,7 +37,7 @@ func report(p *plan, proofs []proved) *Result {
 	if p.hasError() {
 		return failed(p.setup, p.findings)
 	}
-	rep := &reporter{plan: p, proofs: proofs, report: golden.Setup{Root: p.setup.Label()}, reported: map[golden.Difference]bool{}}
+	rep := &reporter{plan: p, proofs: proofs, report: golden.Setup{Root: p.setup.Label()}, reported: map[golden.Difference]bool{}, unwritten: map[string]string{}}
 	edits := rep.gatherEdits()
 
 	excused := true
@@ -68,6 +70,9 @@ func report(p *plan, proofs []proved) *Result {
 	out.Blocked = !p.Force && len(edits) > 0 && (!excused || undecided)
 	if out.Blocked {
 		out.Findings = slices.DeleteFunc(out.Findings, isAboutResult)
+		for i, d := range out.Differences {
+			out.Differences[i].After.Source = cmp.Or(rep.unwritten[d.After.Source], d.After.Source)
+		}
 	}
 	return newResult(p.setup, out, edits)
 }
@@ -150,6 +155,11 @@ func (rep *reporter) addProof(st proved) (excused bool) {
 // addDifference reports a difference once, from the first start that shows it, with advice that fits a migration.
 func (rep *reporter) addDifference(st proved, d compare.Difference) {
 	out, cause, is := st.proof.Difference(d), st.proof.Cause(d), rep.written(d.After.Own)
+	if is != nil && is.own {
+		rep.unwritten[d.After.Own.Source.String()] = is.from.Source.String()
+	} else if is != nil {
+		rep.unwritten[d.After.Own.Source.String()] = d.After.Own.Source.File
+	}
 	switch {
 	case is != nil && is.dormant && (d.Looser || !is.adopted):
 		out.Code, out.Cause = "dormant-rule", "a rule that did nothing in OpenCode 1 applies in OpenCode 2"
@@ -163,7 +173,7 @@ func (rep *reporter) addDifference(st proved, d compare.Difference) {
 	case d.Looser && d.Before.Own != nil && rep.Global && secret.In(d.Before.Own.Pattern):
 		out.Fix = "this global rule holds a secret, so it is not copied into the project; put * in place of the secret, or make the rule a deny"
 	case !rep.Global && (rep.isPersonal(d.Before.Own) || rep.isPersonal(d.After.Own) || d.Looser && (rep.inherits(st.start) || st.idle) || rep.attribute(st, d) == fromOutsideFiles):
-		if rep.isPersonal(d.After.Own) && !st.idle {
+		if rep.isPersonal(d.After.Own) && !st.idle && rep.attribute(st, d) == fromMigration {
 			out.Code, out.Cause = "merge", "OpenCode 1 merged your global config with the project's key by key, and OpenCode 2 only appends"
 		}
 		out.Fix = "run permshift migrate --global, which migrates your global config too and keeps its rules in force in this project"

@@ -140,7 +140,8 @@ func (c *comparison) addDifferences(proof *prove.Proof, differences []compare.Di
 	var described []golden.Difference
 	for _, d := range differences {
 		// OpenCode 1 opens the folder of each skill by itself, and skills are no rules.
-		skillFolder := proof.After.Version == model.V1 && d.Zone == compare.OwnFolder && d.Before.Rule.Builtin() && d.After.Rule.Builtin()
+		builtinGate := d.Call.Action == compare.Gate && d.Before.Rule.Builtin() && d.After.Rule.Builtin()
+		skillFolder := proof.After.Version == model.V1 && builtinGate && d.Zone != compare.NamedFolder
 		// A change reports the depth as a setting, with both numbers.
 		if skillFolder || c.isChange() && d.Call.Action == model.SubagentDepth {
 			continue

@@ -102,7 +102,7 @@ func (p *planner) value(n *tree.Node) *box {
 	if !n.Is(tree.Object) && !n.Is(tree.Array) {
 		return nil
 	}
-	b := &box{node: n, long: !p.minified && isLong(n)}
+	b := &box{node: n, long: !p.minified && p.isLong(n)}
 	for _, e := range n.Entries {
 		if !e.Off || p.allowComments {
 			b.items = append(b.items, p.item(e, b))
@@ -120,8 +120,8 @@ func (p *planner) value(n *tree.Node) *box {
 // mostNewOnOneLine is how many entries a container may gain and stay on one line.
 const mostNewOnOneLine = 3
 
-// isLong reports whether a rebuilt container, or one inside it, has many new entries.
-func isLong(n *tree.Node) bool {
+// isLong reports whether a rebuilt container, or one inside it, has many new entries or a new comment.
+func (p *planner) isLong(n *tree.Node) bool {
 	if n.Span != nil || n.Inline {
 		return false
 	}
@@ -129,7 +129,9 @@ func isLong(n *tree.Node) bool {
 	if n.From != nil {
 		added -= len(n.From.Entries)
 	}
-	return added > mostNewOnOneLine || slices.ContainsFunc(n.Entries, func(e *tree.Entry) bool { return isLong(e.Value) })
+	return added > mostNewOnOneLine || slices.ContainsFunc(n.Entries, func(e *tree.Entry) bool {
+		return e.Note != "" && !e.Off && p.allowComments || p.isLong(e.Value)
+	})
 }
 
 func (p *planner) item(e *tree.Entry, parent *box) *item {

@@ -61,11 +61,28 @@ func (l *linter) added(r *model.Rule) bool {
 	switch {
 	case r.Builtin():
 		return false
-	case !listed(r):
+	case l.addedForV2(r):
+		return true
+	case !listed(r) && !l.servesBoth():
 		return l.migrateAdds[typed(r)] && r.Action != compare.Gate
 	}
-	newTool := slices.Contains([]string{compare.SessionMove, compare.ReadMCP, compare.ListMCP}, r.Action)
+	newTool := slices.Contains([]string{compare.SessionMove, compare.NewWorktree, compare.ReadMCP, compare.ListMCP}, r.Action)
 	return newTool || l.restatesV1(r) || isFileAction(r.Action) && r.Pattern == "/*" || l.migrateAdds[typed(r)]
+}
+
+// servesBoth reports whether the setup is in OpenCode 1's form and written for OpenCode 2 too, as migrate --keep-v1 leaves it.
+func (l *linter) servesBoth() bool {
+	return slices.ContainsFunc(l.starts, func(st *start) bool { return st.Start != nil && st.Reading().ServesBoth() })
+}
+
+// addedForV2 reports whether migrate --keep-v1 puts such a rule under a key that only
+// OpenCode 2 reads: one of its own, or one of the user's that has to come after those.
+func (l *linter) addedForV2(r *model.Rule) bool {
+	if listed(r) || r.Key != "shell" && r.Key != guard.PlanSubagent.Action || !l.servesBoth() {
+		return false
+	}
+	return l.migrateAdds[typed(r)] || typed(r) == guard.PlanSubagent ||
+		slices.ContainsFunc(l.rules, func(p placed) bool { return p.Key != r.Key && typed(p.Rule) == typed(r) })
 }
 
 // restatesV1 reports whether a rule gives a built-in agent back a rule that it had in OpenCode 1, as migrate --exact does.

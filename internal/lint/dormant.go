@@ -19,7 +19,7 @@ import (
 func (l *linter) checkDormant() {
 	changes := map[*start]map[*tree.Entry]compare.Difference{}
 	for _, p := range l.rules {
-		if l.outsideGit(p) {
+		if l.outsideGit(p) || l.servesBoth() && l.added(p.Rule) {
 			continue
 		}
 		// In a session's array, the words are the same but the form is not a config's.

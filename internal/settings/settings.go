@@ -135,7 +135,7 @@ var ignoredSettings = []struct{ path, instead string }{
 	{"experimental.disable_paste_summary", "Delete it."},
 	{"experimental.batch_tool", "Delete it."},
 	{"experimental.openTelemetry", "Delete it."},
-	{"experimental.primary_tools", "Deny those tools in each subagent instead."},
+	{"experimental.primary_tools", "Delete it once each subagent denies those tools, as migrate makes them do."},
 	{"experimental.continue_loop_on_deny", "Delete it."},
 }
 
