@@ -75,7 +75,7 @@ func Loaded(s *setup.Setup, o Options) golden.Setup {
 	c := newComparison(s, s, o)
 	c.holdToSuite()
 	for _, start := range opencode.Read(s) {
-		if !c.judges(start.Place.Dir) || len(s.Files) == 0 {
+		if !c.judges(start.Place.Dir) || len(s.Files)+len(s.Visited) == 0 {
 			continue
 		}
 		after := start.Checked(model.V2)

@@ -9,6 +9,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/report"
+	"github.com/permshift/permshift/internal/setup"
 )
 
 // bulkFlags are the flags of a command that can run over many setups.
@@ -17,6 +18,8 @@ type bulkFlags struct {
 	jobs      int
 	// without names the command's flags that make no sense for many setups.
 	without []string
+	// machine is set by --everywhere, and gives the setups in place of the paths.
+	machine bulk.Machine
 }
 
 func (b *bulkFlags) addFlags(cmd *cobra.Command, without ...string) {
@@ -26,20 +29,29 @@ func (b *bulkFlags) addFlags(cmd *cobra.Command, without ...string) {
 }
 
 // wanted reports whether the run is one in bulk, or has a flag that find will refuse without that.
-func (b *bulkFlags) wanted(cmd *cobra.Command) bool { return b.recursive || cmd.Flag("jobs").Changed }
+func (b *bulkFlags) wanted(cmd *cobra.Command) bool {
+	return b.recursive || b.machine != nil || cmd.Flag("jobs").Changed
+}
 
 // roots checks the command line, and returns the real folders that it names.
 func (b *bulkFlags) roots(cmd *cobra.Command, paths []string) ([]string, error) {
 	switch {
-	case !b.recursive:
+	case !b.recursive && b.machine == nil:
 		return nil, errors.New("--jobs goes with --recursive")
 	case cmd.Flag("jobs").Changed && b.jobs < 1:
 		return nil, errors.New("--jobs must be at least 1")
 	}
+	mode := "--recursive"
+	if b.machine != nil {
+		mode = "--everywhere"
+	}
 	for _, name := range b.without {
 		if cmd.Flag(name).Changed {
-			return nil, fmt.Errorf("--%s is for one setup, and cannot be used with --recursive", name)
+			return nil, fmt.Errorf("--%s is for one setup, and cannot be used with %s", name, mode)
 		}
+	}
+	if b.machine != nil {
+		return append(b.machine.Projects(), (&setup.Loader{}).GlobalFolder()), nil
 	}
 	return bulk.Roots(paths)
 }
@@ -47,6 +59,9 @@ func (b *bulkFlags) roots(cmd *cobra.Command, paths []string) ([]string, error) 
 // find lists the setups below the roots.
 func (b *bulkFlags) find(cmd *cobra.Command, roots []string, o bulk.Options) (*bulk.Run, error) {
 	o.Jobs, o.Progress = b.jobs, report.NewProgress(cmd.ErrOrStderr(), isTerminal(cmd.ErrOrStderr()))
+	if b.machine != nil {
+		return bulk.Everywhere(cmd.Context(), b.machine, o)
+	}
 	return bulk.Find(cmd.Context(), roots, o)
 }
 
@@ -63,12 +78,12 @@ func bulkReport(cmd *cobra.Command, run *bulk.Run, o report.Options, work func(*
 }
 
 // judge runs a command that writes nothing over every setup below the paths.
-func (b *bulkFlags) judge(cmd *cobra.Command, paths []string, isolated bool, o report.Options, one func(*bulk.Run, *bulk.Unit) golden.Setup) error {
+func (b *bulkFlags) judge(cmd *cobra.Command, paths []string, find bulk.Options, o report.Options, one func(*bulk.Run, *bulk.Unit) golden.Setup) error {
 	roots, err := b.roots(cmd, paths)
 	if err != nil {
 		return err
 	}
-	run, err := b.find(cmd, roots, bulk.Options{Isolated: isolated})
+	run, err := b.find(cmd, roots, find)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/permshift/permshift/internal/history"
@@ -11,25 +13,36 @@ import (
 
 // historyFlags are the flags that read OpenCode's database.
 type historyFlags struct {
-	replay bool
+	replay, everywhere bool
 	// machine is nil until open has been called, and unless a flag needs it.
 	machine *history.Machine
 }
 
 func (h *historyFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&h.replay, "history", false, "also replay the project's past calls, from OpenCode's database")
+	cmd.Flags().BoolVar(&h.everywhere, "everywhere", false, "work on your global config and every project in OpenCode's database, and sum them up")
 }
 
-// open reads the database if a flag needs it. The result is nil without --history. Call close when done.
-func (h *historyFlags) open(cmd *cobra.Command, v2Defaults, inBulk bool) (past prove.Past, err error) {
-	if !h.replay {
+// open reads the database if a flag needs it, and gives b the projects of --everywhere.
+// The result is nil without --history. Call close when done.
+func (h *historyFlags) open(cmd *cobra.Command, b *bulkFlags, v2Defaults bool) (past prove.Past, err error) {
+	switch {
+	case !h.replay && !h.everywhere:
 		return nil, nil
+	case h.everywhere && cmd.Flags().NArg() > 0:
+		return nil, errors.New("--everywhere finds the projects itself, and takes no path; for those below a folder, use --recursive")
 	}
 	if h.machine, err = history.Load(cmd.Context(), &setup.Loader{}); err != nil {
 		return nil, err
 	}
+	if h.everywhere {
+		b.machine = h.machine
+	}
+	if !h.replay {
+		return nil, nil
+	}
 	o := history.ReplayOptions{V2Defaults: v2Defaults}
-	if !inBulk { // which shows its own progress
+	if !b.wanted(cmd) { // a run in bulk shows its own progress
 		o.Progress = sessionProgress(cmd)
 	}
 	return h.machine.Past(cmd.Context(), o), nil

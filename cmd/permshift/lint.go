@@ -102,7 +102,7 @@ func (r *lintRun) run(paths []string) (err error) {
 		return err
 	}
 	if r.bulk.wanted(r.cmd) {
-		return r.bulk.judge(r.cmd, paths, r.loader.Isolated, o, func(run *bulk.Run, u *bulk.Unit) golden.Setup {
+		return r.bulk.judge(r.cmd, paths, bulk.Options{Isolated: r.loader.Isolated}, o, func(run *bulk.Run, u *bulk.Unit) golden.Setup {
 			s, err := run.Load(u)
 			if err != nil {
 				return u.Failed(err)

@@ -55,6 +55,7 @@ permshift undo takes a migration back.`,
 		Example: `  permshift migrate --dry-run          # show the diff and the verdict
   permshift migrate                    # migrate the project in this folder
   permshift migrate --global           # and your global config with it
+  permshift migrate --everywhere       # and every project that OpenCode knows
   permshift migrate --keep-v1          # for a team that still runs both versions
   permshift migrate --check            # in CI: exit 1 if anything is left to migrate
   permshift migrate -r ~/src           # every setup below a folder
@@ -86,6 +87,8 @@ permshift undo takes a migration back.`,
 	cmd.MarkFlagsMutuallyExclusive("exact", "keep-dormant")
 	cmd.MarkFlagsMutuallyExclusive("global", "isolated")
 	cmd.MarkFlagsMutuallyExclusive("history", "only")
+	cmd.MarkFlagsMutuallyExclusive("everywhere", "isolated")
+	cmd.MarkFlagsMutuallyExclusive("everywhere", "recursive")
 	return cmd
 }
 
@@ -93,7 +96,7 @@ func (f *migrateFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if f.history.replay && (f.from != migrateKinds[0] || slices.Contains(args, "-")) {
 		return errors.New("--history replays the calls of an OpenCode project, so it takes neither --from nor -")
 	}
-	if f.Past, err = f.history.open(cmd, f.V2Defaults, f.bulk.wanted(cmd)); err != nil {
+	if f.Past, err = f.history.open(cmd, &f.bulk, f.V2Defaults); err != nil {
 		return err
 	}
 	defer f.history.close()
@@ -117,6 +120,9 @@ func (f *migrateFlags) run(cmd *cobra.Command, args []string) (err error) {
 	m, err := newMigration(cmd, f, args)
 	if err != nil {
 		return err
+	}
+	if f.from == "session" && isFolder(args) {
+		return m.runStoredSessions(cmd, args[0])
 	}
 	from := sources[f.from]
 	if args[0] == "-" {

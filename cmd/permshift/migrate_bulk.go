@@ -27,9 +27,19 @@ func (f *migrateFlags) runBulk(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	f.Global = f.Global || f.history.everywhere
 	all := run.Migration(cmd.Context(), f.Options)
 	if all.Spared {
 		fmt.Fprintln(cmd.ErrOrStderr(), "permshift: your global config is left as it is; --global migrates it too")
+	}
+	if f.history.everywhere {
+		all.Everywhere = true
+		if len(run.HomeConfig()) > 0 {
+			fmt.Fprintln(cmd.ErrOrStderr(), "permshift: the config in your home folder itself is left as it is; permshift migrate ~ migrates it")
+		}
+	}
+	if f.history.everywhere && m.journal != nil {
+		m.options.RunID = m.journal.ID
 	}
 
 	showDiffs, color := f.dryRun && !f.check && m.options.Format == report.Text, m.options.Color

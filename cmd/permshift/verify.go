@@ -75,6 +75,9 @@ It exits 1 if anything is looser or undecided, or a query of --suite fails.`,
 	f.history.addFlags(cmd)
 	f.bulk.addFlags(cmd, "before", "cwd", "live")
 	f.addFlags(cmd)
+	for _, other := range []string{"recursive", "isolated", "base"} {
+		cmd.MarkFlagsMutuallyExclusive("everywhere", other)
+	}
 	completeWith(cmd, "before", "1", "2")
 	return cmd
 }
@@ -120,12 +123,21 @@ func (f *verifyFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	o.FailOn = string(f.failOn)
-	if f.options.Past, err = f.history.open(cmd, f.options.V2Defaults, f.bulk.wanted(cmd)); err != nil {
+	if f.options.Past, err = f.history.open(cmd, &f.bulk, f.options.V2Defaults); err != nil {
 		return err
 	}
 	defer f.history.close()
+	if f.history.everywhere {
+		return f.bulk.judge(cmd, args, bulk.Options{Past: f.options.Past}, o, func(run *bulk.Run, u *bulk.Unit) golden.Setup {
+			s, err := run.Load(u)
+			if err != nil {
+				return u.Failed(err)
+			}
+			return verify.Loaded(s, f.options)
+		})
+	}
 	if f.bulk.wanted(cmd) {
-		return f.bulk.judge(cmd, args, true, o, func(run *bulk.Run, u *bulk.Unit) golden.Setup {
+		return f.bulk.judge(cmd, args, bulk.Options{Isolated: true}, o, func(run *bulk.Run, u *bulk.Unit) golden.Setup {
 			each := *f
 			each.options.Linked = run.Loader.Allowed
 			return each.one(context.WithoutCancel(cmd.Context()), u.Dir)

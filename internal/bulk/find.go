@@ -90,9 +90,7 @@ func Roots(paths []string) ([]string, error) {
 
 // Find walks the roots, which are real folders.
 func Find(ctx context.Context, roots []string, o Options) (*Run, error) {
-	o.Jobs = cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))
-	r := &Run{Options: o, Loader: &setup.Loader{Isolated: o.Isolated, Allowed: roots, Visited: prove.Visited(o.Past)}}
-	r.home, r.config = r.Loader.Personal()
+	r := newRun(roots, o)
 	find := walk.Candidates
 	if o.Unconfigured {
 		find = walk.Repositories
@@ -104,6 +102,19 @@ func Find(ctx context.Context, roots []string, o Options) (*Run, error) {
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("%w before any setup was begun", ErrInterrupted)
 	}
+	r.nest()
+	return r, err
+}
+
+func newRun(roots []string, o Options) *Run {
+	o.Jobs = cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))
+	r := &Run{Options: o, Loader: &setup.Loader{Isolated: o.Isolated, Allowed: roots, Visited: prove.Visited(o.Past)}}
+	r.home, r.config = r.Loader.Personal()
+	return r
+}
+
+// nest gives each unit its outer one.
+func (r *Run) nest() {
 	byDir := make(map[string]*Unit, len(r.Units))
 	for _, u := range r.Units {
 		for dir := u.Dir; u.outer == nil && dir != filepath.Dir(dir); {
@@ -112,7 +123,6 @@ func Find(ctx context.Context, roots []string, o Options) (*Run, error) {
 		}
 		byDir[u.Dir] = u
 	}
-	return r, err
 }
 
 // add makes units of what the walk found. A config folder inside a project is a unit of its own.

@@ -20,6 +20,8 @@ import (
 type Migration struct {
 	// Spared is set if the walk met the user's global folder, which is then no unit.
 	Spared bool
+	// Everywhere is to be set if the run covers all projects, so that none is told to migrate the others.
+	Everywhere bool
 
 	run     *Run
 	options convert.Options
@@ -84,6 +86,9 @@ func (m *Migration) Migrate(ctx context.Context, u *Unit, apply func(*convert.Re
 	if u.sharer != nil {
 		m.checkAgainstPreflight(u, s, r)
 	}
+	if m.Everywhere {
+		r.Report.Findings = slices.DeleteFunc(r.Report.Findings, func(f golden.Finding) bool { return f.Code == "other-projects" || f.Code == string(golden.NoConfig) })
+	}
 	result := apply(r)
 	if u == m.global {
 		m.globalUnwritten.Store(len(r.Proposed) > 0 && !willBeWritten(result.Report))
@@ -131,8 +136,10 @@ func (m *Migration) dropGlobalEdits(s *setup.Setup, r *convert.Result) {
 		return false
 	})
 	r.Edits = slices.DeleteFunc(r.Edits, func(e convert.Edit) bool { return within(m.run.config, e.Path) })
-	prefix := s.Name(s.Place.Config) + "/"
-	r.Report.Files = slices.DeleteFunc(r.Report.Files, func(f golden.File) bool { return setup.Within(prefix, f.Path) })
+	// If the project is the home folder, a global file has two possible names.
+	for _, folder := range []string{s.Name(s.Place.Config), setup.Tilde(s.Place.Home, s.Place.Config)} {
+		r.Report.Files = slices.DeleteFunc(r.Report.Files, func(f golden.File) bool { return setup.Within(folder+"/", f.Path) })
+	}
 
 	same := func(a, b convert.Edit) bool {
 		return a.Path == b.Path && a.From == b.From && bytes.Equal(a.After, b.After)

@@ -64,6 +64,8 @@ type Options struct {
 	Base string
 	// Dir is the working folder, to which each Setup.Root is relative.
 	Dir string
+	// RunID, if set, returns the id by which undo takes back all setups of the summary.
+	RunID func() string
 	// Outputs get the report too.
 	Outputs []Output
 }

@@ -150,6 +150,9 @@ func (m *summary) openCode1(s *golden.Setup) string {
 	if s.DryRun {
 		return "OpenCode 1 would no longer start"
 	}
+	if m.o.RunID != nil {
+		return "OpenCode 1 no longer starts"
+	}
 	return "OpenCode 1 no longer starts; permshift undo goes back"
 }
 
@@ -175,6 +178,9 @@ func (m *summary) page() *page {
 	p.paragraph()
 	for _, e := range m.notes.section().entries {
 		p.entry(append(e[0].spans, span{".", prose})...)
+	}
+	if m.o.RunID != nil && m.o.RunID() != "" {
+		p.entry(span{"permshift undo --id " + m.o.RunID(), literal}, span{" takes all of this back.", prose})
 	}
 	if m.scope != nil && *m.scope != "" && (m.o.Command != "migrate" || m.o.Verbose) {
 		p.entry(span{*m.scope, dim})

@@ -26,12 +26,10 @@ func prefixed(prefixes, body string, isSecret func(intro, value string) bool) ru
 }
 
 // randomWord finds a long random word, unless it is part of a path or a digest.
-var randomWord = rule{find: lazy.Regexp(`((?:^|[^\w/\\.+-])(?:sha\d+[:-])?)(\w[\w+/-]{23,}=*)`), isSecret: func(intro, value string) bool {
-	return !openCodeID.MatchString(value) && isRandomWord(intro, value)
-}}
+var randomWord = rule{find: lazy.Regexp(`((?:^|[^\w/\\.+-])(?:sha\d+[:-])?)(\w[\w+/-]{23,}=*)`), isSecret: isRandomWord}
 
 // openCodeID matches OpenCode's id for a session or a saved approval, which grants nothing and is needed in commands.
-var openCodeID = lazy.Regexp(`^(ses|psv)_[0-9a-f]{12}[0-9A-Za-z]{14}$`)
+var openCodeID = lazy.Regexp(`\b(ses|psv)_[0-9a-f]{12}[0-9A-Za-z]{14}\b`)
 
 // hasRandomPart reports whether text has a long run of letters and digits in which the two alternate.
 func hasRandomPart(text string) bool {
@@ -46,5 +44,5 @@ func hasRandomPart(text string) bool {
 func isRandomWord(intro, value string) bool {
 	isCommit := len(value) == 40 && strings.Trim(value, "0123456789abcdef") == ""
 	isPath := strings.Contains(value, "/") && value == strings.ToLower(value)
-	return !isCommit && !isPath && !strings.Contains(intro, "sha") && hasRandomPart(value)
+	return !isCommit && !isPath && !strings.Contains(intro, "sha") && hasRandomPart(openCodeID().ReplaceAllString(value, ""))
 }
