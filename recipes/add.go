@@ -16,6 +16,7 @@ import (
 	"github.com/permshift/permshift/internal/opencode"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/secret"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/yamlfile"
 	"github.com/permshift/permshift/permission"
@@ -135,8 +136,28 @@ func (t *target) ruleDraft(r permission.Rule, o AddOptions) *draft {
 	}
 	return &draft{
 		name: describe(r), sections: []section{s}, promises: withExceptions(promises),
-		single: true, force: o.Force, liftsDenies: o.Force,
+		single: true, force: o.Force, liftsDenies: o.Force, notes: narrowerThanItSeems(r, o),
 	}
+}
+
+// narrowerThanItSeems says what an ask or deny leaves open that its author may well have meant to close.
+func narrowerThanItSeems(r permission.Rule, o AddOptions) []string {
+	wider := func(what, pattern string) []string {
+		return []string{"The rule matches only " + what + ": " + secret.Mask(addCommand(permission.Rule{Action: r.Action, Resource: pattern, Effect: r.Effect}, o))}
+	}
+	isFile := r.Action == "read" || r.Action == "edit"
+	switch {
+	case r.Effect == allow || glob.IsCatchAll(r.Resource):
+	case r.Action == "shell" && glob.IsLiteral(r.Resource):
+		return wider("this very command. For any arguments", r.Resource+" *")
+	case r.Action == "webfetch" && !strings.HasSuffix(r.Resource, "*"):
+		return wider("a URL that ends there. For the pages below it", strings.TrimSuffix(r.Resource, "/")+"/*")
+	case isFile && !strings.Contains(r.Resource, "/") && !strings.HasPrefix(r.Resource, "*"):
+		return wider("at the top of the project. For that name in any folder", "*/"+r.Resource)
+	case r.Action == "grep" || r.Action == "glob":
+		return []string{"A " + r.Action + " rule is matched against what is searched for. It keeps a search out of no file."}
+	}
+	return nil
 }
 
 func twinPurpose(r permission.Rule) string {
@@ -174,6 +195,8 @@ func (t *target) checkRule(c *model.Config, r permission.Rule) error {
 		return fmt.Errorf(`OpenCode 1 takes no pattern for %s; give "*", or run permshift migrate first`, r.Action)
 	case t.syntax == model.V1 && v2.Rename(v1.Name(r.Action)) != r.Action:
 		return fmt.Errorf("OpenCode 1 has no action %s; run permshift migrate first", r.Action)
+	case r.Action == "webfetch" && !guard.Overlap(r.Resource, "http*://*"):
+		return fmt.Errorf("OpenCode checks the whole URL, so %q matches none; write %q", r.Resource, "https://"+strings.TrimRight(r.Resource, "/*")+"/*")
 	case r.Action == "shell":
 		return checkShellPattern(c, r.Resource)
 	}

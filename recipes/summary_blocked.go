@@ -3,12 +3,16 @@ package recipes
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/secret"
+	"github.com/permshift/permshift/permission"
 )
 
 func (p *page) blocked() {
@@ -35,6 +39,9 @@ func (p *page) blocked() {
 }
 
 func (p *page) remedies(d *draft) [][]string {
+	if opening := p.openFolderFirst(d); opening != nil {
+		return [][]string{opening}
+	}
 	var remedies [][]string
 	var repeats []string
 	replaceable, isDeny, ownRules := true, false, false
@@ -76,6 +83,27 @@ func (p *page) remedies(d *draft) [][]string {
 		remedies = append(remedies, []string{"Change or delete those rules."})
 	}
 	return remedies
+}
+
+// openFolderFirst returns the remedy for a file rule that only the check on outside folders stands against, or nil.
+func (p *page) openFolderFirst(d *draft) []string {
+	if !d.single {
+		return nil
+	}
+	s := d.sections[0]
+	r := s.rules[0]
+	other := func(c Conflict) bool { return c.Rule.Action != compare.Gate || c.Rule.Effect != ask }
+	isFile := r.Action == "read" || r.Action == "edit"
+	isOutside := strings.HasPrefix(r.Resource, "/") || strings.HasPrefix(r.Resource, "~/")
+	if !isFile || !isOutside || slices.ContainsFunc(p.Obstacles, other) {
+		return nil
+	}
+	fixedStart, _, _ := strings.Cut(r.Resource, "*")
+	folder := permission.Rule{Action: compare.Gate, Resource: path.Dir(fixedStart+"x") + "/*", Effect: allow}
+	return []string{
+		"A path outside the project is checked by its folder first. This opens that folder, to reading and editing alike:",
+		secret.Mask(addCommand(folder, AddOptions{Agent: s.agent, Global: p.summary.global})),
+	}
 }
 
 func findingText(f golden.Finding) string {

@@ -232,6 +232,9 @@ func (s *Setup) surveyPack(shelf string) {
 	if dir == s.Root && len(s.Markdown(dir, Agent)) > 0 || walk.IsNearConfigFolder(path.Base(dir)) {
 		return
 	}
+	if strings.Contains("/"+s.Name(shelf), "/.pi/") { // Pi's agents have the same key for their rules
+		return
+	}
 	files := slices.DeleteFunc(s.packIn(dir), func(f *File) bool { return f.Shelf() != shelf })
 	limitsTools := func(f *File) bool { return f.Root.Get("tools") != nil || f.Root.Get("disallowedTools") != nil }
 	switch {
