@@ -192,14 +192,14 @@ func isOwnFolderChange(c *comparison, d Difference) bool {
 
 const ownFoldersCode = "own-folders"
 
-// guardOpensOnV1 recognises the allows for OpenCode 2's own folders, in a config that OpenCode 1 reads too.
-func (c *comparison) guardOpensOnV1(d Difference) bool {
-	if c.configs[after].Version != model.V1 || d.Call.Action != Gate || !d.Looser {
+// isOwnFolderOnV1 recognises what the guard changes about OpenCode's own folders, in a config that OpenCode 1 reads too.
+func (c *comparison) isOwnFolderOnV1(d Difference) bool {
+	if c.configs[after].Version != model.V1 || d.Call.Action != Gate {
 		return false
 	}
 	switch d.Zone {
 	case OutputFolder:
-		return builtin(d.Before) || CoversOutputFolders(c.place, d.Before.Own.Resource)
+		return d.Looser && (builtin(d.Before) || CoversOutputFolders(c.place, d.Before.Own.Resource))
 	case PlanFolder:
 		return builtin(d.Before)
 	}
@@ -232,7 +232,7 @@ func (c *comparison) classify(d Difference) *kind {
 	fromV1 := c.configs[before].Version == model.V1 || d.Before.Own != nil && d.Before.Own.Version == model.V1
 	upgrade := c.cross && (fromV1 || !builtin(d.Before) || !builtin(d.After))
 	for _, k := range table {
-		if (k == internalAgents || upgrade) && k.is != nil && k.is(c, d) || k.code == ownFoldersCode && c.guardOpensOnV1(d) {
+		if (k == internalAgents || upgrade) && k.is != nil && k.is(c, d) || k.code == ownFoldersCode && c.isOwnFolderOnV1(d) {
 			return k
 		}
 	}
