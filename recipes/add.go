@@ -56,7 +56,30 @@ func Add(dir string, rules permission.Rules, o AddOptions) (*Edit, error) {
 	return addTo(s, rules, o)
 }
 
+// AgentRule is a rule for one agent's own list, or with no Agent for the top level.
+type AgentRule struct {
+	permission.Rule
+	Agent string
+}
+
+// AddEach is [Add] for a project, and rules that go to different agents.
+func AddEach(dir string, rules []AgentRule) (*Edit, error) {
+	s, err := (&setup.Loader{}).Load(dir, setup.Options{Nested: true})
+	if err != nil {
+		return nil, err
+	}
+	return addEach(s, rules, AddOptions{})
+}
+
 func addTo(s *setup.Setup, rules permission.Rules, o AddOptions) (*Edit, error) {
+	each := make([]AgentRule, len(rules))
+	for i, r := range rules {
+		each[i] = AgentRule{r, o.Agent}
+	}
+	return addEach(s, each, o)
+}
+
+func addEach(s *setup.Setup, rules []AgentRule, o AddOptions) (*Edit, error) {
 	if len(rules) == 0 {
 		return nil, errors.New("no rule is given")
 	}
@@ -68,23 +91,23 @@ func addTo(s *setup.Setup, rules permission.Rules, o AddOptions) (*Edit, error) 
 		return nil, err
 	}
 	config := t.config()
-	if o.Agent == "*" {
-		o.Agent = ""
-	}
-	if o.Agent != "" && config.Agent(o.Agent) == nil {
-		var ids []string
-		for _, a := range golden.Asked(config, "*") {
-			ids = append(ids, a.ID)
-		}
-		return nil, fmt.Errorf("there is no agent %q here; %s", o.Agent, yamlfile.Suggest(o.Agent, ids))
-	}
 	var drafts []*draft
 	for _, r := range rules {
+		if o.Agent = r.Agent; o.Agent == "*" {
+			o.Agent = ""
+		}
+		if o.Agent != "" && config.Agent(o.Agent) == nil {
+			var ids []string
+			for _, a := range golden.Asked(config, "*") {
+				ids = append(ids, a.ID)
+			}
+			return nil, fmt.Errorf("there is no agent %q here; %s", o.Agent, yamlfile.Suggest(o.Agent, ids))
+		}
 		r.Action = v2.Rename(r.Action)
-		if err := t.checkRule(config, r); err != nil {
+		if err := t.checkRule(config, r.Rule); err != nil {
 			return nil, err
 		}
-		drafts = append(drafts, t.ruleDraft(r, o))
+		drafts = append(drafts, t.ruleDraft(r.Rule, o))
 	}
 	return t.addAll(drafts)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/permshift/permshift/internal/bulk"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/explain"
+	"github.com/permshift/permshift/internal/history"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/setup"
 )
@@ -63,7 +64,7 @@ before it, if it has options of its own.`,
 	flags.StringVar(&f.call.Agent, "agent", "", "the `id` of the agent that makes the call (default: build), or the only one in the table; * for all")
 	flags.StringVar(&f.in, "in", "", "the setup's `path`: a folder, a config file or an agent file; with --recursive, the folder to search (default: the current folder)")
 	flags.StringVar(&f.cwd, "cwd", "", "the `folder` that OpenCode is started in")
-	flags.BoolVar(&f.isolated, "isolated", false, "read no config from outside the project")
+	flags.BoolVar(&f.isolated, "isolated", false, "read no config from outside the project, and no saved approvals")
 	flags.StringVar(&f.call.Dir, "dir", "", "the working `folder` of a shell call, or the one that glob or grep searches")
 	flags.StringArrayVar(&f.call.Also, "also", nil, "another `file` of a patch; may be repeated")
 	flags.StringArrayVar(&f.call.MoveTo, "move-to", nil, "the `file` that a patch moves its first file to; again for the second, and so on")
@@ -116,6 +117,7 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	start.CountApprovals(history.LoadApprovals(cmd.Context(), &setup.Loader{Isolated: f.isolated}))
 	if inRows || (q.Call != nil && q.Agent == explain.EveryAgent) {
 		rows, err := start.Overview(q)
 		return f.printRows(cmd, rows, err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/bulk"
+	"github.com/permshift/permshift/internal/history"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/permission"
 )
@@ -99,7 +100,8 @@ func Fleet(ctx context.Context, run *bulk.Run, q Question) (*Overview, error) {
 	if len(run.Units) == 0 {
 		return nil, errors.New("no repository or config was found")
 	}
-	work := func(u *bulk.Unit) ([]OverviewRow, error) { return unitRows(run, u, q) }
+	approvals := history.LoadApprovals(ctx, run.Loader)
+	work := func(u *bulk.Unit) ([]OverviewRow, error) { return unitRows(run, u, q, approvals) }
 	return o, bulk.Map(ctx, run, work, func(u *bulk.Unit, rows []OverviewRow, err error) error {
 		if err != nil {
 			failure := u.Failed(err)
@@ -111,7 +113,7 @@ func Fleet(ctx context.Context, run *bulk.Run, q Question) (*Overview, error) {
 }
 
 // unitRows returns the rows of a repository's root, and those of its other folders with config that say something else.
-func unitRows(run *bulk.Run, u *bulk.Unit, q Question) ([]OverviewRow, error) {
+func unitRows(run *bulk.Run, u *bulk.Unit, q Question, approvals history.Approvals) ([]OverviewRow, error) {
 	var rows []OverviewRow
 	atRoot := map[string]OverviewRow{}
 	for i, cwd := range append([]string{""}, u.Nested...) {
@@ -119,6 +121,7 @@ func unitRows(run *bulk.Run, u *bulk.Unit, q Question) ([]OverviewRow, error) {
 		if err != nil {
 			return nil, err
 		}
+		start.CountApprovals(approvals)
 		here, err := start.rows(q)
 		if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/history"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/pi"
@@ -30,6 +31,9 @@ type Start struct {
 	unread   []Unread
 	// pi is the Pi setup in the same place, or nil.
 	pi *pi.Setup
+	// approvals are those saved for the project, unless approvalsErr says why they are unknown.
+	approvals    []history.Approval
+	approvalsErr error
 }
 
 // openCode is Open for OpenCode alone.
@@ -117,6 +121,7 @@ func (s *Start) decide(call golden.Call) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
+		d.Notes = append(d.Notes, s.approvalNotes(v, &d)...)
 		r.Add(d)
 	}
 	return r, nil

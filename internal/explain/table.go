@@ -49,7 +49,7 @@ func (s *Start) table(v *golden.Start, only string) (Table, error) {
 	proved := *c
 	proved.Place = s.setup.Started()
 	search := compare.NewSearch(&proved, 0)
-	t := Table{Program: v.Program(), Agents: []Row{}, Notes: golden.NotesOf(problems)}
+	t := Table{Program: v.Program(), Agents: []Row{}, Notes: append(golden.NotesOf(problems), s.approvalNotes(v, nil)...)}
 	for _, a := range c.Agents {
 		listed := only == "" && !a.Internal
 		if !listed && a.ID != only {

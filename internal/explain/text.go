@@ -10,6 +10,7 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/history"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/permission"
@@ -212,7 +213,7 @@ func ruleText(r golden.Rule) string {
 
 // source spells a place from the working folder, so that an editor can open it.
 func (p page) source(source string) string {
-	if source == builtIn || p.Root == "-" || strings.IndexAny(source, "/~$") == 0 || strings.HasPrefix(source[min(1, len(source)):], ":/") {
+	if source == builtIn || source == history.ApprovalSource || p.Root == "-" || strings.IndexAny(source, "/~$") == 0 || strings.HasPrefix(source[min(1, len(source)):], ":/") {
 		return source
 	}
 	return path.Join(p.Root, source)

@@ -1,14 +1,12 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
 )
@@ -107,6 +105,14 @@ func (m *Machine) Starts(dir string) []string {
 // StartedIn returns the sessions that were started in a real folder.
 func (m *Machine) StartedIn(dir string) []Session { return m.sessions[dir] }
 
+// Gone returns the sessions whose folder no longer exists, in the project with this top folder.
+func (m *Machine) Gone(top string) []Session {
+	if p := m.projects[top]; p != nil {
+		return p.gone
+	}
+	return nil
+}
+
 // SessionsOf returns all the sessions of the project around a real folder, also those in folders that are gone.
 func (m *Machine) SessionsOf(dir string) []Session {
 	p := m.projects[m.loader.ProjectFolder(dir)]
@@ -118,36 +124,4 @@ func (m *Machine) SessionsOf(dir string) []Session {
 		sessions = append(sessions, m.sessions[start]...)
 	}
 	return append(sessions, p.gone...)
-}
-
-// Approvals returns the approvals that OpenCode 2 applies when it is started at a place.
-func (db *DB) Approvals(ctx context.Context, place model.Place) ([]Approval, error) {
-	approvals, err := db.approvals(ctx)
-	if len(approvals) == 0 || err != nil {
-		return nil, err
-	}
-	id, err := db.projectID(ctx, place)
-	return slices.DeleteFunc(approvals, func(a Approval) bool { return a.Project != id }), err
-}
-
-// projectID returns OpenCode 2's id for the project at a place, or "". A repository
-// gets a new id with its first commit, so the latest session's is the one that counts.
-func (db *DB) projectID(ctx context.Context, place model.Place) (id string, err error) {
-	checkouts, err := db.Checkouts(ctx)
-	if err != nil {
-		return "", err
-	}
-	var c Checkout
-	err = db.read(func() error {
-		const query = `SELECT directory, project_id FROM session_v2 GROUP BY directory ORDER BY max(rowid)`
-		return db.each(ctx, query, nil, []any{&c.Dir, &c.Project}, func() { checkouts = append(checkouts, c) })
-	})
-	// Outside a repository, each folder is a project of its own.
-	wanted := realpath.Of(filepath.FromSlash(place.Project()))
-	for _, c := range slices.Backward(checkouts) {
-		if dir := realpath.Of(c.Dir); isFolder(c.Dir) && cmp.Or(setup.GitRoot(dir), dir) == wanted {
-			return c.Project, err
-		}
-	}
-	return "", err
 }

@@ -48,9 +48,7 @@ func (h past) Replay(p *prove.Proof, out *golden.Setup) {
 	if out.History == nil {
 		out.History = &golden.History{Changed: []golden.Difference{}}
 		h.noteSessionRules(s, out)
-		if project := h.projects[s.Disk]; project != nil {
-			err = h.replay(project.gone, out.History, func(Call) { out.History.Skipped++ })
-		}
+		err = h.replay(h.Gone(s.Disk), out.History, func(Call) { out.History.Skipped++ })
 	}
 	if dir := p.Before.Place.Dir; err == nil && setup.Within(s.Root, dir) {
 		r := &replay{proof: p, history: out.History, byRules: map[rulePair]bool{}, listed: map[string]*change{}}

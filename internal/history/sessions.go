@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"math"
-	"net/url"
 
 	"github.com/tidwall/gjson"
 
@@ -110,25 +109,4 @@ func (db *DB) Checkouts(ctx context.Context) (checkouts []Checkout, err error) {
 		return db.each(ctx, query, nil, []any{&c.Dir, &c.Project}, func() { checkouts = append(checkouts, c) })
 	})
 	return checkouts, err
-}
-
-// Approval is an answer of "always". In its project OpenCode 2 allows what it matches, where the rules would ask.
-type Approval struct{ ID, Project, Action, Resource string }
-
-// RemoveCommand returns the command line that makes OpenCode 2 forget the approval.
-func (a Approval) RemoveCommand() string {
-	return "opencode api delete /api/permission/saved/" + url.PathEscape(a.ID)
-}
-
-func (db *DB) approvals(ctx context.Context) (approvals []Approval, err error) {
-	// OpenCode 1 saves none, though it has such a table.
-	if !db.tables["session_v2"] {
-		return nil, nil
-	}
-	var a Approval
-	err = db.read(func() error {
-		const query = `SELECT id, project_id, action, resource FROM permission ORDER BY rowid`
-		return db.each(ctx, query, nil, []any{&a.ID, &a.Project, &a.Action, &a.Resource}, func() { approvals = append(approvals, a) })
-	})
-	return approvals, err
 }

@@ -12,7 +12,7 @@ func (v setupView) history() *section {
 	for _, c := range h.Changed {
 		past.add("", v.pastCall(c)...)
 	}
-	if gaps := historyGaps(h); gaps != "" {
+	if gaps := HistoryGaps(h.Skipped, h.Unreadable); gaps != "" {
 		past.footer = item(span{gaps, dim})
 	}
 	return past
@@ -39,17 +39,20 @@ func historyHead(h *golden.History) span {
 	return span{ofYours + number(h.ChangedCalls) + " would now be decided differently:", warn}
 }
 
-// historyGaps says what the replay left out, if anything.
-func historyGaps(h *golden.History) string {
-	var skipped, unreadable string
-	if h.Skipped > 0 {
-		skipped = "Not replayed: " + count(h.Skipped, "call") + " whose agent, folder, arguments or decision is unknown."
+// HistoryGaps says what a replay left out, if anything.
+func HistoryGaps(skipped, unreadable int) string {
+	var calls, rows string
+	if skipped > 0 {
+		calls = "Not replayed: " + count(skipped, "call") + " whose agent, folder, arguments or decision is unknown."
 	}
-	if h.Unreadable > 0 {
-		unreadable = "Not understood: " + count(h.Unreadable, "row") + " of the database."
+	if unreadable > 0 {
+		rows = "Not understood: " + count(unreadable, "row") + " of the database."
 	}
-	return join(" ", skipped, unreadable)
+	return join(" ", calls, rows)
 }
+
+// Count puts a number before a noun, as in "4,812 past calls".
+func Count(n int, noun string) string { return count(n, noun) }
 
 // historySummary sums up the past calls of many setups.
 type historySummary struct {
@@ -96,7 +99,7 @@ func (m *historySummary) addTo(p *page) {
 		p.lines = append(p.lines, e...)
 	}
 	p.more(m.unlisted)
-	if gaps := historyGaps(m.total); gaps != "" {
+	if gaps := HistoryGaps(m.total.Skipped, m.total.Unreadable); gaps != "" {
 		p.item(span{gaps, dim})
 	}
 }

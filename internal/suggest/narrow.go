@@ -1,0 +1,176 @@
+package suggest
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
+	v2 "github.com/permshift/permshift/internal/opencode/v2"
+	"github.com/permshift/permshift/internal/secret"
+	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/shell"
+	"github.com/permshift/permshift/permission"
+	"github.com/permshift/permshift/recipes"
+)
+
+// allowFor returns the allow that would spare a check its prompt, if there is one that is safe to propose.
+func allowFor(c *model.Config, agent string, step compare.Step) (rule recipes.AgentRule, ok bool) {
+	action, ask := v2.Rename(step.Action), step.Rule
+	// An ask that singles out these very calls was meant. One for all of a program's commands leaves room for exceptions.
+	program, _, _ := strings.Cut(step.Resource, " ")
+	isGeneral := glob.IsCatchAll(ask.Resource) || action == "shell" && ask.Resource == program+" *" && hasSubcommands(program)
+	if !isGeneral {
+		return rule, false
+	}
+	var pattern string
+	switch action {
+	case "shell":
+		pattern = commandPattern(step.Resource)
+	case "read", "edit":
+		pattern = filePattern(c, step.Resource)
+	case compare.Gate:
+		pattern = folderPattern(c.Place, step.Resource)
+	case "webfetch":
+		pattern = sitePattern(step.Resource)
+	case "skill":
+		if glob.IsLiteral(step.Resource) {
+			pattern = step.Resource
+		}
+	default:
+		if !compare.IsBuiltinName(action) && glob.IsLiteral(action) && onlyLooksUp(action) {
+			pattern = "*"
+		}
+	}
+	rule.Rule = permission.Rule{Action: action, Resource: pattern, Effect: permission.Allow}
+	// At the top level, an allow for files would also reach plan, and beat OpenCode's own prompts for other agents.
+	if ask.Agent != "" || action == "edit" || ask.Builtin() && action != compare.Gate {
+		rule.Agent = agent
+	}
+	return rule, pattern != "" && !secret.In(pattern)
+}
+
+// commandPattern returns the pattern to propose for a command, or "". It goes by lists of
+// what is known to be safe, because a list of what runs code has no end.
+func commandPattern(command string) string {
+	text, _, plain := shell.Plain(strings.TrimSuffix(command, " 2>&1"))
+	words := strings.Fields(command)
+	for n := min(len(words), 3); n > 0; n-- {
+		start := strings.Join(words[:n], " ")
+		if !strings.HasPrefix(command+" ", start+" ") {
+			continue
+		}
+		switch {
+		case anyArguments[start]:
+			return start + " *"
+		case !plain || !glob.IsLiteral(text):
+		case exactLine[start] && !slices.ContainsFunc(words[n:], isRisky), filters[start] && !slices.ContainsFunc(words[n:], mayBeFile):
+			return command
+		}
+	}
+	return ""
+}
+
+func set(items string) map[string]bool {
+	in := map[string]bool{}
+	for item := range strings.SplitSeq(items, ",") {
+		in[strings.TrimSpace(item)] = true
+	}
+	return in
+}
+
+// anyArguments are the commands that only look, and have no option that names a program to run.
+var anyArguments = set(`ls, pwd, wc, du, df, stat, which, whoami, uname, basename, dirname, realpath,
+	git status, git diff, git log, git show, git blame, git rev-parse, git ls-files, git describe, git shortlog, git merge-base, git stash list,
+	docker ps, docker images, gh pr list, gh pr diff, gh issue list, gh run list`)
+
+// exactLine are the commands that are proposed only with the very arguments that they had. They build or check the
+// project, and take options that run other programs, as go test -exec does.
+var exactLine = set(`go build, go test, go vet, go fmt, go list, go doc, go version, go mod tidy, gofmt, golangci-lint run,
+	cargo build, cargo check, cargo test, cargo clippy, cargo fmt, cargo doc, cargo tree,
+	npm test, npm run, npm ls, pnpm test, pnpm run, pnpm build, pnpm lint, pnpm typecheck, yarn test, yarn build, yarn lint, yarn typecheck, bun test,
+	tsc, eslint, prettier, biome check, vitest, jest, pytest, mypy, pyright, ruff check, ruff format, black, python -m pytest, python3 -m pytest, uv run pytest,
+	make, just, mvn test, mvn compile, mvn verify, gradle test, gradle build, dotnet build, dotnet test, swift build, swift test, mix test, rspec, rubocop,
+	terraform fmt, terraform validate, shellcheck, git add, git fetch, gh pr view, gh pr checks, gh issue view, gh run view, tree, date`)
+
+// filters are proposed as they were, and only where they read a pipe. A file that they print may be one that a read rule denies.
+var filters = set(`head, tail, sort, uniq`)
+
+func mayBeFile(word string) bool {
+	isShortOption := len(word) == 2 && word[0] == '-'
+	return !isShortOption && strings.Trim(word, "-+0123456789") != ""
+}
+
+// hasSubcommands reports whether a program's second word says what it does.
+func hasSubcommands(program string) bool {
+	return slices.Contains([]string{"git", "gh", "go", "cargo", "npm", "pnpm", "yarn", "bun", "docker", "dotnet", "terraform"}, program)
+}
+
+// riskyParts mark an argument that names a program to run, or a task that does more than build or check.
+var riskyParts = []string{
+	"exec", "eval", "shell", "tool", "plugin", "require", "config", "pre", "-pack", ":/", "@",
+	"deploy", "publish", "release", "push", "install", "clean", "reset", "drop", "delete", "destroy", "migrate", "prod", "force",
+}
+
+// isRisky reports whether an argument is one of those, sets a variable, or leads out of the project or to a hidden file.
+func isRisky(word string) bool {
+	word = strings.ToLower(word)
+	hidden := slices.ContainsFunc(strings.Split(word, "/"), func(name string) bool { return strings.HasPrefix(name, ".") && name != "." && name != "..." })
+	setsVariable := strings.Contains(word, "=") && word[0] != '-'
+	outside := strings.IndexAny(word, "/~") == 0 || strings.Contains(word, "=/")
+	return hidden || setsVariable || outside || slices.ContainsFunc(riskyParts, func(part string) bool { return strings.Contains(word, part) })
+}
+
+// filePattern returns the folder of a file in the project, or a document at its top. Hidden
+// folders and the other files at the top hold config and scripts, which something runs.
+func filePattern(c *model.Config, resource string) string {
+	// Elsewhere the program spells paths in a way that holds for no other start.
+	fromRoot := c.Version == model.V1 && !c.Place.NoGit || c.Version == model.V2 && c.Place.Dir == c.Place.Root
+	switch dir := path.Dir(resource); {
+	case !fromRoot || !glob.IsLiteral(resource) || guard.IsAbsolute(resource) || isHidden(resource):
+		return ""
+	case strings.HasPrefix(resource, "node_modules/") || strings.HasPrefix(path.Base(resource), "opencode.json"):
+		return ""
+	case dir != ".":
+		return dir + "/*"
+	case path.Ext(resource) == ".md":
+		return resource
+	}
+	return ""
+}
+
+func isHidden(file string) bool { return strings.HasPrefix(file, ".") || strings.Contains(file, "/.") }
+
+// folderPattern returns the pattern for an outside folder, if it is a plain one below the home folder or /tmp.
+func folderPattern(p model.Place, resource string) string {
+	dir := strings.TrimSuffix(resource, "/*")
+	below, inHome := strings.CutPrefix(dir, p.Home+"/")
+	top, _, isNested := strings.Cut(below, "/")
+	isPlain := inHome && isNested && !slices.Contains([]string{"bin", "Library", "AppData", "go"}, top) || !inHome && strings.HasPrefix(dir, "/tmp/")
+	if !isPlain || isHidden(below) || !glob.IsLiteral(dir) || setup.Within(dir, p.Root) || setup.Within(dir, p.Home) {
+		return ""
+	}
+	return setup.Tilde(p.Home, dir) + "/*"
+}
+
+func sitePattern(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "https" || u.User != nil || !glob.IsLiteral(u.Host) || !strings.HasPrefix(address, "https://"+u.Host+"/") {
+		return ""
+	}
+	return "https://" + u.Host + "/*"
+}
+
+// onlyLooksUp reports whether the name of an MCP tool, SERVER_TOOL, says that it only reads.
+func onlyLooksUp(tool string) bool {
+	words := strings.FieldsFunc(strings.ToLower(tool), func(r rune) bool { return r == '_' || r == '-' })
+	looks := func(word string) bool { return slices.Contains([]string{"get", "list", "search", "find", "resolve"}, word) }
+	acts := func(word string) bool {
+		return slices.Contains([]string{"and", "or", "run", "exec", "execute", "eval", "create", "update", "delete", "replace", "secret", "secrets"}, word)
+	}
+	return len(words) > 1 && looks(words[1]) && !slices.ContainsFunc(words, acts)
+}
