@@ -118,7 +118,7 @@ func reviewerShellHoles(id string, v model.Version) []hole {
 	return []hole{
 		{
 			`OpenCode checks no rule for cd, export or an assignment. So "cd . > f" creates or empties f, and ` +
-				`"export GIT_EXTERNAL_DIFF=PROGRAM; git diff" runs any program.`,
+				`a git diff after "export GIT_EXTERNAL_DIFF" runs any program.`,
 			calls(id, allow, "shell", "cd . > f", "export GIT_EXTERNAL_DIFF=touch; git diff"),
 		},
 		{

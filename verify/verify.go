@@ -27,7 +27,7 @@ type Options struct {
 	Cwd string
 	// Exact counts the changes of OpenCode's own that rules could undo.
 	Exact bool
-	// V2Defaults does not count the loss of the outside-the-project prompt.
+	// V2Defaults does not count the loss of the protections that a migration adds.
 	V2Defaults bool
 	// Isolated keeps [Upgrade] from reading the global config, or anything else
 	// outside the project. [Compare] and [Base] never do.

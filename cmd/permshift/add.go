@@ -76,7 +76,7 @@ func applyRules(cmd *cobra.Command, edit *recipes.Edit, o recipes.TextOptions) e
 		if err != nil {
 			return err
 		}
-		fmt.Fprint(cmd.OutOrStdout(), paths.Diffs(edit.Root, edit.Edits, paths.Color))
+		fmt.Fprint(cmd.OutOrStdout(), paths.Diffs(edit.Report.Root, edit.Edits, paths.Color))
 	}
 	if err := errors.Join(edit.WriteText(cmd.OutOrStdout(), o), edit.WriteNotes(cmd.ErrOrStderr())); err != nil {
 		return err

@@ -66,7 +66,7 @@ It exits 1 if anything is looser or undecided, or a query of --suite fails.`,
 	flags.IntVar(&f.options.Before, "before", 0, "read the old side as OpenCode `1|2` does (default: by its form)")
 	flags.StringVar(&f.options.Cwd, "cwd", "", "judge only a start in `DIR`, relative to the path")
 	flags.BoolVar(&f.options.Exact, "exact", false, "count OpenCode's own changes too, where rules could undo them")
-	flags.BoolVar(&f.options.V2Defaults, "v2-defaults", false, "do not count the loss of the outside-the-project prompt")
+	flags.BoolVar(&f.options.V2Defaults, "v2-defaults", false, "do not count the loss of the protections that migrate adds")
 	flags.BoolVar(&f.options.Isolated, "isolated", false, "read nothing outside the project")
 	flags.StringVar(&f.options.Suite, "suite", "", "also hold the new side to the golden suite in `FILE`")
 	flags.StringVar(&f.options.Accept, "accept", "", "pass the differences that `FILE` accepts")
