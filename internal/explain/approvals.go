@@ -37,7 +37,9 @@ func (s *Start) approvalNotes(v *golden.Start, d *golden.Decision) (notes []gold
 		rule := model.Rule{Key: a.Action, Pattern: a.Resource}
 		rule.Effect = "allow"
 		decides := func(c golden.Check) bool {
-			return slices.ContainsFunc(c.Resources, func(r golden.Answer) bool { return r.Rule.Source == history.ApprovalSource && r.Rule.Text == rule.String() })
+			return slices.ContainsFunc(c.Resources, func(r golden.Answer) bool {
+				return r.Rule.Source == history.ApprovalSource && r.Rule.Text == rule.String()
+			})
 		}
 		if slices.ContainsFunc(d.Checks, decides) {
 			notes = append(notes, golden.Note{Message: `you saved ` + rule.String() + ` with "always"; to be asked again, run: ` + a.RemoveCommand()})

@@ -35,7 +35,9 @@ func TestApprovalsLiftOnlyAsks(t *testing.T) {
 		for range 30 {
 			call := model.Call{Action: "webfetch", Resource: rapid.StringMatching(`[ab ]{1,4}`).Draw(t, "resource")}
 			want := compare.Decide(plain, agent, call).Effect
-			matches := func(a history.Approval) bool { return glob.Match(a.Action, call.Action) && glob.Match(a.Resource, call.Resource) }
+			matches := func(a history.Approval) bool {
+				return glob.Match(a.Action, call.Action) && glob.Match(a.Resource, call.Resource)
+			}
 			if want == permission.Ask && slices.ContainsFunc(approvals, matches) {
 				want = permission.Allow
 			}

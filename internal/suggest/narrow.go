@@ -168,7 +168,9 @@ func sitePattern(address string) string {
 // onlyLooksUp reports whether the name of an MCP tool, SERVER_TOOL, says that it only reads.
 func onlyLooksUp(tool string) bool {
 	words := strings.FieldsFunc(strings.ToLower(tool), func(r rune) bool { return r == '_' || r == '-' })
-	looks := func(word string) bool { return slices.Contains([]string{"get", "list", "search", "find", "resolve"}, word) }
+	looks := func(word string) bool {
+		return slices.Contains([]string{"get", "list", "search", "find", "resolve"}, word)
+	}
 	acts := func(word string) bool {
 		return slices.Contains([]string{"and", "or", "run", "exec", "execute", "eval", "create", "update", "delete", "replace", "secret", "secrets"}, word)
 	}

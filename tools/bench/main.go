@@ -29,7 +29,7 @@ import (
 type bench struct {
 	corpus, permshift, opencode, work string
 	seed                              uint64
-	runs, repos, packages             int
+	runs, repos, packages, calls      int
 	cpu                               bool
 	z3Timeout                         time.Duration
 }
@@ -48,6 +48,7 @@ var parts = []part{
 	{"explain", (*bench).explainGrowth},
 	{"packages", (*bench).packageGrowth},
 	{"bulk", (*bench).bulk},
+	{"history", (*bench).history},
 	{"limits", (*bench).limits},
 }
 
@@ -59,6 +60,9 @@ func main() {
 }
 
 func run() (err error) {
+	if database := os.Getenv(scanVariable); database != "" {
+		return scanRows(database)
+	}
 	var b bench
 	flag.StringVar(&b.corpus, "corpus", "", "a `folder` of setups, each with project/ or home/ or both")
 	flag.StringVar(&b.permshift, "permshift", "", "the `program` to measure (default: build this checkout as a release is built)")
@@ -69,6 +73,7 @@ func run() (err error) {
 	flag.IntVar(&b.repos, "repos", 10_000, "repositories in the bulk run")
 	flag.DurationVar(&b.z3Timeout, "z3-timeout", 10*time.Second, "when to stop z3")
 	flag.IntVar(&b.packages, "packages", 300, "packages in the monorepo")
+	flag.IntVar(&b.calls, "calls", 1_000_000, "stored calls in the history")
 	flag.BoolVar(&b.cpu, "cpu", false, "measure CPU time in place of wall time, as on a busy machine")
 	var names []string
 	for _, p := range parts {
