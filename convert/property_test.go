@@ -20,9 +20,8 @@ import (
 )
 
 var (
-	seeds  = flag.Int("seeds", 120, "how many random setups to migrate")
-	strict = flag.Bool("strict", false, "TEMP")
-	keep   = flag.String("keep", "", "an absolute `folder` to copy the random setups to, for PERMSHIFT_SETUPS")
+	seeds = flag.Int("seeds", 120, "how many random setups to migrate")
+	keep  = flag.String("keep", "", "an absolute `folder` to copy the random setups to, for PERMSHIFT_SETUPS")
 )
 
 // step is one run of migrate, on a path in the fixture.
@@ -71,20 +70,23 @@ func (f fixture) loadAll() *setup.Setup {
 	return s
 }
 
-// needless are the causes of a stricter call that a migration of a whole setup must not leave.
+// needless are the causes of a stricter call that a better choice of rules might have avoided.
 var needless = []string{"added-rule", "removed-rule", "changed-rule", "rule", "rule-order", "merge", "hiding", "renamed-action", "default-mode"}
 
 func TestRandomSetupsMigrate(t *testing.T) {
-	var blocked atomic.Int64
+	var blocked, tooStrict atomic.Int64
 	t.Cleanup(func() {
 		if blocked.Load() > int64(*seeds/20) {
 			t.Errorf("%d of %d migrations in steps end blocked", blocked.Load(), *seeds)
+		}
+		if tooStrict.Load() > int64(*seeds/10) {
+			t.Errorf("%d of %d migrations are stricter than they need be", tooStrict.Load(), *seeds)
 		}
 	})
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			if !migratesSafely(t, seed) {
+			if !migratesSafely(t, seed, &tooStrict) {
 				blocked.Add(1)
 			}
 		})
@@ -92,7 +94,7 @@ func TestRandomSetupsMigrate(t *testing.T) {
 }
 
 // migratesSafely migrates a random setup and checks the result. It reports false if the last of several steps was blocked.
-func migratesSafely(t *testing.T, seed uint64) bool {
+func migratesSafely(t *testing.T, seed uint64, tooStrict *atomic.Int64) bool {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 5))}
 	files := g.setup()
 	f := newFixture(t, files)
@@ -128,10 +130,10 @@ func migratesSafely(t *testing.T, seed uint64) bool {
 		i := max(0, slices.IndexFunc(report.Differences, func(d golden.Difference) bool { return d.Direction == golden.Looser }))
 		fail("verdict %s: %+v %+v", v, report.Differences[i:min(i+1, len(report.Differences))], report.Findings[:min(1, len(report.Findings))])
 	}
-	for _, d := range report.Differences {
-		if len(steps) == 1 && slices.Contains(needless, d.Code) && *strict {
-			fail("needlessly stricter: %+v", d)
-		}
+	if len(steps) == 1 && slices.ContainsFunc(report.Differences, func(d golden.Difference) bool {
+		return slices.Contains(needless, d.Code) && !strings.Contains(d.After.Rule, `"?:/`)
+	}) {
+		tooStrict.Add(1)
 	}
 
 	migrated := f.loadAll()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
@@ -92,6 +93,9 @@ func (rp *repairer) common(st proved, d compare.Difference, all []compare.Differ
 	was := d.Before.Own
 	if was == nil || !sharedByAll(st.before, was) || d.After.Own != nil && !sharedByAll(st.proof.After, d.After.Own) {
 		return false
+	}
+	if is := rp.written(d.After.Own); is != nil && is.derived && !d.Looser {
+		return false // The top level's twins would come after the patch again.
 	}
 	// A built-in allow said again at the top level would lift the built-in agents' own limits.
 	if was.Builtin() && was.Effect == permission.Allow && d.Change != "" && d.Zone != compare.OutputFolder {
@@ -288,7 +292,7 @@ func (rp *repairer) denyAgain(st proved, d compare.Difference) bool {
 	var denies permission.Rules
 	for _, r := range twins.rules() {
 		if r.Action == d.Call.Action {
-			denies = append(denies, with(r, permission.Deny, r.Resource)...)
+			denies = append(denies, guard.Rules(r.Action, permission.Deny, r.Resource)...)
 		}
 	}
 	it := b.added(twins.purpose, denies...)

@@ -47,6 +47,7 @@ func (rp *repairer) protect(st *start, b *block, around surroundings) {
 	if around.guarded || slices.ContainsFunc(b.items, func(it *item) bool { return it.from != nil && it.from.Version == model.V1 }) {
 		gate := rp.gateRules(b, around)
 		limits := guard.ShellPaths(gate)
+		left := len(limits) > 0 && !rp.session && rp.dropRepeatedAllow(b, around)
 		// A session's rules meet any agent, so an ask in them could lift that agent's deny.
 		limits = slices.DeleteFunc(limits, func(limit permission.Rule) bool {
 			overridden := slices.ContainsFunc(around.later, func(r permission.Rule) bool {
@@ -54,7 +55,6 @@ func (rp *repairer) protect(st *start, b *block, around surroundings) {
 			})
 			return overridden || rp.session && limit.Effect == permission.Ask
 		})
-		left := len(limits) > 0 && rp.dropRepeatedAllow(b, around)
 		rp.addTwins(st, b, around)
 		rp.tighten(st, b, len(b.items), limits, forShellPaths, around)
 		rp.denySessionMove(b, gate, around)

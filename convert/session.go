@@ -8,6 +8,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/opencode/session"
@@ -72,7 +73,7 @@ func (t translator) addSessionRule(st *start, b *block, r *model.Rule) {
 	it := b.items[len(b.items)-1]
 	if it.dormant && strings.IndexAny(r.Pattern, "~$") == 0 && isFileAction(r.Action) {
 		// With no ~ expanded, it does nothing in either version.
-		it.dormant, it.forms = false, append(it.forms[:0], with(r.Rule, r.Effect, r.Pattern))
+		it.dormant, it.forms = false, append(it.forms[:0], guard.Rules(r.Action, r.Effect, r.Pattern))
 	}
 	if r.Action == "skill" && !glob.IsCatchAll(r.Pattern) {
 		t.warnRule(r, "skill-id", "OpenCode 2 matches a skill's folder, not its name:, and no skill is read here", "check that the two are the same")

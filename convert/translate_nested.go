@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
@@ -97,7 +98,7 @@ func (p *plan) restate(st *start, b *block, r *model.Rule, action, folder string
 	}
 	rule := permission.Rule{Action: action}
 	if setup.Within(st.place.Root, folder) {
-		it.forms, it.inexact = [][]permission.Rule{with(rule, r.Effect, below(st.place, folder, r.Pattern)...)}, false
+		it.forms, it.inexact = [][]permission.Rule{guard.Rules(rule.Action, r.Effect, below(st.place, folder, r.Pattern)...)}, false
 		return it
 	}
 	var rooted []string
@@ -108,7 +109,7 @@ func (p *plan) restate(st *start, b *block, r *model.Rule, action, folder string
 	}
 	for i, form := range it.forms {
 		it.forms[i] = slices.DeleteFunc(form, func(o permission.Rule) bool { return !prove.Rooted(o.Resource) })
-		it.forms[i] = append(with(rule, r.Effect, rooted...), it.forms[i]...)
+		it.forms[i] = append(guard.Rules(rule.Action, r.Effect, rooted...), it.forms[i]...)
 	}
 	return it
 }

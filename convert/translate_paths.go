@@ -6,17 +6,10 @@ import (
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/guard"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/permission"
 )
-
-func with(r permission.Rule, effect permission.Effect, patterns ...string) []permission.Rule {
-	rules := make([]permission.Rule, len(patterns))
-	for i, pattern := range patterns {
-		rules[i] = permission.Rule{Action: r.Action, Resource: pattern, Effect: effect}
-	}
-	return rules
-}
 
 // fileForms gives the ways to write a read or edit rule with a relative pattern.
 // OpenCode 1 matched an outside file as ../ and the rest. OpenCode 2 matches its
@@ -28,9 +21,9 @@ func (p *plan) fileForms(st *start, it *item, r permission.Rule) {
 	}
 	const outside = "/" // The twins for Windows follow from these.
 	set := glob.Parse(r.Resource)
-	inside := with(r, r.Effect, rebase(st.place, startFolder(it.block.draft.file), r.Resource)...)
+	inside := guard.Rules(r.Action, r.Effect, rebase(st.place, startFolder(it.block.draft.file), r.Resource)...)
 	form := func(effect permission.Effect, patterns ...string) {
-		it.forms = append(it.forms, slices.Concat(inside, with(r, effect, patterns...)))
+		it.forms = append(it.forms, slices.Concat(inside, guard.Rules(r.Action, effect, patterns...)))
 	}
 	beyond := set.After("../")
 	switch {
@@ -72,7 +65,7 @@ func (p *plan) fileForms(st *start, it *item, r permission.Rule) {
 // pattern where there is no repository. OpenCode 1 matched it against a file's
 // whole path without the first slash, so "src/*" spoke of /src and not of the project.
 func (p *plan) formsOutsideGit(st *start, it *item, r permission.Rule) {
-	inside := with(r, r.Effect, below(st.place, st.place.Dir, r.Resource)...)
+	inside := guard.Rules(r.Action, r.Effect, below(st.place, st.place.Dir, r.Resource)...)
 	if r.Resource[0] == '*' {
 		if r.Effect == permission.Allow {
 			inside = []permission.Rule{r}
@@ -84,7 +77,7 @@ func (p *plan) formsOutsideGit(st *start, it *item, r permission.Rule) {
 	p.makeDormant(it, r)
 	if r.Effect != permission.Allow && !strings.HasPrefix(r.Resource, "../") {
 		for i := range it.forms {
-			it.forms[i] = slices.Concat(it.forms[i], inside, with(r, r.Effect, "/"+r.Resource))
+			it.forms[i] = slices.Concat(it.forms[i], inside, guard.Rules(r.Action, r.Effect, "/"+r.Resource))
 		}
 	}
 }
@@ -134,6 +127,6 @@ func homeForms(st *start, it *item, r permission.Rule) {
 		return
 	}
 	anyHome := "/*" + strings.TrimLeft(rest, "*")
-	it.forms = [][]permission.Rule{typed, slices.Concat(typed, with(r, r.Effect, anyHome)), with(r, permission.Deny, anyHome)}
+	it.forms = [][]permission.Rule{typed, slices.Concat(typed, guard.Rules(r.Action, r.Effect, anyHome)), guard.Rules(r.Action, permission.Deny, anyHome)}
 	it.note = "OpenCode 2 does not put the home folder into this pattern as OpenCode 1 did."
 }
