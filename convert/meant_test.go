@@ -1,6 +1,7 @@
 package convert_test
 
 import (
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -47,6 +48,7 @@ var meantCases = map[string]struct {
 	"tools as text": {agentWith("name: a\ntools: Read, Grep, Glob\nmodel: sonnet\ncolor: Blue"), []string{
 		"read|a.go|allow", "glob|*|allow", "grep|.|allow", "read|.env|ask", "read|/etc/hosts|ask",
 		"edit|a.go|deny", "shell|ls|deny", "webfetch|https://a.example|deny", "subagent|general|deny", "db_query|*|deny", "deploy|*|deny",
+		"shell|cd . > a.go|deny", "opencode_schedule_list|*|deny",
 	}, "as-meant"},
 	"tools as a list":   {agentWith("tools:\n  - read # look\n  - Write"), []string{"edit|a.go|allow", "grep|x|deny"}, "as-meant"},
 	"tools with spaces": {agentWith("tools: Read Bash Task"), []string{"shell|ls|allow", "shell|rm /etc/x|ask", "subagent|general|allow", "db_query|*|deny"}, "as-meant"},
@@ -70,9 +72,12 @@ var meantCases = map[string]struct {
 	"disallowedTools": {agentWith("disallowedTools: Write, Bash(rm:*), Read(./.env), mcp__db"), []string{
 		"edit|a.go|deny", "shell|rm x|deny", "shell|ls|allow", "read|sub/.env|deny", "read|a.go|allow", "db_query|*|deny",
 	}, "as-meant"},
-	"both lists":               {agentWith("tools: Read, Bash\ndisallowedTools: [Bash]"), []string{"shell|ls|deny", "read|a.go|allow"}, "as-meant"},
-	"a list in JSON":           {texts{projectJSON: `{"agent": {"a": {"tools": ["Read"], "color": "red"}}}`}, []string{"edit|a.go|deny", "read|a.go|allow"}, "as-meant"},
-	"a list in a native setup": {agentWith("tools: Read", projectJSON, `{"permissions": []}`), []string{"edit|a.go|deny", "read|a.go|allow"}, "as-meant"},
+	"a hidden shell stays hidden": {agentWith("tools: Bash\ndisallowedTools: Bash(rm:*)", projectJSON, `{"permission": {"bash": "deny"}}`),
+		[]string{"shell|cd . > a.go|deny"}, "as-meant"},
+	"a pattern for a tool that is left out": {agentWith("tools: Read\ndisallowedTools: Bash(rm:*)"), []string{"shell|cd . > a.go|deny"}, "as-meant"},
+	"both lists":                            {agentWith("tools: Read, Bash\ndisallowedTools: [Bash]"), []string{"shell|ls|deny", "read|a.go|allow"}, "as-meant"},
+	"a list in JSON":                        {texts{projectJSON: `{"agent": {"a": {"tools": ["Read"], "color": "red"}}}`}, []string{"edit|a.go|deny", "read|a.go|allow"}, "as-meant"},
+	"a list in a native setup":              {agentWith("tools: Read", projectJSON, `{"permissions": []}`), []string{"edit|a.go|deny", "read|a.go|allow"}, "as-meant"},
 	"disallowedTools beside native rules": {agentWith("disallowedTools: Edit\npermissions:\n  - { action: shell, resource: '*', effect: ask }", projectJSON, `{"permissions": []}`),
 		[]string{"edit|a.go|deny", "shell|ls|ask"}, "as-meant"},
 	"URLs": {agentWith("permission:\n  webfetch:\n    '*': deny\n    'https://a.example/*': allow"),
@@ -119,6 +124,26 @@ func TestWhatPeopleMeant(t *testing.T) {
 	}
 }
 
+func TestListsOfToolsServeBothVersions(t *testing.T) {
+	f := newFixture(t, agentWith("tools: Read, Bash(git:*)\ndisallowedTools: Bash(git push:*)\ncolor: blue"))
+	r := f.migrate(convert.Options{KeepV1: true})
+	if len(r.Edits) == 0 {
+		t.Fatalf("%+v", r.Report)
+	}
+	f.apply(r)
+	s := f.load("")
+	for _, version := range []int{1, 2} {
+		start, err := golden.NewStart(opencode.ReadAt(s, s.Place), version)
+		f.must(err)
+		for _, want := range []string{"read|a.go|allow", "shell|git diff|allow", "shell|git push x|deny", "shell|ls|deny", "subagent|general|deny", "db_query|*|deny"} {
+			call := strings.Split(want, "|")
+			if got, err := start.Decide(golden.Call{Agent: "a", Action: call[0], Resource: call[1]}); err != nil || string(got.Effect) != call[2] {
+				t.Errorf("on OpenCode %d, want %s, got %s, %v\n%s", version, want, got.Effect, err, f)
+			}
+		}
+	}
+}
+
 func TestWhatMayMeanTwoThingsIsRefused(t *testing.T) {
 	for _, front := range []string{"tools: read-only", "tools: [{bash: false}]", "tools: '!Bash'", "description: a: b\ntools: {bash: false}", "color: ocean"} {
 		if r := newFixture(t, agentWith(front)).migrate(convert.Options{}); r.Report.Verdict != golden.Error {
@@ -131,6 +156,7 @@ func TestListsOfToolsInOpenCode(t *testing.T) {
 	livetest.Require(t)
 	files := agentWith("name: a\ntools: Read, Glob, Bash(echo:*), mcp__docs__ping\nmodel: sonnet\ncolor: blue", "project/a.txt", "x\n", "project/.env", "x\n", "home/b.txt", "x\n")
 	files["project/.opencode/agents/b.md"] = "---\ntools: [Read, Bash]\n---\nWork.\n"
+	files["project/.opencode/agents/c.md"] = "---\ntools: Read\n---\nWork.\n"
 	world := livetest.NewSetup(t, files)
 	f := fixture{t, world.Root}
 	f.apply(f.migrate(convert.Options{}))
@@ -146,7 +172,7 @@ func TestListsOfToolsInOpenCode(t *testing.T) {
 	}
 	for call, want := range map[string]live.Effect{
 		"a|read|a.txt": live.Allow, "a|read|.env": live.Ask, "a|read|~/b.txt": live.Ask, "a|glob|*": live.Allow, "a|shell|echo a": live.Allow,
-		"a|shell|ls": live.Deny, "a|edit|a.txt": live.Deny, "b|shell|ls": live.Allow, "b|grep|x": live.Deny,
+		"a|shell|ls": live.Deny, "c|shell|cd . > new.txt": live.Deny, "a|edit|a.txt": live.Deny, "b|shell|ls": live.Allow, "b|grep|x": live.Deny,
 	} {
 		parts := strings.Split(call, "|")
 		try(live.Attempt{Agent: parts[0], Call: model.Call{Action: parts[1], Resource: parts[2]}}, want)
@@ -155,4 +181,48 @@ func TestListsOfToolsInOpenCode(t *testing.T) {
 	try(live.Attempt{Agent: "a", Tool: s.MCPTool("db", "ping", nil)}, live.Deny)
 	// With no execute, OpenCode offers MCP tools under their own names.
 	try(live.Attempt{Agent: "b", Tool: live.Tool{Name: "db_ping"}}, live.Deny)
+}
+
+// TestAListNeverGrants compares a migrated agent with its twin that has no lists, under random rules.
+func TestAListNeverGrants(t *testing.T) {
+	entries := strings.Split("Read,Grep,Edit,Bash,Bash(git:*),Bash(rm:*),WebFetch,WebFetch(domain:a.example),Task,Task(explore),Skill,Read(src/**),mcp__db,mcp__db__drop", ",")
+	rules := []string{
+		`"*": "ask"`, `"bash": "deny"`, `"bash": {"*": "ask", "git *": "allow", "* --force*": "deny"}`, `"read": {"src/keys/*": "deny"}`,
+		`"edit": "ask"`, `"webfetch": "ask"`, `"task": {"explore": "deny"}`, `"db_*": "ask"`, `"db_drop": "deny"`, `"external_directory": "deny"`,
+	}
+	calls := []string{
+		"read|src/a", "read|src/keys/a", "read|.env", "read|/etc/hosts", "grep|x", "edit|a", "shell|git push --force", "shell|git log", "shell|rm /etc/x",
+		"shell|cd . > a", "webfetch|https://a.example/x", "subagent|explore", "skill|s", "db_drop|*", "db_query|*", "opencode_session_move|*",
+	}
+	random := rand.New(rand.NewPCG(11, 0))
+	some := func(from []string, most int) string {
+		var chosen []string
+		for _, i := range random.Perm(len(from))[:1+random.IntN(most)] {
+			chosen = append(chosen, from[i])
+		}
+		return strings.Join(chosen, ", ")
+	}
+	for range 25 {
+		front := []string{"tools: " + some(entries, 5), "disallowedTools: " + some(entries, 2)}
+		f := newFixture(t, agentWith(strings.Join([][]string{front, front[:1], front[1:]}[random.IntN(3)], "\n"),
+			"project/.opencode/agents/twin.md", "---\nmode: all\n---\n", projectJSON, `{"permission": {`+some(rules, 4)+`}}`))
+		r := f.migrate(convert.Options{})
+		if len(r.Edits) == 0 {
+			t.Fatalf("%+v\n%s", r.Report, f)
+		}
+		f.apply(r)
+		s := f.load("")
+		start, err := golden.NewStart(opencode.ReadAt(s, s.Place), int(model.V2))
+		f.must(err)
+		for _, call := range calls {
+			action, resource, _ := strings.Cut(call, "|")
+			got, err := start.Decide(golden.Call{Agent: "a", Action: action, Resource: resource})
+			f.must(err)
+			twin, err := start.Decide(golden.Call{Agent: "twin", Action: action, Resource: resource})
+			f.must(err)
+			if got.Effect.Strictness() < twin.Effect.Strictness() {
+				t.Fatalf("%s is %s with the lists, and %s without\n%s", call, got.Effect, twin.Effect, f)
+			}
+		}
+	}
 }

@@ -9,7 +9,7 @@ func Loaded(s *setup.Setup, o Options) (*Result, error) {
 	m := asMeant(s, o)
 	r, err := migrate(m.setup, o)
 	if err == nil {
-		m.addTo(r)
+		m.addTo(r, o)
 	}
 	return r, err
 }

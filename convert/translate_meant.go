@@ -23,8 +23,10 @@ type meant struct {
 	own []*setup.File
 	// made are the corrections in setup, and left those that would loosen a call.
 	made, left []intent.Correction
-	// stricter are the calls that the corrections decide otherwise than today.
-	stricter []golden.Difference
+	// changed are the calls that the corrections decide otherwise than today.
+	changed []golden.Difference
+	// unproved is set if a list of tools may loosen a call, whatever is taken back.
+	unproved bool
 	run      compare.Run
 }
 
@@ -38,8 +40,7 @@ func asMeant(s *setup.Setup, o Options) *meant {
 	for _, f := range s.Files {
 		if in.writable(f) {
 			m.own = append(m.own, f)
-			// --exact leaves out what does nothing today.
-			m.made = append(m.made, slices.DeleteFunc(intent.Find(f), func(c intent.Correction) bool { return o.Exact && !c.Refused() })...)
+			m.made = append(m.made, slices.DeleteFunc(intent.Find(f), o.leavesUncorrected)...)
 		}
 	}
 	if m.made == nil {
@@ -57,15 +58,21 @@ func asMeant(s *setup.Setup, o Options) *meant {
 	}
 	for _, c := range m.made {
 		if c.Agent != nil {
-			c.Agent.Rules = c.Agent.Limits(rulesOf(before, c.Agent.ID), copies)
+			c.Agent.Rules, c.Agent.InV1 = c.Agent.Limits(rulesOf(before, c.Agent.ID), copies), o.KeepV1
 		}
 	}
 	for {
 		m.setup = intent.Apply(s, m.made)
-		if looser := m.compare(before); looser == nil || !m.takeBack(looser) {
+		looser := m.compare(before)
+		if m.unproved = looser != nil; !m.unproved || !m.takeBack(looser) {
 			return m
 		}
 	}
+}
+
+// leavesUncorrected reports whether the options rule a correction out. Exact leaves alone what does nothing today.
+func (o Options) leavesUncorrected(c intent.Correction) bool {
+	return o.Exact && !c.Refused() || o.KeepV1 && !c.FitsV1()
 }
 
 // rulesOf returns an agent's rules at each start that has it.
@@ -79,9 +86,9 @@ func rulesOf(configs []*model.Config, id string) [][]*model.Rule {
 	return lists
 }
 
-// compare returns what the corrections make looser, and records what they make stricter.
+// compare returns what the corrections make looser, and records all that they change.
 func (m *meant) compare(before []*model.Config) (looser []compare.Difference) {
-	m.stricter = nil
+	m.changed = nil
 	for _, was := range before {
 		proof := prove.Compare(m.setup, was, opencode.ReadAt(m.setup, was.Place).Meant(), compare.Options{V2Defaults: true, Run: &m.run})
 		if len(proof.Undecided) > 0 {
@@ -92,12 +99,12 @@ func (m *meant) compare(before []*model.Config) (looser []compare.Difference) {
 			switch {
 			case intent.Renamed(d.Call.Action) != "": // OpenCode 2 has no tool of that name
 			case d.Looser:
-				looser = append(looser, d)
+				looser, m.changed = append(looser, d), append(m.changed, proof.Difference(d))
 			case i < 0 || !m.made[i].Refused(): // an agent that did not load has nothing to be stricter than
 				out := proof.Difference(d)
 				out.Code, out.Cause, out.Fix = "as-meant", "a rule that OpenCode ignored now applies as it was meant", ""
-				if !slices.Contains(m.stricter, out) {
-					m.stricter = append(m.stricter, out)
+				if !slices.Contains(m.changed, out) {
+					m.changed = append(m.changed, out)
 				}
 			}
 		}
@@ -153,7 +160,7 @@ var correctionsMade = map[intent.Kind]string{
 }
 
 // addTo puts the corrections, and the mistakes that only their author can correct, into the result's report.
-func (m *meant) addTo(r *Result) {
+func (m *meant) addTo(r *Result, o Options) {
 	if r.Report.Verdict == golden.Error {
 		return
 	}
@@ -181,6 +188,12 @@ func (m *meant) addTo(r *Result) {
 			note(golden.SeverityWarning, p)
 		}
 	}
-	r.Report.Differences = append(m.stricter, r.Report.Differences...)
+	r.Report.Differences = append(m.changed, r.Report.Differences...)
+	if m.unproved && !o.Force {
+		r.Block(golden.Finding{
+			Code: prove.UndecidedCode, Severity: golden.SeverityWarning, Message: "it could not be proved that the denies for a list of tools loosen nothing",
+			Fix: "write the agent's limits under permission, in place of its tools and disallowedTools",
+		})
+	}
 	prove.Settle(&r.Report)
 }

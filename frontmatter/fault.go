@@ -62,6 +62,9 @@ func backslashFault(at int) *fault {
 }
 
 func startFault(text string, at int) *fault {
+	if strings.HasPrefix(text[at:], "```") {
+		return invalidAt(at, "this is a Markdown code fence", "remove the lines that start with ```")
+	}
 	return invalidAt(at, "unquoted text cannot start with "+text[at:at+1], quoteIt)
 }
 

@@ -231,7 +231,10 @@ func (c *comparison) noteIgnored(before, after *model.Config) {
 		}
 	}
 	if before.Version != after.Version {
-		c.note(golden.SeverityWarning, c.renamed(before.Ignored)...)
+		onlyBefore := slices.DeleteFunc(slices.Clone(before.Ignored), func(p model.Problem) bool {
+			return slices.ContainsFunc(after.Ignored, func(o model.Problem) bool { return o.Source == p.Source && o.Cause == p.Cause })
+		})
+		c.note(golden.SeverityWarning, c.renamed(onlyBefore)...)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/history"
+	"github.com/permshift/permshift/internal/intent"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/pi"
@@ -164,6 +165,11 @@ func (s *Start) passedOver() []golden.Note {
 	var notes []golden.Note
 	for _, p := range s.setup.PassedOver {
 		notes = append(notes, golden.Note{Source: p.Source.String(), Message: p.Cause + "; " + p.Remedy})
+	}
+	for _, f := range opencode.ReadAt(s.setup, s.place).Files(s.version) {
+		for _, p := range slices.Concat(intent.Mistakes(f), intent.Dead(f)) {
+			notes = append(notes, golden.Note{Source: p.Source.String(), Message: p.Cause + "; " + p.Remedy})
+		}
 	}
 	if pack := s.setup.Pack(); len(pack) > 0 && !s.place.Pack {
 		name := s.setup.Name(pack[0].Shelf())

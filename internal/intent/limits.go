@@ -10,6 +10,7 @@ import (
 	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
+	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
@@ -21,6 +22,8 @@ type Agent struct {
 	ID string
 	// Rules take the place of its lists, after any rules of its own. [Agent.Limits] gives them.
 	Rules permission.Rules
+	// InV1 puts them in OpenCode 1's form. See [Correction.FitsV1].
+	InV1 bool
 
 	node   *tree.Node
 	native bool
@@ -79,66 +82,107 @@ var tools = []string{"read", "grep", "glob", "edit", "shell", "webfetch", "webse
 // checked as the one character "*", so the rule spares the built-in tools that its action matches.
 const oneCharacter = "?"
 
-// otherTools returns the widest action for that deny which harms no listed tool. Five
-// characters spare read, grep, glob and edit, whose patterns and paths may be one character too.
+// otherTools returns the widest action for that deny which harms no listed tool. Six characters
+// spare shell, skill and the file tools, whose patterns and paths may be one character too.
 func (a *Agent) otherTools() string {
-	if a.listsWhole("question") || a.listsWhole("subagent") || a.listsWhole("skill") {
+	if a.listsWhole("question") || a.listsWhole("subagent") || a.listsMCP() {
 		return "*_*"
 	}
-	return "?????*"
+	return "??????*"
+}
+
+func (a *Agent) listsMCP() bool {
+	return slices.ContainsFunc(a.listed, func(t claude.Tool) bool { return strings.Contains(t.Action, "_") })
 }
 
 func (a *Agent) listsWhole(action string) bool {
 	return slices.ContainsFunc(a.listed, func(t claude.Tool) bool { return (t.Action == action || t.Action == "*") && glob.IsCatchAll(t.Pattern) })
 }
 
-// Limits returns the rules that the agent's lists stand for. They deny what is left
-// out and say nothing of a tool that is listed whole, so that they lift no rule wherever the agent is
-// installed. An entry that needs an exception gets no more than it has under each of the given lists of rules.
-// copies tells which of those rules may be repeated.
+// Limits returns the rules that the agent's lists stand for. They deny what is left out
+// and say nothing of a tool that is listed whole, so that they lift no rule wherever the
+// agent is installed. An entry that needs an exception gets no more than it has under
+// each of the given lists of rules, and copies tells which of those rules may be repeated.
 func (a *Agent) Limits(have [][]*model.Rule, copies func(*model.Rule) bool) permission.Rules {
-	var denies, exceptions, repeated permission.Rules
-	deny := func(action, resource string) {
-		if rule := (permission.Rule{Action: action, Resource: resource, Effect: permission.Deny}); !slices.Contains(denies, rule) {
-			denies = append(denies, rule)
+	rules := a.denyUnlisted()
+	var exceptions, denies permission.Rules
+	for _, t := range a.listed {
+		isDenied := t.Action != "" && slices.ContainsFunc(rules, func(r permission.Rule) bool { return guard.Overlap(r.Action, t.Action) })
+		if !isDenied || len(have) == 0 || slices.Contains(tools, t.Action) && a.listsWhole(t.Action) {
+			continue
 		}
-	}
-	if a.hasList && !a.listsWhole("*") {
-		for _, action := range tools {
-			if !a.listsWhole(action) {
-				deny(action, "*")
-			}
-		}
-		// OpenCode 2.1 reaches MCP tools only through execute.
-		if !slices.ContainsFunc(a.listed, func(t claude.Tool) bool { return strings.Contains(t.Action, "_") }) {
-			deny("execute", "*")
-		}
-		deny("opencode_*", "*")
-		deny(a.otherTools(), oneCharacter)
-		for _, t := range a.listed {
-			isDenied := slices.ContainsFunc(denies, func(r permission.Rule) bool { return t.Action != "" && guard.Overlap(r.Action, t.Action) })
-			if !isDenied || len(have) == 0 || slices.Contains(tools, t.Action) && a.listsWhole(t.Action) {
-				continue
-			}
-			exception, again := strictest(have, t.Action, resourceOf(t, false), copies)
-			if exception.Effect != permission.Deny && !slices.Contains(exceptions, exception) {
-				exceptions, repeated = append(exceptions, exception), append(repeated, again...)
-			}
+		exception, repeated := strictest(have, t.Action, resourceOf(t, false), copies)
+		if exception.Effect != permission.Deny && !slices.Contains(exceptions, exception) {
+			exceptions, denies = append(exceptions, exception), append(denies, repeated...)
 		}
 	}
 	// An ask goes after an allow that it overlaps.
 	slices.SortStableFunc(exceptions, func(x, y permission.Rule) int { return x.Effect.Strictness() - y.Effect.Strictness() })
-	rules := slices.Concat(denies, exceptions)
-	denies = nil
-	for _, r := range repeated {
-		deny(r.Action, r.Resource)
-	}
+	rules = append(rules, exceptions...)
 	for _, t := range a.refused {
 		if t.Action != "" {
-			deny(t.Action, resourceOf(t, true))
+			denies = append(denies, deny(t.Action, resourceOf(t, true)))
 		}
 	}
-	return append(rules, slices.DeleteFunc(denies, func(r permission.Rule) bool { return exceptions == nil && slices.Contains(rules, r) })...)
+	start := len(rules)
+	for _, r := range denies {
+		// A narrower deny would only show a hidden tool again.
+		inherited := have
+		if r.Resource == "*" {
+			inherited = nil // the agent keeps this one wherever it is installed
+		}
+		if !slices.Contains(rules[start:], r) && !isHidden(r.Action, inherited, rules) {
+			rules = append(rules, r)
+		}
+	}
+	return rules
+}
+
+func deny(action, resource string) permission.Rule {
+	return permission.Rule{Action: action, Resource: resource, Effect: permission.Deny}
+}
+
+func (a *Agent) denyUnlisted() permission.Rules {
+	if !a.hasList || a.listsWhole("*") {
+		return nil
+	}
+	// This one hides no tool, so it comes before those that do.
+	rules := permission.Rules{deny(a.otherTools(), oneCharacter)}
+	for _, action := range tools {
+		if !a.listsWhole(action) {
+			rules = append(rules, deny(action, "*"))
+		}
+	}
+	// OpenCode 2.1 reaches MCP tools only through execute.
+	if !a.listsMCP() {
+		rules = append(rules, deny("execute", "*"))
+	}
+	return append(rules, deny("opencode_*", "*"))
+}
+
+// isHidden reports whether the last rule for an action denies all of it: among added, or else in each of the lists.
+func isHidden(action string, have [][]*model.Rule, added permission.Rules) bool {
+	for _, r := range slices.Backward(added) {
+		if guard.Overlap(r.Action, action) {
+			return guard.Covers(r.Action, action) && r == deny(r.Action, "*")
+		}
+	}
+	shows := func(rules []*model.Rule) bool {
+		for _, r := range slices.Backward(rules) {
+			if guard.Overlap(actionOf(r), action) {
+				return !r.Hides() || !guard.Covers(actionOf(r), action)
+			}
+		}
+		return true
+	}
+	return action == "shell" && len(have) > 0 && !slices.ContainsFunc(have, shows)
+}
+
+func actionOf(r *model.Rule) string {
+	if r.Version == model.V1 {
+		return v2.Rename(r.Action)
+	}
+	return r.Action
 }
 
 // resourceOf returns the pattern of an entry. Claude Code reads a path as .gitignore
@@ -166,10 +210,7 @@ func strictest(have [][]*model.Rule, action, resource string, copies func(*model
 	var denies permission.Rules
 	for _, rules := range have {
 		for _, r := range slices.Backward(rules) {
-			name := r.Action
-			if r.Version == model.V1 {
-				name = v2.Rename(name)
-			}
+			name := actionOf(r)
 			if !guard.Overlap(name, action) || !guard.Overlap(r.Resource, resource) {
 				continue
 			}
@@ -190,6 +231,9 @@ func strictest(have [][]*model.Rule, action, resource string, copies func(*model
 
 // rewrite returns the agent's object with Rules in place of its lists.
 func (a *Agent) rewrite(n *tree.Node) *tree.Node {
+	if a.InV1 {
+		return a.rewriteInV1(n)
+	}
 	first := a.keys[0]
 	list := cmp.Or(n.Get("permissions"), &tree.Node{Kind: tree.Array, Pos: first.Pos})
 	elements := slices.Clone(list.Entries)
@@ -201,11 +245,11 @@ func (a *Agent) rewrite(n *tree.Node) *tree.Node {
 		)
 		rule.Inline, rule.Pos = true, first.Pos
 		e := &tree.Entry{Value: rule, Pos: first.Pos}
-		switch {
-		case r.Resource == oneCharacter:
-			e.Note = "MCP and plugin tools, whose calls are checked as the one character *."
-		case i == 0:
+		if i == 0 {
 			e.Note = "Was " + a.typed() + "."
+		}
+		if r.Resource == oneCharacter {
+			e.Note += " The first rule is for MCP and plugin tools, whose calls are checked as one character."
 		}
 		elements = append(elements, e)
 	}
@@ -229,6 +273,42 @@ func (a *Agent) rewrite(n *tree.Node) *tree.Node {
 		}
 	}
 	return n.With(entries)
+}
+
+// FitsV1 reports whether the correction leaves a file that OpenCode 1 runs as it was meant.
+func (c Correction) FitsV1() bool {
+	if c.Agent == nil {
+		return c.Kind != URLMap
+	}
+	a := c.Agent
+	hasURLs := slices.ContainsFunc(slices.Concat(a.listed, a.refused), func(t claude.Tool) bool { return v1.TakesNoPatterns(t.Action) && t.Pattern != "*" })
+	return !a.native && !hasURLs && a.node.Get("permission") == nil && a.node.Get("permissions") == nil
+}
+
+// rewriteInV1 is rewrite for an agent with no rules of its own, which gets a "permission" object.
+func (a *Agent) rewriteInV1(n *tree.Node) *tree.Node {
+	pos := a.keys[0].Pos
+	member := func(key string, value *tree.Node) *tree.Entry {
+		value.Pos = pos
+		return &tree.Entry{Key: key, Value: value, Pos: pos}
+	}
+	block := tree.NewObject()
+	for _, r := range a.Rules {
+		key, effect := v1.Name(r.Action), tree.NewString(string(r.Effect))
+		// A key that comes again goes last, so that its new rule still decides.
+		patterns := cmp.Or(block.Get(key), tree.NewObject()).Delete(r.Resource)
+		block = tree.NewObject(append(block.Delete(key).Entries, member(key, tree.NewObject(append(patterns.Entries, member(r.Resource, effect))...)))...)
+	}
+	for _, e := range block.Entries {
+		if only := e.Value.Get("*"); only != nil && len(e.Value.Entries) == 1 {
+			e.Value = only
+		}
+	}
+	rules := tree.Member("permission", block, a.keys...)
+	rules.Pos, block.Pos = pos, pos
+	entries := slices.Clone(n.Entries)
+	entries[slices.Index(entries, a.keys[0])] = rules
+	return n.With(slices.DeleteFunc(entries, func(e *tree.Entry) bool { return slices.Contains(a.keys, e) }))
 }
 
 // typed returns the agent's lists on one line, much as they were written.

@@ -70,6 +70,8 @@ func strayCharacter(src []byte, i int) *tree.Error {
 		cause, remedy = "this is a typographic quote", `use the plain double quote, "`
 	case r == '\u00a0':
 		cause, remedy = "this is a no-break space (U+00A0)", "replace it with a plain space"
+	case bytes.HasPrefix(src[i:], []byte("```")):
+		cause, remedy = "this is a Markdown code fence", "remove the lines that start with ```"
 	case r == '\f':
 		cause, remedy = "this is a form feed (U+000C)", "remove it"
 	case r == '#' || r == '/':

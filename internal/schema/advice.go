@@ -6,6 +6,7 @@ import (
 
 	"github.com/permshift/permshift/internal/claude"
 	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
 )
 
 // The advice here is for rules in a form that OpenCode refuses. Each says how to keep
@@ -68,6 +69,8 @@ func ActionAdvice(n *tree.Node) string {
 	switch {
 	case n.Is(tree.Array):
 		return `write each entry as a pattern under its tool, with its effect, as in bash: {"git push *": deny}`
+	case permission.Effect(strings.TrimSpace(n.Text)).Valid():
+		return "remove the spaces around the word"
 	case n.Is(tree.Bool):
 		return "write deny for false and allow for true"
 	}
