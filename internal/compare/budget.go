@@ -10,8 +10,9 @@ import (
 // Work is counted in steps of a few nanoseconds, and never by the clock, so that
 // one input gives one verdict on every machine.
 const (
-	// runSteps is what all the comparisons of a run may take together.
-	runSteps = 4 * glob.DefaultBudget
+	// comparisonSteps is what one comparison may take, and runSteps all those of a run together.
+	comparisonSteps = 2 * glob.DefaultBudget
+	runSteps        = 2 * comparisonSteps
 	// freeSteps is what each comparison may take besides, so that many small ones never run out.
 	freeSteps = glob.DefaultBudget / 40
 
@@ -31,7 +32,7 @@ func (r *Run) GiveUp() { r.used = runSteps }
 
 // steps returns the work that one comparison may do.
 func (o Options) steps() int {
-	steps := cmp.Or(o.Budget, glob.DefaultBudget)
+	steps := cmp.Or(o.Budget, comparisonSteps)
 	if o.Run != nil {
 		steps = min(steps, freeSteps+max(0, runSteps-o.Run.used))
 	}

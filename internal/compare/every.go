@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -64,7 +65,7 @@ type preparedSpace struct {
 
 // NewSearch returns a Search that may spend about budget steps on each question. Zero is the default.
 func NewSearch(config *model.Config, budget int) *Search {
-	c := newComparison(config, config, Options{Budget: budget})
+	c := newComparison(config, config, Options{Budget: cmp.Or(budget, glob.DefaultBudget)})
 	c.cross = config.Version == model.V1
 	return &Search{
 		c: c, budget: c.prover.Left(),

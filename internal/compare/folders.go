@@ -85,7 +85,7 @@ func (c *comparison) countsFile(p *proof, v view, s space, d *Difference) bool {
 		d.Call.Resource = s.path + example
 	}
 	d.Spans[0].Region = region
-	d.Twin = c.cross && !d.Looser && isFolderTwin(v, d.After.Own)
+	d.Twin = c.cross && !d.Looser && c.isFolderTwin(v, d.After.Own)
 	return true
 }
 
@@ -162,7 +162,17 @@ func (c *comparison) protects(pattern, way string) bool {
 }
 
 // isFolderTwin reports whether a rule is new, and says the end of another ask or deny again.
-func isFolderTwin(v view, r *model.Rule) bool {
+func (c *comparison) isFolderTwin(v view, r *model.Rule) bool {
+	isTwin, known := v.folderTwins[r]
+	if !known {
+		c.prover.Spend(4 * ruleSteps * (len(v.rules[before]) + len(v.rules[after])))
+		isTwin = repeatsEnd(v, r)
+		v.folderTwins[r] = isTwin
+	}
+	return isTwin
+}
+
+func repeatsEnd(v view, r *model.Rule) bool {
 	if r == nil || r.Builtin() || slices.ContainsFunc(v.rules[before], func(o *model.Rule) bool { return o.Version == model.V1 && o.Resource == r.Resource }) {
 		return false
 	}

@@ -72,6 +72,9 @@ func (c *comparison) recall(v view, s space, visit visitor) {
 		lists = lists[:2] // there is no gate
 	}
 	c.scratch = appendRules(appendText(append(c.scratch[:0], s.key...), v.action), lists)
+	if v.folderTwins != nil {
+		c.scratch = append(c.scratch, 't')
+	}
 	known := searches.get(c.scratch)
 	if known != nil {
 		c.prover.Spend(known.steps) // so that no verdict depends on what was compared before
@@ -103,6 +106,9 @@ func (s space) spell() string {
 	if s.looserOnly {
 		key = append(key, '<')
 	}
+	if s.start != "" {
+		key = append(key, 'v')
+	}
 	for _, text := range slices.Concat(s.prefix[:], s.suffix[:]) {
 		key = appendText(key, text)
 	}
@@ -116,6 +122,9 @@ func appendRules(key []byte, lists [][]*model.Rule) []byte {
 	for _, rules := range lists {
 		key = binary.AppendUvarint(key, uint64(len(rules)))
 		for _, r := range rules {
+			if r.Builtin() {
+				key = append(key, 0xFF)
+			}
 			key = appendText(append(key, byte(r.Version), byte(r.Effect.Strictness())), r.Resource)
 		}
 	}

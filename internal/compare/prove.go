@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -16,6 +15,8 @@ type view struct {
 	rules, gate [2][]*model.Rule
 	// twins has the later side's shell rules and policies that are twins, each with the zone that it is for.
 	twins map[*model.Rule]Zone
+	// folderTwins remembers what isFolderTwin found.
+	folderTwins map[*model.Rule]bool
 }
 
 // marks returns the Mark of each rule's resource.
@@ -68,6 +69,9 @@ func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 	spaces, singles := c.spaces(v.action)
 	if v.action == "shell" && c.cross {
 		v.twins = c.shellTwins(v)
+	}
+	if isFileAction(v.action) && c.cross {
+		v.folderTwins = map[*model.Rule]bool{}
 	}
 	if !c.uniform(v) {
 		for _, s := range spaces {
@@ -136,70 +140,6 @@ func (c *comparison) visitDifferences(v view, s space, visit func(Difference)) {
 		c.replay(d, v, marks, s, found.example)
 		visit(d)
 	})
-}
-
-// visitor is given a piece, the layers that its winners index, and the slash of its gateway.
-type visitor func(layers []layer, found piece, slash string)
-
-// search visits each piece of a space on which one of the action's own layers differs.
-func (c *comparison) search(v view, s space, visit visitor) {
-	own := c.spaceLayers(v, s)
-	var ways []gateway
-	for li, l := range own {
-		wanted := func(i, j int) bool {
-			if l.lists[before].Levels[i] > l.lists[after].Levels[j] {
-				return li > 0 || s.only == nil || s.only[before][i] || s.only[after][j]
-			}
-			// What twins make stricter is looked for once, and not for each pair of rules.
-			return !s.looserOnly && (li > 0 || v.twins[l.rules[after][j]] == Anywhere)
-		}
-		for _, cell := range c.diff(l.lists, s, wanted) {
-			if ways == nil {
-				ways = c.gateways(v.action, s, v.gate)
-			}
-			// One looser example stands for all that only an odd name can give.
-			onlyOdd := s.path != "" && len(cell.Region.In.Lacking("../")) == 0
-			for _, way := range ways {
-				layers := slices.Concat(own, way.layers)
-				start := piece{cell.Region, cell.Example, make([][2]int, len(layers))}
-				start.winners[li] = [2]int{cell.A, cell.B}
-				c.refine(start, layers, li, 0, func(found piece) bool {
-					visit(layers, found, way.slash)
-					if !onlyOdd {
-						return true
-					}
-					d, ok := difference(v.action, s, layers, found)
-					return !ok || !d.Looser
-				})
-			}
-		}
-	}
-}
-
-// diff returns the wanted cells of a space. A twin such as "*../keys/*" also matches
-// below any folder whose name ends in "..", and so overlaps every other rule. Such
-// names count only where they get looser, so the other searches leave them out.
-func (c *comparison) diff(lists [2]glob.List, s space, wanted func(i, j int) bool) []glob.Cell {
-	usual, changed := lists, false
-	if s.path != "" {
-		for side, l := range lists {
-			usual[side].Sets = make([]glob.Set, len(l.Sets))
-			for i, set := range l.Sets {
-				usual[side].Sets[i] = set.Lacking("../")
-				changed = changed || len(usual[side].Sets[i]) < len(set)
-			}
-		}
-	}
-	if !changed || s.start != "" { // the spaces of a start further down hold no such names
-		return c.prover.DiffWhere(usual[before], usual[after], s.region, wanted)
-	}
-	isLooser := func(i, j int) bool { return lists[before].Levels[i] > lists[after].Levels[j] }
-	cells := slices.Concat(
-		c.prover.DiffWhere(lists[before], lists[after], s.region, func(i, j int) bool { return isLooser(i, j) && wanted(i, j) }),
-		c.prover.DiffWhere(usual[before], usual[after], s.region.Without(dotNames), func(i, j int) bool { return !isLooser(i, j) && wanted(i, j) }),
-	)
-	slices.SortFunc(cells, func(x, y glob.Cell) int { return cmp.Or(x.A-y.A, x.B-y.B) })
-	return cells
 }
 
 // difference returns what a piece amounts to, if the gate does not mask it.

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -110,7 +111,8 @@ func (c *comparison) proveShellPaths(p *proof, v view, agents [2]*model.Agent, g
 	floor.Add(glob.All, level(gate))
 	layers := c.layers("shell", [2][]*model.Rule{after: v.rules[after]}, space{}.project)
 	list := layers[0].lists[after]
-	for _, cell := range c.prover.DiffWhere(floor, list, glob.Region{In: lines}, func(_, j int) bool { return list.Levels[j] < level(gate) }) {
+	isLooser := func(_, j int) bool { return list.Levels[j] < level(gate) }
+	for cell := range c.prover.DiffWhere(floor, list, glob.Region{In: lines}, glob.Wanted{Pair: isLooser}) {
 		if d, ok := c.looserLine(agents, cell.Region); ok {
 			d.Spans = []Span{{Region: cell.Region}}
 			p.add(d)
@@ -161,17 +163,12 @@ var notOneCommand = glob.Parse("", "*>*", "*<*", "*|*", "*&*", "*;*")
 
 // proveRedirects wants an exact ask or deny to hold for a chained command that ends in a redirect.
 func (c *comparison) proveRedirects(p *proof, v view) {
-	var limited glob.Set
-	for _, r := range v.rules[before] {
-		if isExactLimit(r) {
-			limited = append(limited, c.parse(r.Resource)...)
-		}
-	}
-	if limited == nil {
+	limits := marked(v.rules[before], isExactLimit)
+	if !slices.Contains(limits, true) {
 		return
 	}
 	for _, redirect := range []string{" 2>&1", " > out.txt"} {
-		s := space{zone: Redirect, region: glob.Region{In: limited}.Without(notOneCommand), looserOnly: true}
+		s := space{zone: Redirect, region: glob.Everything.Without(notOneCommand), looserOnly: true, only: [2][]bool{before: limits}}
 		s.suffix[model.V2] = redirect
 		c.visitDifferences(v, s, func(d Difference) {
 			known := slices.ContainsFunc(p.differences, func(o Difference) bool { return o.Looser && o.Zone == Anywhere && o.Before == d.Before })
@@ -259,13 +256,23 @@ func (c *comparison) findStricterTwin(p *proof, v view, agents [2]*model.Agent, 
 		return
 	}
 	l := c.layers("shell", v.rules, space{}.project)[0]
-	cells := c.prover.DiffWhere(l.lists[before], l.lists[after], glob.Everything, func(i, j int) bool {
-		return v.twins[v.rules[after][j]] == zone && l.lists[before].Levels[i] < l.lists[after].Levels[j]
-	})
-	if len(cells) == 0 || slices.ContainsFunc(cells, func(cell glob.Cell) bool { return shows(Typical("shell", cell.Region, cell.Example)) }) {
-		return
+	isTwin := marked(v.rules[after], func(r *model.Rule) bool { return v.twins[r] == zone })
+	const mostTries = 20
+	var first *glob.Cell
+	tries := 0
+	isStricter := func(i, j int) bool { return l.lists[before].Levels[i] < l.lists[after].Levels[j] }
+	for cell := range c.prover.DiffWhere(l.lists[before], l.lists[after], glob.Everything, glob.Wanted{B: isTwin, Pair: isStricter}) {
+		if shows(Typical("shell", cell.Region, cell.Example)) {
+			return
+		}
+		first = cmp.Or(first, &cell)
+		if tries++; tries == mostTries {
+			break
+		}
 	}
 	// The gate stopped each example too. It let the same command through with a path in the project, spelt in full.
-	call := model.Call{Action: "shell", Resource: cells[0].Example}
-	add(Difference{Call: call, Before: outcomeOf(v.rules[before][cells[0].A]), After: outcomeOf(v.rules[after][cells[0].B])})
+	if first != nil {
+		call := model.Call{Action: "shell", Resource: first.Example}
+		add(Difference{Call: call, Before: outcomeOf(v.rules[before][first.A]), After: outcomeOf(v.rules[after][first.B])})
+	}
 }

@@ -51,10 +51,21 @@ type space struct {
 	start string
 	// looserOnly leaves out the calls that get stricter.
 	looserOnly bool
-	// only, if set, leaves out the looser calls for which neither side's rule is marked.
-	only *[2][]bool
+	// only, if set for a side, leaves out the calls whose rule on that side is not marked.
+	only [2][]bool
 	// key is set for a space of files that is worth remembering, and spells out all of it that a search looks at.
 	key string
+}
+
+func (s space) isForSomeRules() bool { return s.only[before] != nil || s.only[after] != nil }
+
+// marked returns for each rule whether it satisfies f.
+func marked(rules []*model.Rule, f func(*model.Rule) bool) []bool {
+	marks := make([]bool, len(rules))
+	for i, r := range rules {
+		marks[i] = f(r)
+	}
+	return marks
 }
 
 func (s space) resource(v model.Version, t string) string { return s.prefix[v] + t + s.suffix[v] }

@@ -55,7 +55,7 @@ func (c *comparison) subfolderSpaces(p *proof, v view) iter.Seq[space] {
 		}
 		name, steps := unusedName(patterns), c.stepsUp(patterns)
 		emit := func(s space) bool {
-			if s.only == nil {
+			if !s.isForSomeRules() {
 				s.key = s.spell()
 			}
 			return !c.prover.Spent() && yield(s)
@@ -84,11 +84,18 @@ func (c *comparison) subfolderSpaces(p *proof, v view) iter.Seq[space] {
 			}
 		}
 		for _, folder := range c.namedFolders(v, name) {
-			changes := c.nameChanges(v, c.spaceFrom(folder, folder, true), c.spaceFrom(unnamed, unnamed, true))
-			for n := 0; n <= steps && !c.prover.Spent(); n++ {
-				s := c.narrowToName(p, v, c.spaceFrom(folder, below(folder, n), true), changes)
-				if len(s.region.In) > 0 && !emit(s) {
-					return
+			// Whichever is more alike can stand for it: the unnamed folder, or the one above, which came earlier.
+			changes := c.nameChanges(v, folder, unnamed)
+			if above := setup.Parent(folder); len(changes) > 4 && above != c.place.Dir {
+				if fewer := c.nameChanges(v, folder, above); len(fewer) < len(changes) {
+					changes = fewer
+				}
+			}
+			for n := 0; n <= steps && changes != nil; n++ {
+				for _, s := range c.changedParts(p, v, c.spaceFrom(folder, below(folder, n), true), changes) {
+					if !emit(s) {
+						return
+					}
 				}
 			}
 		}
@@ -122,26 +129,28 @@ func (c *comparison) spaceFrom(folder, start string, looserOnly bool) space {
 	return s
 }
 
-// nameChange is a rule that matches other files below a named folder than below an unnamed one.
+// nameChange is a rule that matches other files below one folder than below another that was searched already.
 type nameChange struct {
-	side, index    int
-	named, unnamed glob.Set
+	side        int
+	rule        *model.Rule
+	here, there glob.Set
 }
 
-// nameChanges returns the rules on which a folder's name has a bearing. On the later
-// side, those are the ones that were written for other files there; see preventable.
-func (c *comparison) nameChanges(v view, named, unnamed space) []nameChange {
+// nameChanges returns the rules that tell a folder from another. On the later side,
+// those are the ones that were written for other files there; see preventable.
+func (c *comparison) nameChanges(v view, folder, other string) []nameChange {
 	var changes []nameChange
+	here, there := c.spaceFrom(folder, folder, true), c.spaceFrom(other, other, true)
 	ways := map[string][2]string{}
 	for side, rules := range v.rules {
-		for i, r := range rules {
-			way := [2]string{named.prefix[model.V1], unnamed.prefix[model.V1]}
+		for _, r := range rules {
+			way := [2]string{here.prefix[model.V1], there.prefix[model.V1]}
 			if r.Version != model.V1 {
 				if side == before || r.Effect == permission.Deny {
 					continue
 				}
 				if _, ok := ways[r.Source.Path]; !ok {
-					ways[r.Source.Path] = [2]string{c.way(c.folderOf(r), named), c.way(c.folderOf(r), unnamed)}
+					ways[r.Source.Path] = [2]string{c.way(c.folderOf(r), here), c.way(c.folderOf(r), there)}
 				}
 				way = ways[r.Source.Path]
 			}
@@ -149,66 +158,71 @@ func (c *comparison) nameChanges(v view, named, unnamed space) []nameChange {
 				return nil
 			}
 			set := c.parse(r.Resource)
-			if here, there := set.After(way[0]), set.After(way[1]); !slices.Equal(here, there) {
-				changes = append(changes, nameChange{side, i, here, there})
+			if change := (nameChange{side, r, set.After(way[0]), set.After(way[1])}); !slices.Equal(change.here, change.there) {
+				changes = append(changes, change)
 			}
 		}
 	}
 	return changes
 }
 
-// narrowToName narrows a named folder's space to the files that can get looser in
-// a way that counts, and that the unnamed folder does not show. Any other file is
-// decided by the same two rules there as here.
-func (c *comparison) narrowToName(p *proof, v view, s space, changes []nameChange) space {
-	// byChanged are the files to look at where a changed rule decides them, and byAny those to look at whichever does.
-	var byChanged, byAny glob.Set
-	only := [2][]bool{make([]bool, len(v.rules[before])), make([]bool, len(v.rules[after]))}
+// changedParts returns the parts of a folder's space that can get looser in a way
+// that counts, and that the other folder did not show. Any other file is decided
+// by the same two rules here as there.
+func (c *comparison) changedParts(p *proof, v view, s space, changes []nameChange) []space {
+	var parts []space
+	part := func(files glob.Set, side int, rules ...*model.Rule) space {
+		part := s
+		part.region.In = files
+		part.only[side] = marked(v.rules[side], func(r *model.Rule) bool { return slices.Contains(rules, r) })
+		return part
+	}
+	// guards are looked at for all their files, and anyRule are files to look at whichever rule decides them.
+	var guards []*model.Rule
+	var anyRule glob.Set
 	for _, change := range changes {
-		only[change.side][change.index] = true
-		switch r := v.rules[change.side][change.index]; {
+		r := change.rule
+		switch {
 		case change.side == after && r.Version == model.V1:
-			byAny = glob.Union(byAny, change.named, change.unnamed)
+			anyRule = glob.Union(anyRule, change.here, change.there)
 		case change.side == after:
-			byChanged = append(byChanged, c.prover.Intersect(change.named.NotAmong(change.unnamed), s.project(c.parse(r.Resource), r.Version))...)
+			if files := c.prover.Intersect(change.here.NotAmong(change.there), s.project(c.parse(r.Resource), r.Version)); len(files) > 0 {
+				parts = append(parts, part(files, after, r))
+			}
 		default:
 			// A file that the rule no longer matches falls to an earlier one.
-			byAny = append(byAny, change.unnamed.NotAmong(change.named)...)
-			byChanged = append(byChanged, c.protectable(p, v, s, change)...)
+			anyRule = append(anyRule, change.there.NotAmong(change.here)...)
+			if r.Effect == permission.Allow {
+				continue
+			}
+			stillMatched, inside := c.fromInside(r, s)
+			if !inside {
+				guards = append(guards, r)
+				continue
+			}
+			if files := c.prover.Intersect(change.here, stillMatched); len(files) > 0 {
+				parts = append(parts, part(files, before, r))
+			}
+			if !p.unpreventable && !r.Builtin() {
+				rest := part(change.here, before, r)
+				rest.region = rest.region.Without(stillMatched)
+				c.visitDifferences(v, rest, func(Difference) { p.unpreventable = true })
+			}
 		}
+	}
+	if guards != nil {
+		parts = append(parts, part(glob.All, before, guards...))
 	}
 	// Where a policy decided, the rule that matches has no say in whether a file counts.
 	for _, policy := range c.configs[before].Policies {
-		if policy.Action == "tool.use" && changes != nil {
-			byAny = append(byAny, s.project(c.parse(policy.Resource).After(v.action+":"), model.V2)...)
+		if policy.Action == "tool.use" {
+			anyRule = append(anyRule, s.project(c.parse(policy.Resource).After(v.action+":"), model.V2)...)
 		}
 	}
-	if s.region.In = glob.Union(byChanged, byAny); s.region.In.IsAll() {
-		s.region.In = glob.All
+	if s.region.In = anyRule; len(anyRule) > 0 {
+		parts = append(parts, s)
 	}
-	if len(byAny) == 0 {
-		s.only = &only
-	}
-	return s
-}
-
-// protectable returns the files of a space that a changed rule of the earlier side guarded, and that a rule can still guard.
-func (c *comparison) protectable(p *proof, v view, s space, change nameChange) glob.Set {
-	r := v.rules[before][change.index]
-	if r.Effect == permission.Allow {
-		return nil
-	}
-	stillMatched, inside := c.fromInside(r, s)
-	if !inside {
-		return change.named
-	}
-	if !p.unpreventable && !r.Builtin() {
-		s.region = glob.Region{In: change.named, Not: s.region.Not}.Without(stillMatched)
-		s.only = &[2][]bool{make([]bool, len(v.rules[before])), make([]bool, len(v.rules[after]))}
-		s.only[before][change.index] = true
-		c.visitDifferences(v, s, func(Difference) { p.unpreventable = true })
-	}
-	return c.prover.Intersect(change.named, stillMatched)
+	return parts
 }
 
 // unusedName returns a folder name that no pattern holds.

@@ -3,7 +3,6 @@ package glob
 import (
 	"iter"
 	"slices"
-	"strings"
 )
 
 // List is an ordered list of rules in which the last one that matches decides.
@@ -41,22 +40,36 @@ type Cell struct {
 }
 
 // Diff returns a Cell for each pair of rules that decide some string in r differently.
-func (p *Prover) Diff(a, b List, r Region) []Cell { return p.DiffWhere(a, b, r, nil) }
+func (p *Prover) Diff(a, b List, r Region) []Cell { return slices.Collect(p.DiffWhere(a, b, r, Wanted{})) }
 
 // preparingSteps is what it costs to prepare one rule for a search.
 const preparingSteps = 16
 
-// DiffWhere is Diff for only the pairs of rules that are wanted. With nil, all are.
-func (p *Prover) DiffWhere(a, b List, r Region, wanted func(i, j int) bool) []Cell {
+// Wanted picks pairs of rules. A field that is nil picks all.
+type Wanted struct {
+	// A and B mark rules of each list.
+	A, B []bool
+	// Pair is asked as the search goes, so a caller may want fewer pairs once it has seen some.
+	Pair func(i, j int) bool
+}
+
+func (w Wanted) has(i, j int) bool { return (w.B == nil || w.B[j]) && (w.Pair == nil || w.Pair(i, j)) }
+
+// DiffWhere is Diff for only the pairs of rules that are wanted.
+func (p *Prover) DiffWhere(a, b List, r Region, wanted Wanted) iter.Seq[Cell] {
+	return func(yield func(Cell) bool) { p.diff(a, b, r, wanted, yield) }
+}
+
+func (p *Prover) diff(a, b List, r Region, wanted Wanted, yield func(Cell) bool) {
 	if !p.spend(preparingSteps * (len(a.Sets) + len(b.Sets))) {
-		return nil
+		return
 	}
 	// A string that the common tail matches gets the same answer from both.
 	endA, endB := len(a.Sets), len(b.Sets)
 	for endA > 0 && endB > 0 && a.same(endA-1, b, endB-1) {
 		endA, endB = endA-1, endB-1
 		if a.Sets[endA].IsAll() {
-			return nil
+			return
 		}
 	}
 	// So does one that the common head decides in both.
@@ -68,10 +81,16 @@ func (p *Prover) DiffWhere(a, b List, r Region, wanted func(i, j int) bool) []Ce
 	firstB, restOfA, restOfB, nextEarlier := lastCatchAll(b.Sets), leastFrom(aInB), leastFrom(bInA), nextLess(bInA)
 	not, runA, runB := newRun(r.Not), newRun(a.Sets), newRun(b.Sets)
 	coverInA := slices.Repeat([]int{-1}, endB)
+	untilB := endB
+	if wanted.B != nil {
+		firstB = max(firstB, slices.Index(wanted.B, true))
+		for untilB > 0 && !wanted.B[untilB-1] {
+			untilB--
+		}
+	}
 
-	var cells []Cell
 	for i := lastCatchAll(a.Sets); i < endA && !p.Spent(); i++ {
-		if len(a.Sets[i]) == 0 {
+		if len(a.Sets[i]) == 0 || wanted.A != nil && !wanted.A[i] {
 			continue
 		}
 		// Rule i cannot win against a rule of b that its own pattern follows there.
@@ -80,13 +99,13 @@ func (p *Prover) DiffWhere(a, b List, r Region, wanted func(i, j int) bool) []Ce
 			from = max(from, head)
 		}
 		var own Set
-		for j := from; j < endB && p.spend(2); j++ {
+		for j := from; j < untilB && p.spend(2); j++ {
 			// Nor can rule j win where its pattern follows rule i.
 			if bInA[j] > i {
 				j = nextEarlier[j] - 1
 				continue
 			}
-			if a.Levels[i] == b.Levels[j] || coverInA[j] > i || plainlyApart(a.Sets[i], b.Sets[j]) || wanted != nil && !wanted(i, j) {
+			if a.Levels[i] == b.Levels[j] || coverInA[j] > i || plainlyApart(a.Sets[i], b.Sets[j]) || !wanted.has(i, j) {
 				continue
 			}
 			// The same goes for a wider pattern, which takes longer to find.
@@ -115,12 +134,11 @@ func (p *Prover) DiffWhere(a, b List, r Region, wanted func(i, j int) bool) []Ce
 			} else if restOfA[i+1] > j {
 				laterA, laterB = run{}, runB.from(j+1)
 			}
-			if region, v, ok := p.findPast(both, not, laterA, laterB); ok {
-				cells = append(cells, Cell{A: i, B: j, Region: region, Example: v})
+			if region, v, ok := p.findPast(both, not, laterA, laterB); ok && !yield(Cell{A: i, B: j, Region: region, Example: v}) {
+				return
 			}
 		}
 	}
-	return cells
 }
 
 // Part is the strings of a region that one rule of a list decides.
@@ -207,8 +225,8 @@ func (p *Prover) findPast(in Set, not ...run) (Region, string, bool) {
 	return r, v, ok
 }
 
-// uncovered reports that no one pattern without ? matches all that q does, and
-// then whether one with ? matches q's most general instance.
+// uncovered reports that no one pattern covers q, and then whether one
+// matches q's most general instance.
 func (p *Prover) uncovered(q pattern, not []run) (open, met bool) {
 	general := fill(q, nil)
 	instance := subject(general)
@@ -221,7 +239,7 @@ func (p *Prover) uncovered(q pattern, not []run) (open, met bool) {
 				if !match(string(n), general, star, one) {
 					continue
 				}
-				if met = true; strings.IndexByte(string(n), one) < 0 {
+				if met = true; covers(n, q) {
 					p.spend(i * (1 + len(general)/4))
 					return false, true
 				}

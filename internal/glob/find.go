@@ -58,14 +58,14 @@ func (p *Prover) FindOutside(r Region, s Set) (string, bool) {
 // instance returns a string of in, spelt with fresh, that is in none of not.
 func (p *Prover) instance(in pattern, not []Set) (string, bool) {
 	general := fill(in, nil)
-	counts := false // whether general is only excluded by patterns with ?
+	counts := false // whether general is only excluded by patterns that count its characters
 	// What was excluded last is likeliest to cover it.
 	for _, s := range slices.Backward(not) {
 		p.spend(1 + len(general)/4)
 		for _, q := range s {
 			if match(string(q), general, star, one) {
-				if strings.IndexByte(string(q), one) < 0 {
-					return "", false // q's stars take whatever in's do
+				if covers(q, in) {
+					return "", false
 				}
 				counts = true
 			}

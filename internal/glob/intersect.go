@@ -1,6 +1,9 @@
 package glob
 
-import "unicode/utf8"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 // DefaultBudget is a few seconds of work, thousands of times what real rules need.
 const DefaultBudget = 400_000_000
@@ -43,6 +46,11 @@ func (p *Prover) Intersect(a, b Set) Set {
 		if !p.spend(2 * len(b)) {
 			break
 		}
+		if len(b) > 1 && slices.ContainsFunc(b, func(y pattern) bool { return !endsDiffer(x, y) && p.spend(len(x)) && covers(y, x) }) {
+			p.spend(len(out))
+			out = out.add(x)
+			continue
+		}
 		for _, y := range b {
 			if endsDiffer(x, y) {
 				continue
@@ -73,13 +81,13 @@ func (p *Prover) merge(x, y pattern, yield func(pattern)) {
 		}
 		return
 	}
-	// Most pairs start alike, and then one of them ends in its only star.
+	// Most pairs start alike, and then one of them takes all that the other does.
 	n := commonStart(x, y)
 	m := merger{p: p, x: x[n:], y: y[n:], yield: yield}
 	switch {
-	case m.x == stars:
+	case covers(m.x, m.y):
 		yield(y)
-	case m.y == stars:
+	case covers(m.y, m.x):
 		yield(x)
 	case p.spend((len(m.x) + 1) * (len(m.y) + 1)):
 		if m.fill(); m.open(0, 0) {

@@ -77,7 +77,7 @@ func match(p, v string, star, one byte) bool {
 				return true
 			}
 			backP, backV = pi, vi
-		case pi < len(p) && p[pi] == one:
+		case pi < len(p) && p[pi] == one && v[vi] != stars[0]: // see covers
 			pi++
 			vi += unitLen(v[vi])
 		case pi < len(p) && p[pi] == v[vi]:
@@ -102,6 +102,10 @@ func match(p, v string, star, one byte) bool {
 	}
 	return pi == len(p)
 }
+
+// covers reports whether wide plainly matches all that narrow does: each star of
+// narrow is taken by a star of wide, and never by a ?.
+func covers(wide, narrow pattern) bool { return match(string(wide), string(narrow), star, one) }
 
 // unitLen returns the length of the unit that starts with c.
 func unitLen(c byte) int {

@@ -3,7 +3,6 @@ package glob
 import (
 	"iter"
 	"slices"
-	"strings"
 )
 
 // Index is a List prepared for many searches.
@@ -44,13 +43,10 @@ func (p *Prover) Parts(l Index, r Region, wanted func(rule int) bool) iter.Seq[P
 
 // lastCover returns the last rule that plainly matches all that q does. No rule before it decides any of q.
 func (l Index) lastCover(q pattern) int {
-	general := fill(q, nil)
-	instance := subject(general)
-	covers := func(x pattern) bool {
-		return x == q || strings.IndexByte(string(x), one) < 0 && match(string(x), general, star, one)
-	}
+	instance := subject(string(q))
+	coversIt := func(x pattern) bool { return covers(x, q) }
 	for i, m := range slices.Backward(l.rules.marks) {
-		if instance.has(m) && slices.ContainsFunc(l.rules.sets[i], covers) {
+		if instance.has(m) && slices.ContainsFunc(l.rules.sets[i], coversIt) {
 			return i
 		}
 	}

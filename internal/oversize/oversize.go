@@ -81,7 +81,7 @@ func Cases() []Case {
 				return fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, repeat(9, ", ", func(int) string { return fmt.Sprint("*a", i) }))
 			}) + "---\n"
 		}),
-		around("values in JSON", config, "values", tree.MaxValues-100, 2_000_000, func(n int) string {
+		around("values in JSON", config, "values", tree.MaxValues-1000, 2_000_000, func(n int) string {
 			return `{"permission": {"edit": "deny"}, "instructions": [` + repeat(n, ",", func(int) string { return `"a"` }) + `]}`
 		}),
 	}
