@@ -60,6 +60,9 @@ func (l *linter) envPrompt(st *start, c *model.Config, a *model.Agent) {
 		// An agent that may do everything else loses little.
 		advice: allows(c, a, "shell", "cat "+file) && l.ownDeny(c, a, "edit", "src/main.go") == nil,
 	}
+	if n.advice {
+		n.message += ", as the shell may read them anyway"
+	}
 	// In OpenCode 1's form the rule may have replaced another, which deleting it would bring back.
 	replacesOne := slices.ContainsFunc(slices.Concat(st.Reading().Tops, st.Reading().Parts), func(p *v1.Part) bool {
 		return p.ID == by.Agent && slices.ContainsFunc(slices.Concat(p.Tools.Rules(), p.Permission.Rules()), func(r *model.Rule) bool {

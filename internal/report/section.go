@@ -139,8 +139,9 @@ func (s *section) addTo(p *page) {
 			p.lines = append(p.lines, e...)
 		}
 	}
-	if isFiles := s.head.text == ""; isFiles && len(s.hidden) > 0 {
-		p.item(span{"and " + number(len(s.hidden)) + " more", dim})
+	if isFiles := s.head.text == ""; isFiles && len(s.hidden) > 0 && len(s.hidden) < len(s.entries) {
+		last := &p.lines[len(p.lines)-1]
+		last.spans = append(slices.Clip(last.spans), span{" and " + number(len(s.hidden)) + " more", dim})
 	} else {
 		p.more(len(s.hidden))
 	}
