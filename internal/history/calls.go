@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -16,6 +17,18 @@ type Call struct {
 	model.Call
 	Agent   string
 	Outcome Outcome
+}
+
+// Clone returns the call with strings of its own, so that keeping it does not keep a row of the database.
+func (c Call) Clone() Call {
+	c.More, c.MoveTo = slices.Clone(c.More), slices.Clone(c.MoveTo)
+	for _, files := range [][]string{c.More, c.MoveTo} {
+		for i := range files {
+			files[i] = strings.Clone(files[i])
+		}
+	}
+	c.Agent, c.Action, c.Resource, c.Dir = strings.Clone(c.Agent), strings.Clone(c.Action), strings.Clone(c.Resource), strings.Clone(c.Dir)
+	return c
 }
 
 // Outcome is what became of a call.
@@ -41,34 +54,35 @@ type row struct {
 	isPart      bool
 }
 
-// batchBytes is about how much JSON is handed from the queries to the parser at a time.
+// batchBytes is about how much JSON is parsed before its calls are handed on.
 const batchBytes = 256 << 10
 
-// Calls gives visit each call of the sessions once, and returns how many rows could
-// not be understood. The strings of a call are parts of its row: clone those that are kept.
+// Calls gives visit each call of the sessions once, and returns how many rows could not be
+// understood. progress may be nil. Clone a call that is to be kept.
 func (db *DB) Calls(ctx context.Context, sessions []Session, progress *report.Progress, visit func(Call)) (unreadable int, err error) {
-	// The queries run beside the parser, on another core.
-	batches := make(chan []row, 4)
+	// Reading takes about as long as deciding, so it runs beside visit, on another core.
+	batches := make(chan []Call, 8)
 	go func() {
 		defer close(batches)
-		var batch []row
+		var batch []Call
 		size := 0
+		collect := func(c Call) { batch = append(batch, c) }
 		err = db.read(func() error {
 			return db.rows(ctx, sessions, progress, func(r row) {
-				batch, size = append(batch, r), size+len(r.data)
-				if size >= batchBytes {
+				if !r.parse(collect) {
+					unreadable++
+				}
+				if size += len(r.data); size >= batchBytes {
 					batches <- batch
-					batch, size = nil, 0
+					batch, size = make([]Call, 0, cap(batch)), 0
 				}
 			})
 		})
 		batches <- batch
 	}()
 	for batch := range batches {
-		for _, r := range batch {
-			if !r.parse(visit) {
-				unreadable++
-			}
+		for _, call := range batch {
+			visit(call)
 		}
 	}
 	return unreadable, err

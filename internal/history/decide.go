@@ -45,7 +45,8 @@ type Memo[T any] struct {
 	key []byte
 }
 
-// Get returns the value for a call, which compute gives if it is not remembered. Equal calls have equal keys.
+// Get returns the value for a call, which compute gives if it is not remembered. compute may
+// keep the call that it is given. Equal calls have equal keys.
 func (m *Memo[T]) Get(call Call, compute func(call Call, key string) T) T {
 	m.key = m.key[:0]
 	for _, texts := range [][]string{{call.Agent, call.Action, call.Resource, call.Dir}, call.More, call.MoveTo} {
@@ -63,7 +64,7 @@ func (m *Memo[T]) Get(call Call, compute func(call Call, key string) T) T {
 	}
 	const overhead = 64
 	key := string(m.key)
-	value = compute(call, key)
+	value = compute(call.Clone(), key)
 	m.values[key], m.size = value, m.size+len(key)+overhead
 	return value
 }

@@ -15,14 +15,17 @@ import (
 
 // parse gives visit the calls in a row, and reports whether it understood all of the row.
 func (r row) parse(visit func(Call)) (ok bool) {
-	if !gjson.Valid(r.data) {
+	if !strings.HasPrefix(strings.TrimSpace(r.data), "{") {
 		return false
 	}
 	if r.isPart {
 		return parseItem(gjson.Parse(r.data), r.agent, visit)
 	}
 	agent, content := gjson.Get(r.data, "agent").Str, gjson.Get(r.data, "content")
-	ok = content.IsArray()
+	if !content.IsArray() || !strings.HasSuffix(content.Raw, "]") {
+		return false
+	}
+	ok = true
 	content.ForEach(func(_, item gjson.Result) bool {
 		ok = parseItem(item, agent, visit) && ok
 		return true
@@ -49,7 +52,7 @@ func parseItem(item gjson.Result, agent string, visit func(Call)) (ok bool) {
 		return kind != ""
 	}
 	status := state.Get("status").Str
-	if tool == "" || agent == "" || status == "" {
+	if tool == "" || agent == "" || status == "" || !strings.HasSuffix(state.Raw, "}") {
 		return false
 	}
 	call, complete := toolCall(tool, state.Get("input"))

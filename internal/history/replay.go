@@ -129,30 +129,23 @@ func (r *replay) compare(call Call, key string) result {
 		// No rule can bring back a tool, so that one is gone is no news about these rules.
 		return result{}
 	}
-	pair := rulePair{strings.Clone(call.Agent), was.Rule, is.Rule}
+	pair := rulePair{call.Agent, was.Rule, is.Rule}
+	if len(r.changes) >= maxListed && r.byRules[pair] {
+		return result{differs: true}
+	}
 	d := compare.Difference{
 		Kind: compare.CallKind, Looser: is.Effect.Strictness() < was.Effect.Strictness(),
 		Agent: pair.agent, Agents: [2]*model.Agent{r.proof.Before.Agent(call.Agent), r.proof.After.Agent(call.Agent)},
 		Before: was.Outcome, After: is.Outcome,
 	}
-	if len(r.changes) >= maxListed && r.byRules[pair] {
-		return result{differs: true}
+	if call.Action == "shell" && was.Rule != was.Own {
+		d.Zone = compare.ShellPath
 	}
-	d.Call = compare.Absolute(r.proof.Before.Place, cloned(call.Call))
+	d.Call = compare.Absolute(r.proof.Before.Place, call.Call)
 	d.Shown = shown(r.proof.Before.Place, d.Call)
 	c := &change{Difference: d}
 	r.changes, r.listed[key], r.byRules[pair] = append(r.changes, c), c, true
 	return result{differs: true, change: c}
-}
-
-func cloned(c model.Call) model.Call {
-	clone := func(texts []string) (clones []string) {
-		for _, text := range texts {
-			clones = append(clones, strings.Clone(text))
-		}
-		return clones
-	}
-	return model.Call{Action: strings.Clone(c.Action), Resource: strings.Clone(c.Resource), Dir: strings.Clone(c.Dir), More: clone(c.More), MoveTo: clone(c.MoveTo)}
 }
 
 // shown returns a call's resource as a person would type it in the start folder.
@@ -181,7 +174,7 @@ func (r *replay) finish(out *golden.Setup, v2Defaults bool) {
 			Kind: golden.KindCall, Direction: direction, Agent: c.Agent, Action: c.Call.Action, Resource: c.Shown, Cwd: r.proof.Scope().Cwd,
 			Before: golden.OutcomeOf(c.Before), After: golden.OutcomeOf(c.After), Calls: c.calls,
 		})
-		if c.Looser && r.counts(c.Difference, v2Defaults) {
+		if c.Looser && !r.proofHas(c.Difference) && r.counts(c.Difference, v2Defaults) {
 			r.addToProof(c.Difference, out)
 		}
 	}
@@ -219,17 +212,15 @@ func (r *replay) onlyCreates(d compare.Difference) bool {
 	})
 }
 
-func (r *replay) addToProof(d compare.Difference, out *golden.Setup) {
-	if d.Call.Action == "shell" && d.Before.Rule != d.Before.Own {
-		d.Zone = compare.ShellPath
-	}
-	known := slices.ContainsFunc(r.proof.Differences, func(other compare.Difference) bool {
+// proofHas reports whether the proof has a looser difference with the same cause.
+func (r *replay) proofHas(d compare.Difference) bool {
+	return slices.ContainsFunc(r.proof.Differences, func(other compare.Difference) bool {
 		sameRules := other.Before.Rule == d.Before.Rule && other.After.Rule == d.After.Rule
 		return other.Looser && other.Agent == d.Agent && (sameRules || d.Zone == compare.ShellPath && other.Zone == d.Zone)
 	})
-	if known {
-		return
-	}
+}
+
+func (r *replay) addToProof(d compare.Difference, out *golden.Setup) {
 	d.Before.Own, d.After.Own = d.Before.Rule, d.After.Rule
 	r.proof.Differences = append(r.proof.Differences, d)
 	prove.Note(out, golden.Finding{

@@ -146,10 +146,6 @@ func (t *tally) need(rules []recipes.AgentRule) *need {
 	}
 	n := t.needs[key.String()]
 	if n == nil {
-		// The rules' strings are parts of a row of the database, which must not be kept.
-		for i, r := range rules {
-			rules[i].Agent, rules[i].Action, rules[i].Resource = strings.Clone(r.Agent), strings.Clone(r.Action), strings.Clone(r.Resource)
-		}
 		n = &need{rules: rules}
 		t.needs[key.String()] = n
 	}
@@ -158,11 +154,12 @@ func (t *tally) need(rules []recipes.AgentRule) *need {
 
 // refuse notes all that a refused call would have been checked for: by either version, and as from the project's root too.
 func (t *tally) refuse(place model.Place, call history.Call) {
+	call = call.Clone()
 	note := func(action, resource string) {
 		if action = v2.Rename(action); t.refused[action] == nil {
-			t.refused[strings.Clone(action)] = map[string]bool{}
+			t.refused[action] = map[string]bool{}
 		}
-		t.refused[action][strings.Clone(resource)] = true
+		t.refused[action][resource] = true
 	}
 	if call.Action == "shell" {
 		// For a line that no model can split.
