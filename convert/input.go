@@ -171,7 +171,7 @@ func (in *input) findStarts() {
 		add(s.PackPlace(), setup.Project)
 		slices.SortStableFunc(in.starts, func(a, b *start) int { return cmp.Compare(a.depth(), b.depth()) })
 	}
-	if len(s.Starts) == 0 && !hasPack || s.Judged {
+	if len(s.Starts) == 0 || s.Judged {
 		add(s.Place, setup.Project)
 		last := in.starts[len(in.starts)-1]
 		last.onlyJudged = (len(s.Starts) > 0 || hasPack) && !last.place.Pack && !slices.Contains(s.Starts, last.place.Dir)

@@ -75,7 +75,8 @@ func Loaded(s *setup.Setup, o Options) golden.Setup {
 	c := newComparison(s, s, o)
 	c.holdToSuite()
 	for _, start := range opencode.Read(s) {
-		if !c.judges(start.Place.Dir) || len(s.Files)+len(s.Visited) == 0 {
+		judged := c.judges(start.Place.Dir) || start.Place.Pack && o.Cwd == ""
+		if !judged || len(s.Files)+len(s.Visited) == 0 {
 			continue
 		}
 		after := start.Checked(model.V2)

@@ -34,16 +34,26 @@ func (l *Loader) IsConfigFolder(dir string) bool {
 	})
 }
 
-// linkedFolders returns the real folders that the global folder, or its config or agents, link to.
+// isPartOfGlobal reports whether the global folder links to each of a folder's files, one by
+// one. It may have files of its own besides, and they are all one setup.
+func (l *Loader) isPartOfGlobal(dir string) bool {
+	if l.Isolated || !slices.Contains(l.linkedFolders()[1:], realpath.Of(dir)) {
+		return false
+	}
+	global := l.List(l.GlobalFolder(), nil)
+	return !slices.ContainsFunc(l.List(dir, nil), func(f *File) bool {
+		return !slices.ContainsFunc(global, func(g *File) bool { return g.Real == f.Real })
+	})
+}
+
+// linkedFolders returns the real global folder, and then the others that its config files link into.
 func (l *Loader) linkedFolders() []string {
 	load, _ := l.shared.LoadOrStore([2]string{"linked"}, sync.OnceValue(func() []string {
 		global := native(l.place("").Config)
 		folders := []string{realpath.Of(global)}
-		for _, name := range slices.Concat(JSONNames, shelves[Agent]) {
+		for _, name := range JSONNames {
 			target := realpath.Of(filepath.Join(global, name))
-			// An agent folder that is linked on its own stays a pack, beside the config of its repository.
-			isWhole := slices.Contains(JSONNames, name) || !holdsConfig(filepath.Dir(target))
-			if filepath.Base(target) == name && isWhole && exists(target) {
+			if filepath.Base(target) == name && filepath.Dir(target) != folders[0] && exists(target) {
 				folders = append(folders, filepath.Dir(target))
 			}
 		}

@@ -92,6 +92,10 @@ func (l *Loader) Load(given string, o Options) (*Setup, error) {
 		dir, file, o.AsProject = filepath.Dir(dir), filepath.Join(".opencode", file), true
 	}
 
+	if info.IsDir() && o.Found == nil && !o.AsConfigFolder && !o.AsProject && l.isPartOfGlobal(dir) {
+		dir = l.GlobalFolder()
+	}
+
 	var s *Setup
 	if o.AsConfigFolder || !o.AsProject && l.IsConfigFolder(dir) {
 		s = l.configFolder(dir, o)
@@ -236,12 +240,11 @@ func (l *Loader) project(dir string, o Options) (*Setup, string, error) {
 			s.Starts = append(s.Starts, folder)
 		}
 	}
-	// A pack is read before the files from outside, which may be links to it.
-	if s.PackNamed = o.packNamed; o.Survey && s.Root != s.Place.Config {
-		s.readPack()
-	}
 	if !l.Isolated {
 		l.inherit(s)
+	}
+	if s.PackNamed = o.packNamed; o.Survey && s.Root != s.Place.Config {
+		s.readPack()
 	}
 	l.finish(s)
 	if o.Survey {

@@ -59,6 +59,9 @@ func plainText(data []byte) string {
 // survey fills PassedOver. others are the real paths that the walk found by their names.
 func (s *Setup) survey(others []string) {
 	for _, dir := range s.Copies {
+		if s.surveyLinked(dir) {
+			continue
+		}
 		s.passOver(dir, UnreadFolder, "this looks like a global config folder, so it is no part of this setup",
 			"if it is one, run the same command on "+s.typed(dir)+"; if OpenCode is started in it, give it a .opencode folder")
 	}
@@ -226,10 +229,21 @@ func (s *Setup) surveyNearFolder(dir string) {
 	}
 }
 
+// surveyLinked notes a folder that the user's global config links into, and reports whether dir is one.
+func (s *Setup) surveyLinked(dir string) bool {
+	disk := slash(s.diskPath(dir))
+	if !slices.ContainsFunc(s.Files, func(f *File) bool { return f.Scope == Global && Within(disk, slash(f.Real)) }) {
+		return false
+	}
+	s.passOver(dir, UnreadFolder, "your global config links here, so these rules count as a part of that, and not of this project",
+		"to work on them, name "+Tilde(s.Place.Home, s.Place.Config)+", or pass --global to migrate").Minor = true
+	return true
+}
+
 // surveyPack looks at an agent folder that is not the pack at the top of the project.
 func (s *Setup) surveyPack(shelf string) {
 	dir := Parent(shelf)
-	if dir == s.Root && len(s.Markdown(dir, Agent)) > 0 || walk.IsNearConfigFolder(path.Base(dir)) {
+	if s.surveyLinked(shelf) || dir == s.Root && len(s.Markdown(dir, Agent)) > 0 || walk.IsNearConfigFolder(path.Base(dir)) {
 		return
 	}
 	if strings.Contains("/"+s.Name(shelf), "/.pi/") { // Pi's agents have the same key for their rules
