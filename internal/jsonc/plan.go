@@ -159,8 +159,11 @@ func (p *planner) adopt(b *box, c *nodeSpan) {
 	if !b.borrowed {
 		p.rebuilt[c] = b
 	}
-	if len(c.written) == 0 && len(b.items) > 0 || b.long && !p.doc.hasBreak(c.extent) {
-		// An empty container has no layout to offer, and one line is too little.
+	// One line is too little for a long container, but the file's other settings stay where they are.
+	keepsSettings := c.node == p.doc.Root && slices.ContainsFunc(b.items, func(it *item) bool { return it.Span != nil })
+	outgrown := b.long && !p.doc.hasBreak(c.extent) && !keepsSettings
+	if len(c.written) == 0 && len(b.items) > 0 || outgrown {
+		// The container has no layout to offer.
 		b.head, b.intro = p.take(c.head()), p.take(c.foot())
 		return
 	}
