@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/history"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/report"
@@ -46,6 +47,16 @@ func (h *historyFlags) open(cmd *cobra.Command, b *bulkFlags, v2Defaults bool) (
 		o.Progress = sessionProgress(cmd)
 	}
 	return h.machine.Past(cmd.Context(), o), nil
+}
+
+// noteIfUnused tells a user who asked for a replay why a report has none.
+func (h *historyFlags) noteIfUnused(s *golden.Setup) {
+	if h.replay && s.History == nil && s.Verdict != golden.Error {
+		prove.Note(s, golden.Finding{
+			Code: "history", Severity: golden.SeverityWarning, Message: "no past calls were replayed, as this is no project that OpenCode has run in",
+			Fix: "name a project's folder, or add --everywhere",
+		})
+	}
 }
 
 func (h *historyFlags) close() {

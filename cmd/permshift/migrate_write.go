@@ -94,6 +94,7 @@ func (m *migration) finish(given string, r *convert.Result, err error) {
 		r = &convert.Result{Report: prove.Failed(given, err)}
 	}
 	s := m.apply(r)
+	m.flags.history.noteIfUnused(&s)
 	m.setups, m.code = append(m.setups, s), max(m.code, m.exitCode(s, len(r.Proposed)))
 
 	stdout := m.cmd.OutOrStdout()

@@ -172,8 +172,11 @@ func (db *DB) read(queries func() error) error {
 
 // explain says which file an error is about, and what to do.
 func (db *DB) explain(err error) error {
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, context.Canceled):
+		return errors.New("interrupted")
 	}
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		const primaryCode = 0xff

@@ -1,6 +1,10 @@
 package report
 
-import "github.com/permshift/permshift/golden"
+import (
+	"slices"
+
+	"github.com/permshift/permshift/golden"
+)
 
 // history lists the past calls that would be decided differently.
 func (v setupView) history() *section {
@@ -12,10 +16,22 @@ func (v setupView) history() *section {
 	for _, c := range h.Changed {
 		past.add("", v.pastCall(c)...)
 	}
-	if gaps := HistoryGaps(h.Skipped, h.Unreadable); gaps != "" {
-		past.footer = item(span{gaps, dim})
+	footer := HistoryGaps(h.Skipped, h.Unreadable)
+	if hasUncounted(v.s) {
+		footer = join(" ", uncounted, footer)
+	}
+	if footer != "" {
+		past.footer = item(span{footer, dim})
 	}
 	return past
+}
+
+const uncounted = "The verdict does not count mkdir and touch outside the project, or changes of OpenCode's own that guard nothing."
+
+// hasUncounted reports whether a past call is looser though nothing in the verdict is.
+func hasUncounted(s *golden.Setup) bool {
+	isLooser := func(d golden.Difference) bool { return d.Direction == golden.Looser }
+	return slices.ContainsFunc(s.History.Changed, isLooser) && !slices.ContainsFunc(s.Differences, isLooser)
 }
 
 func (v setupView) pastCall(c golden.Difference) entry {
@@ -60,6 +76,7 @@ type historySummary struct {
 	// The looser calls are listed before the stricter ones.
 	looser, stricter []entry
 	unlisted         int
+	uncounted        bool
 }
 
 func (m *historySummary) add(v setupView) {
@@ -70,6 +87,7 @@ func (m *historySummary) add(v setupView) {
 	if m.total == nil {
 		m.total = &golden.History{}
 	}
+	m.uncounted = m.uncounted || hasUncounted(v.s)
 	m.total.Calls += h.Calls
 	m.total.ChangedCalls += h.ChangedCalls
 	m.total.Skipped += h.Skipped
@@ -99,6 +117,9 @@ func (m *historySummary) addTo(p *page) {
 		p.lines = append(p.lines, e...)
 	}
 	p.more(m.unlisted)
+	if m.uncounted {
+		p.item(span{uncounted, dim})
+	}
 	if gaps := HistoryGaps(m.total.Skipped, m.total.Unreadable); gaps != "" {
 		p.item(span{gaps, dim})
 	}

@@ -84,9 +84,10 @@ func For(ctx context.Context, path string, m *history.Machine, progress *report.
 		return nil, saved.Err
 	}
 	r := &Report{Schema: SchemaVersion, Suggestions: []Suggestion{}, dir: s.Disk, label: s.Label()}
+	hasRunV2 := slices.ContainsFunc(m.SessionsOf(s.Disk), func(s history.Session) bool { return s.Version == model.V2 })
 	t := newTally(r, s.Place.Home)
 	for _, dir := range s.Visited {
-		c, err := configAt(s, dir)
+		c, err := configAt(s, dir, hasRunV2)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +101,7 @@ func For(ctx context.Context, path string, m *history.Machine, progress *report.
 	if r.Unreadable += unreadable; err != nil {
 		return nil, err
 	}
-	root, err := configAt(s, s.Root)
+	root, err := configAt(s, s.Root, hasRunV2)
 	if err != nil {
 		return nil, err
 	}
@@ -113,12 +114,12 @@ func For(ctx context.Context, path string, m *history.Machine, progress *report.
 	return r, nil
 }
 
-// configAt returns the rules of a start, as read by the version that they were written for.
-func configAt(s *setup.Setup, dir string) (*model.Config, error) {
+// configAt returns the rules of a start, as read by the version that is in use.
+func configAt(s *setup.Setup, dir string, hasRunV2 bool) (*model.Config, error) {
 	start := opencode.ReadAt(s, s.At(dir))
 	version := start.Version()
-	if slices.ContainsFunc(start.Files(version), opencode.NativeJSON) {
-		version = model.V2 // the global config is migrated, so OpenCode 1 no longer starts
+	if hasRunV2 || slices.ContainsFunc(start.Files(version), opencode.NativeJSON) {
+		version = model.V2
 	}
 	c := start.Checked(version)
 	if problems := slices.Concat(c.Errors, c.Opaque); len(problems) > 0 {
