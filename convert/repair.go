@@ -52,7 +52,7 @@ func repair(p *plan) []proved {
 	for _, st := range p.starts {
 		rp.addGuard(st)
 	}
-	o := compare.Options{Exact: p.Exact, V2Defaults: p.V2Defaults, Unmasked: p.Exact, Run: &rp.run}
+	o := compare.Options{Exact: p.Exact, V2Defaults: p.V2Defaults, Unmasked: p.Exact, NativeLimits: p.Repair, Run: &rp.run}
 	for round := 1; ; round++ {
 		rp.protectAll()
 		if rp.twinWork.Spent() {

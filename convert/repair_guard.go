@@ -26,7 +26,8 @@ func decidesEveryOutsidePath(r permission.Rule) bool {
 // also makes sure that the start's JSON has "permissions", which keeps OpenCode 1
 // from running the converted agents without their rules.
 func (rp *repairer) addGuard(st *start) {
-	if st.onlyJudged || !rp.Repair && !rp.hasV1(st) {
+	toRepair := rp.Repair && st.reading.Native
+	if st.onlyJudged || !toRepair && !rp.hasV1(st) {
 		rp.idle[st] = !st.reading.Native
 		return
 	}

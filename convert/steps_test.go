@@ -147,12 +147,16 @@ func TestRepairAddsWhatNativeRulesLack(t *testing.T) {
   {"action": "read", "resource": "config/keys/*", "effect": "deny"},
   {"action": "edit", "resource": "/*", "effect": "deny"},
   {"action": "shell", "resource": "git push", "effect": "deny"}
-]}`})
+], "agents": {"review": {"permissions": [
+  {"action": "edit", "resource": "*", "effect": "deny"},
+  {"action": "shell", "resource": "*", "effect": "deny"}
+]}}}`})
 	if r := f.migrate(convert.Options{}); len(r.Edits) > 0 {
 		t.Error("a native setup is changed without Repair")
 	}
 	f.step("project", convert.Options{Repair: true})
 	f.wants(permission.Deny, "src", "build", "read", "../config/keys/k")
+	f.wants(permission.Deny, "", "review", compare.NewWorktree, "*")
 	f.wants(permission.Deny, "", "build", "shell", "true && git push 2>&1")
 	f.wants(permission.Ask, "", "build", "shell", "rm -rf ~/work")
 	f.wants(permission.Ask, "", "build", "read", "~/.config/opencode/skills/a/SKILL.md")
@@ -172,4 +176,10 @@ func TestOutsideGit(t *testing.T) {
 	f.step("project", convert.Options{})
 	f.wants(permission.Deny, "", "build", "read", "secrets/k")
 	f.wants(permission.Deny, "", "build", "edit", "src/a.go")
+}
+
+func TestRepairWithoutConfig(t *testing.T) {
+	if r := newFixture(t, nil).migrate(convert.Options{Repair: true}); r.Report.Verdict != golden.NoConfig {
+		t.Errorf("the verdict is %s", r.Report.Verdict)
+	}
 }

@@ -21,6 +21,8 @@ type Options struct {
 	// V2Defaults takes the loss of what OpenCode 1 did by itself for an OpenCode
 	// change: the prompt outside the project, and plan's deny on starting general.
 	V2Defaults bool
+	// NativeLimits also wants the worktree tool hidden from an agent whose native rules deny what it does.
+	NativeLimits bool
 	// Everywhere also compares a start in every folder below, and on every system.
 	Everywhere bool
 	// ChosenStart counts all that differs at the start itself, even what only a config in that folder could repair.
@@ -228,6 +230,8 @@ func (c *comparison) agent(t task) {
 	}
 	if c.cross && hasV1Rule(agents[before]) {
 		c.sessionMove(agents, views)
+	}
+	if c.cross || c.options.NativeLimits {
 		c.worktree(agents, views)
 	}
 	if c.configs[before].Version == model.V1 && c.cross {

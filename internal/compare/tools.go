@@ -38,7 +38,7 @@ func (c *comparison) worktree(agents [2]*model.Agent, views map[string]view) {
 		return
 	}
 	r := Decide(c.configs[before], agents[before], model.Call{Action: "shell", Resource: "git worktree add copy"}).Own
-	if r != nil && r.Version == model.V1 && !r.Builtin() && r.Effect == permission.Deny {
+	if r != nil && (r.Version == model.V1 || c.options.NativeLimits) && !r.Builtin() && r.Effect == permission.Deny {
 		c.wantHidden(agents, NewWorktree, r)
 	}
 }
@@ -65,7 +65,7 @@ func outcomeOf(r *model.Rule) Outcome {
 
 // isExpected reports whether a difference only hides a tool that OpenCode 1 did not offer.
 func (c *comparison) isExpected(d Difference) bool {
-	if !c.cross || d.Looser {
+	if !c.cross && !c.options.NativeLimits || d.Looser {
 		return false
 	}
 	return d.Call.Action == SessionMove || d.Call.Action == NewWorktree || c.isOfServerOff(d.Call.Action)
