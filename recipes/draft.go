@@ -88,7 +88,8 @@ func (e entry) build(o Options, v model.Version, global bool) (*draft, error) {
 	}
 	// A global policy holds wherever a session goes. An agent's recipe has its own deny.
 	restricts := !d.opensBuiltins && d.agent == nil
-	if v == model.V2 && restricts && !(o.Policy && global) {
+	globalPolicy := o.Policy && global
+	if v == model.V2 && restricts && !globalPolicy {
 		d.sections = append(d.sections, section{comment: "These rules would not follow a session to another folder.", rules: permission.Rules{guard.SessionMove}})
 		d.promises = append(d.promises, calls("*", deny, "tool", compare.SessionMove)...)
 	}

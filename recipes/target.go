@@ -54,7 +54,7 @@ func newTarget(s *setup.Setup, f *setup.File, wanted model.Version) (*target, er
 	t.syntax = cmp.Or(opencode.Syntax(f), usual)
 	switch {
 	case wanted == 0 || wanted == t.syntax:
-	case opencode.Syntax(f) == 0 && !(settled && usual == model.V2):
+	case opencode.Syntax(f) == 0 && (!settled || usual != model.V2):
 		t.syntax = wanted
 	case wanted == model.V1:
 		return nil, fmt.Errorf("%s: this setup is in OpenCode 2's form; leave out --opencode 1", f.Name)

@@ -114,8 +114,8 @@ func with(settings string, more ...string) files {
 	return fs
 }
 
-func withRule(action, resource, effect string) string {
-	return fmt.Sprintf(`{"permissions": [{"action": %q, "resource": %q, "effect": %q}]}`, action, resource, effect)
+func withShellRule(resource, effect string) string {
+	return fmt.Sprintf(`{"permissions": [{"action": "shell", "resource": %q, "effect": %q}]}`, resource, effect)
 }
 
 func server(fields string) string {
@@ -330,31 +330,31 @@ var gains = map[string]struct {
 		says:     "undecided",
 	},
 	"placeholder in a pattern": {
-		base:     files{"opencode.json": withRule("shell", "git push *", "deny")},
-		nearMiss: files{".opencode/opencode.json": withRule("shell", "make {env:TARGET}", "allow")},
-		gain:     files{".opencode/opencode.json": withRule("shell", "{env:RUNNER}*", "allow")},
+		base:     files{"opencode.json": withShellRule("git push *", "deny")},
+		nearMiss: files{".opencode/opencode.json": withShellRule("make {env:TARGET}", "allow")},
+		gain:     files{".opencode/opencode.json": withShellRule("{env:RUNNER}*", "allow")},
 		says:     "undecided",
 	},
 	"name that only differs in case": {
 		nearMiss: files{"app/OpenCode.md": "1"},
-		gain:     files{"app/OpenCode.json": withRule("shell", "*", "allow")},
+		gain:     files{"app/OpenCode.json": withShellRule("*", "allow")},
 		says:     "undecided",
 	},
 	"folder named opencode": {
-		nearMiss: files{"opencode/opencode.json": withRule("shell", "rm *", "deny")},
-		gain:     files{"opencode/opencode.json": withRule("shell", "make *", "allow")},
-		wider:    files{".opencode/opencode.json": withRule("shell", "make *", "allow")},
+		nearMiss: files{"opencode/opencode.json": withShellRule("rm *", "deny")},
+		gain:     files{"opencode/opencode.json": withShellRule("make *", "allow")},
+		wider:    files{".opencode/opencode.json": withShellRule("make *", "allow")},
 		says:     `in "opencode"`,
 	},
 	"folder in node_modules": {
 		base:     with("", "node_modules/a/opencode.json", "{}", ".gitignore", "node_modules"),
-		nearMiss: files{"node_modules/b/opencode.json": withRule("shell", "*", "allow")}, // not tracked
-		gain:     files{"node_modules/a/opencode.json": withRule("shell", "*", "allow")},
+		nearMiss: files{"node_modules/b/opencode.json": withShellRule("*", "allow")}, // not tracked
+		gain:     files{"node_modules/a/opencode.json": withShellRule("*", "allow")},
 		says:     `in "node_modules/a"`,
 	},
 	"folder inside .opencode": {
 		nearMiss: files{".opencode/notes/opencode.json": "{}"},
-		gain:     files{".opencode/notes/opencode.json": withRule("shell", "*", "allow")},
+		gain:     files{".opencode/notes/opencode.json": withShellRule("*", "allow")},
 		says:     `in ".opencode/notes"`,
 	},
 	"agent pack": {
@@ -377,9 +377,9 @@ var gains = map[string]struct {
 		says:     `agent: deploy, action: shell, resource: "git push origin *", before: deny, after: allow`,
 	},
 	"rule with a secret": {
-		nearMiss: files{".opencode/opencode.json": withRule("shell", "curl -u me:hunter2 *", "deny")},
-		gain:     files{".opencode/opencode.json": withRule("shell", "deploy --password hunter2 *", "allow")},
-		wider:    files{".opencode/opencode.json": withRule("shell", "deploy *", "allow")},
+		nearMiss: files{".opencode/opencode.json": withShellRule("curl -u me:hunter2 *", "deny")},
+		gain:     files{".opencode/opencode.json": withShellRule("deploy --password hunter2 *", "allow")},
+		wider:    files{".opencode/opencode.json": withShellRule("deploy *", "allow")},
 		says:     `resource: "sha256:`,
 	},
 }
@@ -424,14 +424,14 @@ func TestEachGainFailsUntilAccepted(t *testing.T) {
 
 func TestRepositoryNamedLikeTheGlobalFolder(t *testing.T) {
 	r := newRepo(t, "opencode", with(""))
-	r.write(files{"app/opencode.json": withRule("shell", "*", "allow")})
+	r.write(files{"app/opencode.json": withShellRule("*", "allow")})
 	if report := r.verify(); report.Verdict != golden.Looser {
 		t.Error(summary(report))
 	}
 }
 
 func TestSparseCheckoutShowsOnlyRealChanges(t *testing.T) {
-	r := newRepo(t, "repo", with("", "a/f", "x", "b/opencode.json", withRule("shell", "rm *", "deny"), "b/.opencode/plugins/p.js", "1"))
+	r := newRepo(t, "repo", with("", "a/f", "x", "b/opencode.json", withShellRule("rm *", "deny"), "b/.opencode/plugins/p.js", "1"))
 	r.write(files{"b/.opencode/plugins/p.js": "2"})
 	r.commit()
 	r.git("sparse-checkout", "set", "a")
@@ -442,7 +442,7 @@ func TestSparseCheckoutShowsOnlyRealChanges(t *testing.T) {
 	if report.Verdict != golden.Looser || filepath.Base(report.Root) != "repo" || strings.Contains(report.Root, "permshift-") {
 		t.Errorf("a change outside the checkout, in %s, is %s", report.Root, summary(report))
 	}
-	r.write(files{"a/opencode.json": withRule("shell", "*", "allow")})
+	r.write(files{"a/opencode.json": withShellRule("*", "allow")})
 	if report := r.verify(); report.Verdict != golden.Looser {
 		t.Errorf("a new file is %s", summary(report))
 	}

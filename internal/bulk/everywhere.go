@@ -49,7 +49,7 @@ func Everywhere(ctx context.Context, m Machine, o Options) (*Run, error) {
 			r.Loader.Allowed = append(r.Loader.Allowed, dir)
 		}
 		// Every project reads the config in the home folder, so it must not change during a run.
-		if dir == r.home && !isRepository && !(o.Writes && hasConfig) {
+		if dir == r.home && !isRepository && (!o.Writes || !hasConfig) {
 			r.Units = append(r.Units, &Unit{Dir: dir, Nested: []string{}})
 		}
 	}

@@ -60,8 +60,18 @@ func commandWords(gap glob.Gap) []string {
 		return []string{"notes", ""}
 	case strings.HasSuffix(gap.Before, ">"), strings.HasSuffix(gap.Before, "<"):
 		return []string{" out.txt", ""}
+	case !startsWord && !endsWord && len(fields) > 0 && separatesWords(fields[len(fields)-1], gap.After):
+		return []string{" ", ""}
 	}
 	return []string{"", " notes.txt", "notes"}
+}
+
+// separatesWords reports whether a star stands between two words, as in git*push, and not among an option's letters, as in -r*f.
+func separatesWords(before, after string) bool {
+	if strings.HasSuffix(before, "-") || strings.HasSuffix(before, ".") || strings.HasPrefix(after, ".") {
+		return false
+	}
+	return len(after) > 1 || strings.ContainsAny(after, "-/|>")
 }
 
 // pathWords fills a path. last is the name for a whole segment at its end.

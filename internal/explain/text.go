@@ -60,10 +60,10 @@ func (r *Report) WriteText(w io.Writer, o TextOptions) error {
 		if u.outgrown && !o.Verbose {
 			continue
 		}
-		lines = slices.Concat(lines, []string{"", u.Name + " does not start with this setup:"}, p.notes("  ", u.Notes))
+		lines = slices.Concat(lines, []string{"", u.Name + " does not start with this setup:"}, p.notes(u.Notes))
 	}
 	if len(r.PassedOver) > 0 {
-		lines = slices.Concat(lines, []string{"", "Passed over:"}, p.notes("  ", r.PassedOver))
+		lines = slices.Concat(lines, []string{"", "Passed over:"}, p.notes(r.PassedOver))
 	}
 	return writeLines(w, append(lines, "", "Started "+r.Start+"."))
 }
@@ -147,7 +147,7 @@ func (p page) decisions() []string {
 		stacked = slices.Concat(stacked, []string{""}, block)
 		beside, total, height = append(beside, block), total+widest(block)+gap, max(height, len(block))
 		if len(d.Notes) > 0 {
-			notes = slices.Concat(notes, []string{"", "Notes on " + d.Name + ":"}, p.notes("  ", d.Notes))
+			notes = slices.Concat(notes, []string{"", "Notes on " + d.Name + ":"}, p.notes(d.Notes))
 		}
 	}
 	if total > p.Width {
@@ -219,7 +219,8 @@ func (p page) source(source string) string {
 	return path.Join(p.Root, source)
 }
 
-func (p page) notes(indent string, notes []golden.Note) []string {
+func (p page) notes(notes []golden.Note) []string {
+	const indent = "  "
 	var lines []string
 	for _, n := range notes {
 		if n.Source != "" {

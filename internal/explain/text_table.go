@@ -85,7 +85,7 @@ func (p page) tables() []string {
 	}
 	for _, t := range p.Tables {
 		if len(t.Notes) > 0 {
-			lines = slices.Concat(lines, []string{"", "Notes on " + t.Name + ":"}, p.notes("  ", t.Notes))
+			lines = slices.Concat(lines, []string{"", "Notes on " + t.Name + ":"}, p.notes(t.Notes))
 		}
 	}
 	return lines

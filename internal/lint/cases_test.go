@@ -187,7 +187,7 @@ var cases = []struct {
 	{"stray-space", "before a path", inV2("read| keys/*|deny"), inV2("read|my  keys/*|deny"), `write "keys/*"`},
 	{"misspelt-agent", "a built-in one", config(`{"agent": {"Build": {"permission": {"bash": "deny"}}}}`),
 		config(`{"agent": {"Build": {"prompt": "Hi.", "permission": {"bash": "deny"}}}}`), `write "build"`},
-	{"misspelt-agent", "one in a file", config(`{"agent": {"reveiwer": {"disable": true}}}`).and(files{".opencode/agents/reviewer.md": "Hi."}),
+	{"misspelt-agent", "one in a file", config(`{"agent": {"reviwer": {"disable": true}}}`).and(files{".opencode/agents/reviewer.md": "Hi."}),
 		config(`{"agent": {"reviewer": {"disable": true}}}`).and(files{".opencode/agents/reviewer.md": "Hi."}), `write "reviewer"`},
 	{"unknown-target", "a slip", inV1(`{"task": {"genral": "deny"}}`), inV1(`{"task": {"general": "deny", "x-*": "deny"}}`), `write "general"`},
 	{"unknown-target", "a nested agent", inV2("subagent|b|deny").and(files{".opencode/agents/team/b.md": "Hi."}), inV2("subagent|b|deny").and(files{".opencode/agents/b.md": "Hi."}), `write "team/b"`},

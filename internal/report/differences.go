@@ -199,9 +199,6 @@ func attempt(action, resource string) []span {
 	return []span{{"use ", prose}, {action, literal}, {" on ", prose}, {resource, quoted}}
 }
 
-// example is one difference as a sentence.
-func example(d golden.Difference) string { return plain(cause{d}.describe(false)) }
-
 func (v setupView) accepted(accepted []cause) *section {
 	section := &section{head: span{"Accepted:", strong}, weight: weightAdvice, most: 10}
 	for _, c := range accepted {

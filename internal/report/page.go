@@ -102,16 +102,6 @@ func verdictStyle(v golden.Verdict) style {
 	return bad
 }
 
-func severityStyle(s golden.Severity) style {
-	switch s {
-	case golden.SeverityError:
-		return bad
-	case golden.SeverityWarning:
-		return warn
-	}
-	return strong
-}
-
 // A printer gives pages their final form.
 type printer interface {
 	// print writes one page. failing says whether it holds a failure.
