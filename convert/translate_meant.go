@@ -166,7 +166,7 @@ func (m *meant) addTo(r *Result, o Options) {
 	}
 	note := func(severity golden.Severity, p model.Problem) { prove.Note(&r.Report, prove.Finding(p, severity)) }
 	for _, c := range m.made {
-		if !slices.ContainsFunc(r.Proposed, func(e Edit) bool { return e.Original().Path == c.File.Path }) {
+		if !rewrites(r, c.File) {
 			continue // the file is skipped
 		}
 		note(golden.SeverityAdvice, model.Problem{Source: c.Source, Code: "as-meant", Cause: correctionsMade[c.Kind]})
@@ -185,6 +185,10 @@ func (m *meant) addTo(r *Result, o Options) {
 	}
 	for _, f := range m.own {
 		for _, p := range intent.Mistakes(f) {
+			// The remedy is for the file as it is, in which the line may be converted along with the rest.
+			if rewrites(r, f) {
+				p.Remedy += ", before you migrate or after permshift undo"
+			}
 			note(golden.SeverityWarning, p)
 		}
 	}
@@ -196,4 +200,8 @@ func (m *meant) addTo(r *Result, o Options) {
 		})
 	}
 	prove.Settle(&r.Report)
+}
+
+func rewrites(r *Result, f *setup.File) bool {
+	return slices.ContainsFunc(r.Proposed, func(e Edit) bool { return e.Original().Path == f.Path })
 }

@@ -40,7 +40,9 @@ type Cell struct {
 }
 
 // Diff returns a Cell for each pair of rules that decide some string in r differently.
-func (p *Prover) Diff(a, b List, r Region) []Cell { return slices.Collect(p.DiffWhere(a, b, r, Wanted{})) }
+func (p *Prover) Diff(a, b List, r Region) []Cell {
+	return slices.Collect(p.DiffWhere(a, b, r, Wanted{}))
+}
 
 // preparingSteps is what it costs to prepare one rule for a search.
 const preparingSteps = 16

@@ -2,6 +2,7 @@ package intent
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/lazy"
@@ -18,7 +19,7 @@ var ruleKeys = []string{"permission", "permissions", "tools", "policies"}
 // Mistakes returns the rules of a file that OpenCode passes over without a word, and
 // that no migration corrects. A verdict is true with them, and of little use to their author.
 func Mistakes(f *setup.File) []model.Problem {
-	var found []model.Problem
+	found := Misplaced(f)
 	add := func(pos tree.Pos, code, cause, remedy string) {
 		found = append(found, model.Problem{Source: f.At(pos), Code: code, Cause: cause, Remedy: remedy})
 	}
@@ -37,15 +38,20 @@ func Mistakes(f *setup.File) []model.Problem {
 		}
 	}
 	for _, h := range holders(f) {
+		for _, e := range h.node.Get("permission").Members() {
+			if strings.ContainsAny(e.Key, " /") && typo.InPattern(e.Key) == nil && !f.HasPlaceholder(e.Key) {
+				add(e.Pos, "unknown-action", "this pattern stands where the name of a tool does, so it matches nothing", "move it under its tool, such as bash or edit")
+			}
+		}
 		for _, e := range h.node.Members() {
 			switch lookalike, meant := typo.InPattern(e.Key), MeantKey(e); {
 			case slices.Contains(ruleKeys, e.Key):
 				inRules(e)
 			case lookalike != nil && f.IsAgent():
 				add(e.Pos, "lookalike", "this key holds "+lookalike.Name+", so OpenCode takes it for an unknown option, and applies no rule in it", lookalike.Remedy)
-			case IsStrayRule(e):
+			case IsStrayRule(e) && h.id != "permission": // Misplaced has that one
 				add(e.Pos, "misspelt-key", "this rule does not stand under permission, so OpenCode ignores it", "move it under permission")
-			case meant != "" && len(e.Value.Entries) > 0:
+			case meant != "" && (hasEffect(e.Value) || e.Value.Is(tree.Object) && len(e.Value.Entries) > 0):
 				add(e.Pos, "misspelt-key", "OpenCode does not know the key "+e.Key+", and ignores the rules under it", "write "+meant)
 			}
 		}

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
+	"github.com/permshift/permshift/permission"
 )
 
 var (
@@ -25,6 +27,9 @@ func (l *linter) checkKeys() {
 			continue
 		}
 		l.holder(f, f.Root)
+		for _, p := range intent.Misplaced(f) {
+			l.report(misspeltKey, p.Source, note{message: p.Cause, example: cmp.Or(l.lostCall(p, true), "any call that it was to stop"), fix: p.Remedy})
+		}
 		for _, key := range agentKeys {
 			if agents := f.Root.Get(key); f.Kind == setup.JSON && agents != nil {
 				l.replaced(f, agents, func(e *tree.Entry) bool { return len(typedRules(e.Value)) > 0 })
@@ -49,7 +54,7 @@ func (l *linter) holder(f *setup.File, n *tree.Node) {
 		}
 		l.strayRule(f, e)
 		meant := intent.MeantKey(e)
-		if rules := typedRules(tree.NewObject(tree.Member(meant, e.Value))); meant != "" && len(rules) > 0 && len(e.Value.Entries) > 0 {
+		if rules := typedRules(tree.NewObject(tree.Member(meant, e.Value))); meant != "" && len(rules) > 0 && (len(e.Value.Entries) > 0 || permission.Effect(e.Value.Text).Valid()) {
 			l.report(misspeltKey, f.At(e.Pos), note{
 				message: fmt.Sprintf("OpenCode does not know the key %s, and ignores the rules under it", e.Key),
 				example: l.strictest(rules), fix: "write " + meant,

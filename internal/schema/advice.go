@@ -61,6 +61,9 @@ func BlockAdvice(n *tree.Node) string {
 	if slices.ContainsFunc(n.Elements(), func(e *tree.Entry) bool { return e.Value.Get("effect") != nil }) {
 		return "rename it to permissions, which holds OpenCode 2's list of rules"
 	}
+	if _, effect, joined := strings.Cut(n.Text, ":"); joined && permission.Effect(strings.Fields(effect + " x")[0]).Valid() {
+		return "put a space after each colon"
+	}
 	return "make it a map from each tool to allow, ask or deny, as in {bash: ask, edit: deny}"
 }
 

@@ -144,7 +144,7 @@ func (s *Setup) surveyFile(p, meant string) {
 	switch {
 	case templateExt.MatchString(name):
 		s.passOver(p, UnreadFile, templateCause+", so its rules were not read", renderRemedy(name))
-	case strings.EqualFold(strings.TrimSuffix(strings.ToLower(p), "c"), meant):
+	case path.Ext(meant) != ".md" && strings.EqualFold(strings.TrimSuffix(strings.ToLower(p), "c"), meant):
 		s.passOver(p, UnreadFile, "OpenCode reads a name in this case only on Windows and macOS, and its rules were not read", rename)
 	case slices.Contains([]string{".yaml", ".yml", ".toml"}, path.Ext(name)):
 		s.passOver(p, UnreadFile, "OpenCode reads no YAML or TOML config, so these rules were not read", "if they are meant to apply, write them in "+s.Name(meant))

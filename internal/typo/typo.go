@@ -46,8 +46,10 @@ type Lookalike struct{ Name, Remedy string }
 
 // The lookalikes.
 var (
-	Quote = &Lookalike{"a typographic quote", `replace each with a straight quote (")`}
-	Space = &Lookalike{"a no-break space (U+00A0)", "replace each with a plain space"}
+	Quote     = &Lookalike{"a typographic quote", `replace each with a straight quote (")`}
+	Dash      = &Lookalike{"a long dash", "replace it with the - or -- that it stands for"}
+	Invisible = &Lookalike{"an invisible character (U+200B, U+2060 or U+FEFF)", "type the text again"}
+	Space     = &Lookalike{"a no-break space (U+00A0)", "replace each with a plain space"}
 )
 
 // InPattern returns the lookalike in a pattern or a name, or nil. An apostrophe
@@ -58,11 +60,16 @@ func InPattern(text string) *Lookalike {
 		return Space
 	case strings.ContainsAny(text, "“”„‘«»") || strings.HasPrefix(text, "’"):
 		return Quote
+	case strings.ContainsAny(text, "\u200b\u2060\ufeff"):
+		return Invisible
+	case dashAsOption.MatchString(text):
+		return Dash
 	}
 	return nil
 }
 
 var (
+	dashAsOption  = lazy.Regexp(`[ *][–—−][A-Za-z]`)
 	spaceAsSyntax = lazy.Regexp(`(^[ \t-]*|[:,\[{] *)\x{a0}|\x{a0}\s*($|[:#\]}])`)
 	quoteAsSyntax = lazy.Regexp(`(^[ \t-]*|[:,\[{] *)[“”„‘’«»]|[“”’]\s*($|[:,\]}])`)
 )
