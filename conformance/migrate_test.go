@@ -157,7 +157,8 @@ func checkMigration(t *testing.T, c *Copy) {
 	}
 	c.checkOldRelease(t, now, before.unsure)
 	if before.refused {
-		if c.Own && !opencode.ReadAt(s, place).Native {
+		asMeant := slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == "as-meant" })
+		if c.Own && !asMeant && !opencode.ReadAt(s, place).Native {
 			t.Errorf("OpenCode 1 refuses the setup, and the verdict is %s", report.Verdict)
 		}
 		return
