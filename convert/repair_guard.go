@@ -12,7 +12,6 @@ import (
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/opencode/release"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
-	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/permission"
@@ -186,7 +185,7 @@ func (rp *repairer) namedFolders(st *start, b *block, chosen func(*setup.File) b
 	var patterns []string
 	for _, folder := range st.before.Folders {
 		f := rp.setup.File(folder.Source.Path)
-		relative := !prove.Rooted(folder.Typed) && !strings.HasPrefix(folder.Typed, "{env:")
+		relative := !model.IsAbsolute(folder.Typed) && !strings.HasPrefix(folder.Typed, "{env:")
 		switch {
 		case !chosen(f):
 		case !relative:

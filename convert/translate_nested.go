@@ -10,7 +10,6 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
-	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
 )
@@ -66,9 +65,9 @@ func below(place model.Place, dir, pattern string) []string {
 // root, stands for everything outside the project.
 func foldersToRestate(place model.Place, prefixes []string) []string {
 	var folders []string
-	outside := slices.ContainsFunc(prefixes, prove.Rooted) || slices.Contains(prefixes, "")
+	outside := slices.ContainsFunc(prefixes, model.IsAbsolute) || slices.Contains(prefixes, "")
 	for _, dir := range slices.Backward(setup.Chain(place.Root, place.Dir)) {
-		if folders != nil || slices.ContainsFunc(prefixes, func(prefix string) bool { return !prove.Rooted(prefix) && path.Join(place.Dir, prefix) == dir }) {
+		if folders != nil || slices.ContainsFunc(prefixes, func(prefix string) bool { return !model.IsAbsolute(prefix) && path.Join(place.Dir, prefix) == dir }) {
 			folders = append(folders, dir)
 		}
 	}
@@ -108,7 +107,7 @@ func (p *plan) restate(st *start, b *block, r *model.Rule, action, folder string
 		}
 	}
 	for i, form := range it.forms {
-		it.forms[i] = slices.DeleteFunc(form, func(o permission.Rule) bool { return !prove.Rooted(o.Resource) })
+		it.forms[i] = slices.DeleteFunc(form, func(o permission.Rule) bool { return !model.IsAbsolute(o.Resource) })
 		it.forms[i] = append(guard.Rules(rule.Action, r.Effect, rooted...), it.forms[i]...)
 	}
 	return it

@@ -11,7 +11,6 @@ import (
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/opencode/release"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
-	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 	"github.com/permshift/permshift/permission"
@@ -140,7 +139,7 @@ func (p *plan) translateRule(st *start, b *block, r *model.Rule, only string) *i
 	expanded := r.Resource != r.Pattern
 
 	switch {
-	case r.Version == model.V2 || r.Builtin() && prove.Rooted(rule.Resource):
+	case r.Version == model.V2 || r.Builtin() && model.IsAbsolute(rule.Resource):
 		it.forms = [][]permission.Rule{{rule}}
 	case st.reading.IsFolderTwin(r):
 		it.forms, it.adopted = [][]permission.Rule{{rule}}, true
@@ -153,7 +152,7 @@ func (p *plan) translateRule(st *start, b *block, r *model.Rule, only string) *i
 		if p.Exact && r.Effect == permission.Allow {
 			it.forms = it.forms[1:]
 		}
-	case isFileAction(rule.Action) && prove.Rooted(r.Pattern):
+	case isFileAction(rule.Action) && model.IsAbsolute(r.Pattern):
 		p.makeDormant(it, rule)
 	case isFileAction(rule.Action) && st.place.NoGit && !r.Builtin() && r.Pattern != "" && !glob.IsCatchAll(r.Pattern):
 		p.formsOutsideGit(st, it, rule)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
-	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/secret"
@@ -249,7 +248,7 @@ const maxTries = 20
 // portable reports whether an example is free of this machine's folders, which the prover's absolute paths may hold.
 func portable(call, target model.Call) bool {
 	isPath := call.Action == "read" || call.Action == "edit" || call.Action == compare.Gate
-	if !isPath || !guard.IsAbsolute(call.Resource) || strings.HasPrefix(call.Resource, "~") {
+	if !isPath || !model.IsAbsolute(call.Resource) || strings.HasPrefix(call.Resource, "~") {
 		return true
 	}
 	typed, _, _ := strings.Cut(target.Resource, "*")

@@ -122,7 +122,7 @@ func withFreed(gate permission.Rules, freed []string) permission.Rules {
 // openFolders promises that the allowed folders are open, as far as this machine can name them.
 func openFolders(gate permission.Rules) (promises []query) {
 	for _, r := range gate {
-		if r.Effect == allow && guard.IsAbsolute(r.Resource) && strings.Count(r.Resource, "*") == 1 {
+		if r.Effect == allow && model.IsAbsolute(r.Resource) && strings.Count(r.Resource, "*") == 1 {
 			promises = append(promises, every("build", allow, compare.Gate, r.Resource)...)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/permission"
@@ -206,7 +205,7 @@ func liftsADeny(d golden.Difference) bool {
 
 // locate spells a file of the setup from the working folder, so that an editor can open it.
 func locate(folder, name string) string {
-	if name == newRule || name == (model.Source{}).String() || guard.IsAbsolute(name) || strings.HasPrefix(name, "$") {
+	if name == newRule || name == (model.Source{}).String() || model.IsAbsolute(name) || strings.HasPrefix(name, "$") {
 		return name
 	}
 	return path.Join(folder, name)

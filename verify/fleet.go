@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/golden"
-	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
@@ -88,5 +88,5 @@ func (f *Fleet) testSubfolder(out *outcome, at *opencode.Start) {
 func hasRelativePath(q golden.Query) bool {
 	isPath := q.Action == "read" || q.Action == "edit" || q.Action == guard.Gate
 	anywhere := q.Every && strings.HasPrefix(q.Resource, "*")
-	return isPath && !anywhere && !guard.IsAbsolute(q.Resource)
+	return isPath && !anywhere && !model.IsAbsolute(q.Resource)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/permission"
 )
 
@@ -17,7 +18,7 @@ import (
 func FolderTwins(r permission.Rule) permission.Rules {
 	pattern := strings.ReplaceAll(r.Resource, `\`, "/")
 	isTwin := strings.HasPrefix(pattern, "*../")
-	if r.Effect == permission.Allow || pattern == "" || isTwin || IsAbsolute(pattern) {
+	if r.Effect == permission.Allow || pattern == "" || isTwin || model.IsAbsolute(pattern) {
 		return nil
 	}
 	segments := strings.Split(pattern, "/")
@@ -59,12 +60,4 @@ func DriveTwins(r permission.Rule) permission.Rules {
 		return nil
 	}
 	return Rules(r.Action, r.Effect, "?:"+r.Resource)
-}
-
-// IsAbsolute reports whether a path pattern starts at the root, a drive or the home folder.
-func IsAbsolute(pattern string) bool {
-	pattern = strings.ReplaceAll(pattern, `\`, "/")
-	hasDrive := len(pattern) > 2 && pattern[1:3] == ":/"
-	atHome := pattern == "~" || strings.HasPrefix(pattern, "~/") || strings.HasPrefix(pattern, "$HOME")
-	return strings.HasPrefix(pattern, "/") || hasDrive || atHome
 }

@@ -1,5 +1,5 @@
 // Package lazy compiles regular expressions when they are first used. Compiling
-// them all at start-up would add about 2 ms to every run.
+// them all at start-up would make a typical migration a tenth slower.
 package lazy
 
 import (

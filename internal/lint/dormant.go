@@ -116,7 +116,7 @@ func anywhere(pattern string) string {
 // outsideGit finds a relative path in a project that is in no git repository, and reports whether it did.
 func (l *linter) outsideGit(p placed) bool {
 	action := actionOf(p.Rule)
-	relative := isFileAction(action) && p.Action == action && !prove.Rooted(p.Pattern) && strings.IndexAny(p.Pattern, "*?") != 0
+	relative := isFileAction(action) && p.Action == action && !model.IsAbsolute(p.Pattern) && strings.IndexAny(p.Pattern, "*?") != 0
 	if p.Version != model.V1 || !p.config.Place.NoGit || !relative || l.explained[p.Entry()] || strings.HasPrefix(p.Pattern, "mcp:") {
 		return false
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
-	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/shell"
 	"github.com/permshift/permshift/permission"
@@ -52,7 +51,7 @@ func (l *linter) checkPaths() {
 			l.literalGlob(p)
 		case action == compare.Gate:
 			l.folder(p)
-		case paths && prove.Rooted(p.Resource):
+		case paths && model.IsAbsolute(p.Resource):
 			l.absolute(p)
 		case paths && (strings.HasPrefix(p.Resource, "./") || strings.HasSuffix(p.Resource, "/")):
 			l.spelling(p)
@@ -80,7 +79,7 @@ func firstChoice(group string) string {
 // folder looks at an external_directory rule, which is matched against an absolute folder and "/*".
 func (l *linter) folder(p placed) {
 	pattern := strings.ReplaceAll(p.Resource, `\`, "/")
-	if pattern != "" && !prove.Rooted(pattern) && strings.IndexAny(pattern, "*?") != 0 {
+	if pattern != "" && !model.IsAbsolute(pattern) && strings.IndexAny(pattern, "*?") != 0 {
 		fix := "delete it, or name the folder from / or ~/"
 		if name := leadingDots.ReplaceAllString(strings.TrimRight(pattern, "*/"), ""); name != "" {
 			fix = l.writePattern(p, "*/"+name+"/*")
@@ -222,7 +221,7 @@ func (l *linter) subfolder(c *model.Config) {
 	for _, p := range l.rules {
 		action, home := actionOf(p.Rule), p.config.Place.Dir
 		a := c.Agent(p.agent.ID)
-		relativeGuard := isFileAction(action) && p.Effect != permission.Allow && !prove.Rooted(p.Resource)
+		relativeGuard := isFileAction(action) && p.Effect != permission.Allow && !model.IsAbsolute(p.Resource)
 		startsBelow := home != c.Place.Dir && setup.Within(home, c.Place.Dir)
 		if a == nil || !relativeGuard || !startsBelow || l.explained[p.Entry()] || l.added(p.Rule) || p.start.v2.Agent(a.ID) == nil {
 			continue
@@ -243,7 +242,7 @@ func (l *linter) subfolder(c *model.Config) {
 
 // closedFolder finds an allow for files outside the project, where external_directory asks or denies first.
 func (l *linter) closedFolder(p placed) {
-	if p.Effect != permission.Allow || !prove.Rooted(p.Resource) || l.inside(p.config.Place, p.Resource) {
+	if p.Effect != permission.Allow || !model.IsAbsolute(p.Resource) || l.inside(p.config.Place, p.Resource) {
 		return
 	}
 	file := l.sample(actionOf(p.Rule), glob.Region{In: l.set(p.Resource)})

@@ -129,3 +129,11 @@ func (s System) Relative(dir, name string) string {
 	}
 	return strings.TrimSuffix(strings.Repeat("../", ups)+down, "/")
 }
+
+// IsAbsolute reports whether a path pattern starts at the root, a drive or the home folder.
+func IsAbsolute(pattern string) bool {
+	pattern = strings.ReplaceAll(pattern, `\`, "/")
+	hasDrive := len(pattern) > 2 && pattern[1:3] == ":/"
+	atHome := pattern == "~" || strings.HasPrefix(pattern, "~/") || strings.HasPrefix(pattern, "$HOME")
+	return strings.HasPrefix(pattern, "/") || hasDrive || atHome
+}

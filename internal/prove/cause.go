@@ -221,7 +221,7 @@ func (p *Proof) deniesToSubagent(tool *model.Rule, d compare.Difference) bool {
 // Dormant reports whether OpenCode 2 applies a rule that OpenCode 1, given the same words, never would.
 func Dormant(r *model.Rule) bool {
 	if len(r.Trail) == 0 || r.Trail[0].Key == "" && r.Trail[0].Value.Get("action") != nil {
-		return (r.Action == "read" || r.Action == "edit") && Rooted(r.Pattern)
+		return (r.Action == "read" || r.Action == "edit") && model.IsAbsolute(r.Pattern)
 	}
 	switch r.Key {
 	case "write", "patch":
@@ -229,13 +229,7 @@ func Dormant(r *model.Rule) bool {
 	case "apply_patch", "shell", "subagent":
 		return true
 	}
-	return (r.Key == "read" || r.Key == "edit") && Rooted(r.Pattern)
-}
-
-// Rooted reports whether a pattern starts at the home folder or at the root of the file system.
-func Rooted(pattern string) bool {
-	return pattern == "~" || strings.HasPrefix(pattern, "~/") || strings.HasPrefix(pattern, "$HOME") ||
-		strings.IndexAny(pattern, `/\`) == 0 || len(pattern) > 2 && pattern[1] == ':' && strings.IndexAny(pattern[2:], `/\`) == 0
+	return (r.Key == "read" || r.Key == "edit") && model.IsAbsolute(r.Pattern)
 }
 
 // hasDormant reports whether the earlier config held r's words where they did nothing.

@@ -12,14 +12,19 @@ import (
 // and headers, and the secret arguments of a command that is written as a list.
 // To show one line of a file, mask the file and then take the line.
 func MaskFile(text string) string {
-	text = privateKey().ReplaceAllStringFunc(text, func(block string) string { return keyLine().ReplaceAllString(block, Hidden) })
-	text = maskBlocks(text, valueMap(), anyValue.apply)
-	text = maskBlocks(text, argumentList(), maskArguments)
-	text = maskBlocks(text, secretList(), anyString.apply)
-	text = maskIndented(text)
-	for _, r := range keyRules {
-		text = r.apply(text)
+	if strings.Contains(text, "PRIVATE KEY") {
+		text = privateKey().ReplaceAllStringFunc(text, func(block string) string { return keyLine().ReplaceAllString(block, Hidden) })
 	}
+	if opensBlock(text, mapHints) {
+		text = maskBlocks(text, valueMap(), anyValue.apply)
+	}
+	if opensBlock(text, listHints) {
+		text = maskBlocks(text, argumentList(), maskArguments)
+	}
+	if opensBlock(text, nameHints) {
+		text = maskBlocks(text, secretList(), anyString.apply)
+	}
+	text = maskKeys(maskIndented(text))
 	var b strings.Builder
 	for line := range strings.Lines(text) {
 		b.WriteString(maskComment(Mask(line)))
@@ -64,12 +69,46 @@ var (
 
 // maskComment hides every word that looks random in a comment that speaks of a secret, such as: // key for staging: hunter22
 func maskComment(line string) string {
+	speaksOfSecret := func(text string) bool {
+		lower := strings.ToLower(text)
+		return containsAny(lower, nameHints) || containsAny(lower, []string{"cred", "login"})
+	}
+	if !speaksOfSecret(line) {
+		return line
+	}
 	return commentText().ReplaceAllStringFunc(line, func(comment string) string {
-		if lower := strings.ToLower(comment); containsAny(lower, nameHints) || containsAny(lower, []string{"cred", "login"}) {
+		if speaksOfSecret(comment) {
 			return commentWord.apply(comment)
 		}
 		return comment
 	})
+}
+
+// maskKeys applies the keyRules to the lines from each key that may name a secret to its value.
+func maskKeys(text string) string {
+	var b strings.Builder
+	from, to := 0, 0
+	flush := func(next int) {
+		lines := text[from:to]
+		for _, r := range keyRules {
+			if lines != "" {
+				lines = r.apply(lines)
+			}
+		}
+		b.WriteString(lines + text[to:next])
+	}
+	for key, value := range keysWith(text, nameHints) {
+		if start := strings.LastIndexByte(text[min(to, key):key], '\n'); start >= 0 {
+			flush(to + start + 1)
+			from = to + start + 1
+		}
+		if value >= to {
+			rest, _, _ := strings.Cut(text[value:], "\n")
+			to = value + len(rest)
+		}
+	}
+	flush(len(text))
+	return b.String()
 }
 
 // maskBlocks applies mask to what stands between each opening bracket that start finds and its closing bracket.
@@ -157,6 +196,9 @@ var (
 func maskIndented(text string) string {
 	lines := strings.Split(text, "\n")
 	for i := 0; i < len(lines); i++ {
+		if !hasKey(lines[i], parentHints) {
+			continue
+		}
 		parent := yamlParent().FindStringSubmatch(lines[i])
 		if parent == nil {
 			continue

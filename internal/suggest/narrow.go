@@ -131,7 +131,7 @@ func filePattern(c *model.Config, resource string) string {
 	// Elsewhere the program spells paths in a way that holds for no other start.
 	fromRoot := c.Version == model.V1 && !c.Place.NoGit || c.Version == model.V2 && c.Place.Dir == c.Place.Root
 	switch dir := path.Dir(resource); {
-	case !fromRoot || !glob.IsLiteral(resource) || guard.IsAbsolute(resource) || isHidden(resource):
+	case !fromRoot || !glob.IsLiteral(resource) || model.IsAbsolute(resource) || isHidden(resource):
 		return ""
 	case strings.HasPrefix(resource, "node_modules/") || strings.HasPrefix(path.Base(resource), "opencode.json"):
 		return ""

@@ -96,7 +96,7 @@ func (r *Report) entry(s Suggestion) []string {
 
 // source spells a place from the working folder, so that an editor can open it.
 func (r *Report) source(s Suggestion) string {
-	if s.Source == (model.Source{}).String() || guard.IsAbsolute(s.Source) {
+	if s.Source == (model.Source{}).String() || model.IsAbsolute(s.Source) {
 		return s.Source
 	}
 	return path.Join(r.label, s.Source)
