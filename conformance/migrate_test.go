@@ -1,9 +1,6 @@
 package conformance
 
 import (
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -47,14 +44,7 @@ func (c *Copy) migrate(t *testing.T, o convert.Options) golden.Setup {
 	o.Global, o.SkipBroken, o.Getenv = true, !c.Own, c.Getenv
 	r, err := convert.Migrate(c.Project, o)
 	must(t, err)
-	for _, e := range r.Edits {
-		if e.From != "" {
-			must(t, os.Remove(e.From))
-		}
-	}
-	for _, e := range r.Edits {
-		must(t, errors.Join(os.MkdirAll(filepath.Dir(e.Path), 0o755), os.WriteFile(e.Path, e.After, 0o644)))
-	}
+	write(t, r.Edits)
 	if again, err := convert.Migrate(c.Project, o); len(r.Edits) > 0 && (err != nil || len(again.Edits) > 0) {
 		t.Errorf("a second run gives %v, %v", again, err)
 	}

@@ -33,7 +33,7 @@ stage=$(mktemp -d "$target/.install.XXXXXX")
 trap 'rm -rf "$stage"' EXIT
 trap 'exit 1' HUP INT TERM
 
-for version in 1.19.5 2.2.5 2.1.2; do
+for version in 1.19.5 1.19.6 2.2.5 2.1.2; do
 	program=$target/$version/opencode
 	if [ -x "$program" ]; then
 		echo "OpenCode $version is already at $program"
