@@ -39,7 +39,9 @@ func twinsFor(r permission.Rule, twins func(permission.Rule) permission.Rules, a
 // rules for outside paths in shell commands, and the deny on moving the session.
 func (rp *repairer) protect(st *start, b *block, around surroundings) {
 	builtin := builtinAgent(st, b.id)
-	if b.frozen() || b.disable || builtin != nil && builtin.Internal && len(b.parts) == 0 {
+	// An internal agent gets twins only for the user's own rules. In a native setup, its rules may be those of --exact.
+	internal := builtin != nil && builtin.Internal && (len(b.parts) == 0 || rp.Repair && st.reading.Native)
+	if b.frozen() || b.disable || internal {
 		return
 	}
 	old, rendered := b.items, b.draft.out

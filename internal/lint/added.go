@@ -67,7 +67,7 @@ func (l *linter) added(r *model.Rule) bool {
 		return l.migrateAdds[typed(r)] && r.Action != compare.Gate
 	}
 	newTool := slices.Contains([]string{compare.SessionMove, compare.NewWorktree, compare.ReadMCP, compare.ListMCP}, r.Action)
-	return newTool || l.restatesV1(r) || isFileAction(r.Action) && r.Pattern == "/*" || l.migrateAdds[typed(r)]
+	return newTool || l.restatesV1(r) || l.restatesTopLevel(r) || isFileAction(r.Action) && r.Pattern == "/*" || l.migrateAdds[typed(r)]
 }
 
 // servesBoth reports whether the setup is in OpenCode 1's form and written for OpenCode 2 too, as migrate --keep-v1 leaves it.
@@ -92,4 +92,11 @@ func (l *linter) restatesV1(r *model.Rule) bool {
 			return typed(r) == permission.Rule{Action: v2.Rename(old.Action), Resource: model.UsualPath(old.Resource), Effect: old.Effect}
 		})
 	})
+}
+
+// restatesTopLevel reports whether a rule repeats a top-level one for an internal agent. migrate --exact
+// does that after it gives such an agent back its deny of everything.
+func (l *linter) restatesTopLevel(r *model.Rule) bool {
+	internal := slices.ContainsFunc(l.setup.Place.Release(model.V2).Agents, func(a release.Agent) bool { return a.ID == r.Agent && a.Internal })
+	return internal && slices.ContainsFunc(l.rules, func(p placed) bool { return p.Agent == "" && typed(p.Rule) == typed(r) })
 }
