@@ -41,7 +41,7 @@ func TestPluginSwitches(t *testing.T) {
 		{`"plugins": ["-opencode.browser"]`}, {`"plugins": ["-opencode.config.policy", "-opencode.tool.*", "-opencode.config.skill"]`},
 	} {
 		dir, s := load(t, c[0], c[1])
-		answer, err := crosscheck.Ask(t.Context(), server, dir)
+		answer, err := crosscheck.Ask(t.Context(), server.Server, dir)
 		must(t, err)
 		must(t, server.Forget(t.Context(), dir))
 		// The model gives up exactly where the program's rules are not the ones that it has.

@@ -62,7 +62,7 @@ type rig struct {
 }
 
 type program struct {
-	*live.Server
+	*livetest.Server
 	// global is the global config that the server has read.
 	global snapshot
 	// parsed is the front matter that it will not read in the same way again.
@@ -94,7 +94,7 @@ func (c *Copy) Answer(t *testing.T, release string) crosscheck.Answer {
 		a.Refusal = refused.Message
 	} else {
 		must(t, err)
-		a, err = crosscheck.Ask(t.Context(), s, c.Dir)
+		a, err = crosscheck.Ask(t.Context(), s.Server, c.Dir)
 		must(t, err)
 		must(t, s.Forget(t.Context(), c.Dir))
 	}
@@ -118,7 +118,7 @@ func (c *Copy) LoadSafe(t *testing.T) (*setup.Setup, model.Place) {
 }
 
 // server returns a server that will read the copy's files afresh.
-func (c *Copy) server(t *testing.T, release string) (*live.Server, error) {
+func (c *Copy) server(t *testing.T, release string) (*livetest.Server, error) {
 	t.Helper()
 	options := live.Options{Home: c.Home, Temp: c.Temp, Env: substituted}
 	if len(c.env) > 0 {

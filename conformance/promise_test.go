@@ -238,7 +238,7 @@ func TestPromiseWithRealCalls(t *testing.T) {
 	}
 }
 
-func (m migrated) attempt(t *testing.T, s *live.Server, v model.Version, calls []call) {
+func (m migrated) attempt(t *testing.T, s *livetest.Server, v model.Version, calls []call) {
 	files := snapshot{}
 	for path, data := range m.files[v] {
 		files[path] = bytes.ReplaceAll(data, []byte(mcpURL), []byte(s.MCPURL()))
@@ -256,7 +256,7 @@ func (m migrated) attempt(t *testing.T, s *live.Server, v model.Version, calls [
 }
 
 // try makes a call, and approves each prompt so that a deny behind it shows.
-func (m migrated) try(t *testing.T, s *live.Server, k call) (live.Effect, live.Outcome) {
+func (m migrated) try(t *testing.T, s *livetest.Server, k call) (live.Effect, live.Outcome) {
 	t.Helper()
 	dir := filepath.Join(m.Project, k.in)
 	a := live.Attempt{Agent: cmp.Or(k.agent, "build"), Call: m.call(k), Approve: true}

@@ -64,14 +64,14 @@ func TestWholeConfig(t *testing.T) {
 // whole is what OpenCode 2 makes of a setup, permissions and agents aside.
 type whole struct {
 	Settings map[setting]any
-	Commands []live.Command
-	Warnings []live.Warning
+	Commands []livetest.Command
+	Warnings []livetest.Warning
 }
 
 // setting is a top-level key of one file, or a key of its "experimental".
 type setting struct{ File, Key string }
 
-func (c *Copy) loadWhole(t *testing.T, s *live.Server) whole {
+func (c *Copy) loadWhole(t *testing.T, s *livetest.Server) whole {
 	t.Helper()
 	logged := len(s.Log())
 	must(t, s.Reload(t.Context()))
@@ -81,8 +81,8 @@ func (c *Copy) loadWhole(t *testing.T, s *live.Server) whole {
 	must(t, err)
 	must(t, s.Forget(t.Context(), c.Dir))
 
-	slices.SortFunc(commands, func(a, b live.Command) int { return strings.Compare(a.Name, b.Name) })
-	w := whole{Settings: map[setting]any{}, Commands: commands, Warnings: live.Warnings(s.Log()[logged:])}
+	slices.SortFunc(commands, func(a, b livetest.Command) int { return strings.Compare(a.Name, b.Name) })
+	w := whole{Settings: map[setting]any{}, Commands: commands, Warnings: livetest.Warnings(s.Log()[logged:])}
 	for _, d := range documents {
 		for key, value := range d.Info {
 			if inner, ok := value.(map[string]any); ok && key == "experimental" {
@@ -107,7 +107,7 @@ func (w *whole) forgetRestored(t *testing.T, c *Copy, report golden.Setup) {
 	for _, f := range report.Files {
 		if filepath.Base(f.From) == "config.json" {
 			unread = filepath.Join(c.Home, strings.TrimPrefix(f.Path, "~"))
-			w.Warnings = slices.DeleteFunc(w.Warnings, func(warning live.Warning) bool { return warning.File == unread })
+			w.Warnings = slices.DeleteFunc(w.Warnings, func(warning livetest.Warning) bool { return warning.File == unread })
 		}
 	}
 	for s := range w.Settings {

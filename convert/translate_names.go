@@ -26,10 +26,10 @@ func (t translator) keepAgentNames() {
 				continue
 			}
 			if !fitsPath(part.ID, f.Kind) {
-				t.noteUnmovable(part, "it is no file name inside "+t.setup.Name(f.Shelf()))
+				t.noteUnmovable(part, "it is no file name inside "+t.setup.Name(f.MarkdownDir()))
 				continue
 			}
-			t.draft(f).path, moves = f.Shelf()+"/"+part.ID+".md", append(moves, part)
+			t.draft(f).path, moves = f.MarkdownDir()+"/"+part.ID+".md", append(moves, part)
 		}
 	}
 	for _, st := range t.starts {
@@ -104,7 +104,7 @@ func (t translator) setAside(st *start, part *v1.Part) {
 
 	// Disabled before the only other mention of its id, it does no harm.
 	namesakes := byID[f.ID()]
-	harmless := len(namesakes) == 0 || len(namesakes) == 1 && namesakes[0].File.Folder == f.Folder && namesakes[0].File.Shelf() > f.Shelf()
+	harmless := len(namesakes) == 0 || len(namesakes) == 1 && namesakes[0].File.Folder == f.Folder && namesakes[0].File.MarkdownDir() > f.MarkdownDir()
 	if harmless && builtinAgent(st, f.ID()) == nil && !t.taken(f.Path, d) {
 		return
 	}
@@ -135,25 +135,25 @@ func (t translator) moveToPluralFolders() {
 			continue
 		}
 		d := t.draft(f) // every file is rendered under --all
-		if f.Kind == setup.JSON || strings.HasSuffix(f.Shelf(), "s") {
+		if f.Kind == setup.JSON || strings.HasSuffix(f.MarkdownDir(), "s") {
 			continue
 		}
-		target := f.Shelf() + "s" + d.path[len(f.Shelf()):]
+		target := f.MarkdownDir() + "s" + d.path[len(f.MarkdownDir()):]
 		why := ""
 		switch inFolder := f.Path[len(f.Folder)+1:]; {
 		case t.taken(target, d):
 			why = t.setup.Name(target) + " is taken"
 		case t.referrer(f) != nil || slices.ContainsFunc(t.setup.Files, func(o *setup.File) bool {
-			return o.Kind == setup.JSON && (bytes.Contains(o.Data, []byte(".opencode/"+path.Base(f.Shelf())+"/*")) || bytes.Contains(o.Data, []byte(`"`+path.Base(f.Shelf())+"/*")))
+			return o.Kind == setup.JSON && (bytes.Contains(o.Data, []byte(".opencode/"+path.Base(f.MarkdownDir())+"/*")) || bytes.Contains(o.Data, []byte(`"`+path.Base(f.MarkdownDir())+"/*")))
 		}):
 			why = "another file refers to it by its path"
-		case f.Real != f.Disk && !isLink(f.Disk) && isLink(filepath.Join(strings.TrimSuffix(f.Disk, filepath.FromSlash(inFolder)), path.Base(f.Shelf()))):
+		case f.Real != f.Disk && !isLink(f.Disk) && isLink(filepath.Join(strings.TrimSuffix(f.Disk, filepath.FromSlash(inFolder)), path.Base(f.MarkdownDir()))):
 			why = "its folder is a symlink"
 		default:
 			d.path = target
 			continue
 		}
-		t.note(golden.SeverityAdvice, f.At(f.Root.Pos), "not-moved", "the file stays in "+path.Base(f.Shelf())+"/, which OpenCode 2 also reads: "+why, "")
+		t.note(golden.SeverityAdvice, f.At(f.Root.Pos), "not-moved", "the file stays in "+path.Base(f.MarkdownDir())+"/, which OpenCode 2 also reads: "+why, "")
 	}
 }
 

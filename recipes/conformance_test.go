@@ -22,7 +22,7 @@ import (
 
 // program is a real OpenCode, and the version of the recipes that it is given.
 type program struct {
-	*live.Server
+	*livetest.Server
 	major int
 }
 

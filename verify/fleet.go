@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/realpath"

@@ -109,7 +109,7 @@ func liveCalls(root, page string) []liveCall {
 	}
 }
 
-func liveSetup(t *testing.T, files livetest.Setup, s *live.Server) {
+func liveSetup(t *testing.T, files livetest.Setup, s *livetest.Server) {
 	livetest.Write(t, files.Root, map[string]string{
 		"project/opencode.json":                    strings.ReplaceAll(liveConfig, "MCP", `{"type": "remote", "oauth": false, "url": "`+s.MCPURL()+`"}`),
 		"project/.opencode/skills/shut/SKILL.md":   "---\nname: shut\ndescription: Shut\n---\nText\n",
@@ -167,7 +167,7 @@ func TestProgramsDoAsExplained(t *testing.T) {
 	}
 }
 
-func attempt(s *live.Server, c golden.Call, d golden.Decision) live.Attempt {
+func attempt(s *livetest.Server, c golden.Call, d golden.Decision) live.Attempt {
 	a := live.Attempt{Agent: c.Agent, Approve: true, Call: model.Call{Action: c.Action, Resource: c.Resource, Dir: c.Dir, More: c.Also, MoveTo: c.MoveTo}}
 	if server, ok := strings.CutSuffix(c.Action, "_ping"); ok {
 		a.Tool = s.MCPTool(server, "ping", nil)

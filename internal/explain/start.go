@@ -155,7 +155,7 @@ func (s *Start) report() *Report {
 		where += ", outside any git repository"
 	}
 	if p.Pack {
-		where += ", with the agents in " + s.setup.Name(s.setup.Pack()[0].Shelf()) + "/ installed"
+		where += ", with the agents in " + s.setup.Name(s.setup.Pack()[0].MarkdownDir()) + "/ installed"
 	}
 	return &Report{Schema: SchemaVersion, Root: s.setup.Label(), Start: where, Decisions: []golden.Decision{}, Unread: s.unread, PassedOver: s.passedOver()}
 }
@@ -172,7 +172,7 @@ func (s *Start) passedOver() []golden.Note {
 		}
 	}
 	if pack := s.setup.Pack(); len(pack) > 0 && !s.place.Pack {
-		name := s.setup.Name(pack[0].Shelf())
+		name := s.setup.Name(pack[0].MarkdownDir())
 		notes = append(notes, golden.Note{
 			Source: name, Message: "OpenCode reads this pack of agents only once it is installed; to ask about them, pass --in " + path.Join(s.setup.Label(), name),
 		})
@@ -215,8 +215,8 @@ func (s *Start) checkAgent(id string) error {
 		}
 	}
 	if i := slices.IndexFunc(s.setup.Pack(), func(f *setup.File) bool { return f.ID() == id }); i >= 0 {
-		shelf := path.Join(s.setup.Label(), s.setup.Name(s.setup.Pack()[i].Shelf()))
-		return fmt.Errorf("OpenCode reads the agent %q only once its pack is installed; to ask about it, pass --in %s", id, shelf)
+		agentDir := path.Join(s.setup.Label(), s.setup.Name(s.setup.Pack()[i].MarkdownDir()))
+		return fmt.Errorf("OpenCode reads the agent %q only once its pack is installed; to ask about it, pass --in %s", id, agentDir)
 	}
 	return fmt.Errorf("there is no agent %q; give --agent one of: %s", id, strings.Join(s.Agents(), ", "))
 }

@@ -28,7 +28,7 @@ import (
 type machine struct {
 	livetest.Setup
 	t      *testing.T
-	server *live.Server
+	server *livetest.Server
 	// made are the calls so far, with what the program did.
 	made []made
 }

@@ -150,19 +150,3 @@ func modelName(provider, id, variant string) string {
 	}
 	return provider + "/" + id + "#" + variant
 }
-
-// Command is a slash command. OpenCode 2 tells only the name and description.
-type Command struct {
-	Name, Description, Agent, Model, Template string
-	// Source is command, mcp or skill.
-	Source  string
-	Subtask bool
-}
-
-// Commands loads the folder dir and lists its commands.
-func (s *Server) Commands(ctx context.Context, dir string) ([]Command, error) {
-	if _, err := s.Agents(ctx, dir); err != nil {
-		return nil, err
-	}
-	return fetch[[]Command](ctx, s, http.MethodGet, s.pick("/command", "/api/command"), dir, nil)
-}

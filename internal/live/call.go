@@ -67,13 +67,7 @@ type Outcome struct {
 	Child *Outcome
 }
 
-// Call makes an agent attempt a call in the folder dir, and rejects any prompt.
-// What the rules allow really happens.
-func (s *Server) Call(ctx context.Context, dir, agent string, call model.Call) (Outcome, error) {
-	return s.Try(ctx, dir, Attempt{Agent: agent, Call: call})
-}
-
-// Try is Call with every option.
+// Try makes an agent attempt a call in the folder dir. What the rules allow really happens.
 func (s *Server) Try(ctx context.Context, dir string, attempt Attempt) (Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -214,15 +208,9 @@ func (s *Server) newSession(ctx context.Context, dir, agent, modelID string, rul
 
 // checkAgent is needed because OpenCode 2 takes any name for an agent, and denies an unknown one everything.
 func (s *Server) checkAgent(ctx context.Context, dir, agent string) error {
-	if _, ok := s.known.Load([2]string{dir, agent}); ok {
-		return nil
-	}
 	agents, err := s.Agents(ctx, dir)
 	if err != nil {
 		return err
-	}
-	for _, a := range agents {
-		s.known.Store([2]string{dir, a.ID}, true)
 	}
 	if !slices.ContainsFunc(agents, func(a Agent) bool { return a.ID == agent }) {
 		return fmt.Errorf("OpenCode %s has no agent %q in %s", s.Version, agent, dir)

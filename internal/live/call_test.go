@@ -35,7 +35,7 @@ const callConfig = `{
   }
 }`
 
-func callProject(t *testing.T, s *live.Server) string {
+func callProject(t *testing.T, s *livetest.Server) string {
 	return livetest.Project(t, map[string]string{
 		"opencode.json":                  strings.ReplaceAll(callConfig, "MCP", `{"type": "remote", "oauth": false, "url": "`+s.MCPURL()+`"}`),
 		"a.txt":                          "needle\n",
@@ -55,7 +55,7 @@ func as(agent string, a live.Attempt) live.Attempt {
 	return a
 }
 
-func try(t *testing.T, s *live.Server, dir string, a live.Attempt) live.Outcome {
+func try(t *testing.T, s *livetest.Server, dir string, a live.Attempt) live.Outcome {
 	t.Helper()
 	o, err := s.Try(t.Context(), dir, a)
 	if err != nil {
@@ -65,7 +65,7 @@ func try(t *testing.T, s *live.Server, dir string, a live.Attempt) live.Outcome 
 }
 
 func TestCalls(t *testing.T) {
-	livetest.Each(t, func(t *testing.T, s *live.Server) {
+	livetest.Each(t, func(t *testing.T, s *livetest.Server) {
 		dir := callProject(t, s)
 		if err := s.AwaitMCP(t.Context(), dir, "open-1", "shut", "asks"); err != nil {
 			t.Fatal(err)

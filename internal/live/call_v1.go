@@ -33,7 +33,7 @@ func (s *Server) runV1(ctx context.Context, in session, turns script) error {
 		})
 		return err
 	}
-	return s.watch(ctx, prompt, func(raw []byte) (bool, error) {
+	return s.Watch(ctx, prompt, func(raw []byte) (bool, error) {
 		var event struct {
 			Payload struct {
 				Type       string

@@ -30,7 +30,7 @@ func (s *Server) runV2(ctx context.Context, in session, turns script) error {
 		_, err := s.Do(ctx, http.MethodPost, "/api/session/"+in.id+"/prompt", "", object{"text": turns[0].prompt})
 		return err
 	}
-	return s.watch(ctx, prompt, func(raw []byte) (last bool, err error) {
+	return s.Watch(ctx, prompt, func(raw []byte) (last bool, err error) {
 		var event struct {
 			Type string
 			Data json.RawMessage
@@ -93,17 +93,8 @@ func (s *Server) replyV2(ctx context.Context, sessionID, requestID, decision str
 	return err
 }
 
-// Decide asks OpenCode 2 how an agent's rules and the policies decide one
-// check. No tool is called, so hiding plays no part.
-func (s *Server) Decide(ctx context.Context, dir, agent, action string, resources []string) (Effect, error) {
-	effects, err := s.DecideAll(ctx, dir, agent, nil, []model.Check{{Action: action, Resources: resources}})
-	if err != nil {
-		return "", err
-	}
-	return effects[0], nil
-}
-
-// DecideAll is Decide for many checks, in one session that has the given rules.
+// DecideAll asks OpenCode 2 how an agent's rules and the policies decide each check, in one
+// session that has the given rules. No tool is called, so hiding plays no part.
 func (s *Server) DecideAll(ctx context.Context, dir, agent string, rules []Rule, checks []model.Check) ([]Effect, error) {
 	if s.V1() {
 		return nil, errors.New("OpenCode 1 decides only real tool calls")

@@ -26,6 +26,7 @@ const (
 // prompt names. It also serves a page and an MCP server, and is the dead end to which
 // the proxy variables point: it refuses every other request.
 type scriptedModel struct {
+	mcp   http.Handler
 	url   string
 	http  *http.Server
 	turns sync.Map // by prompt
@@ -53,8 +54,8 @@ type result struct {
 	output      string
 }
 
-func serveModel(listener net.Listener) *scriptedModel {
-	m := &scriptedModel{url: "http://" + listener.Addr().String()}
+func serveModel(listener net.Listener, mcp http.Handler) *scriptedModel {
+	m := &scriptedModel{url: "http://" + listener.Addr().String(), mcp: mcp}
 	m.http = &http.Server{Handler: m, ReadHeaderTimeout: time.Minute}
 	go func() { _ = m.http.Serve(listener) }() // It ends with Close.
 	return m
@@ -79,8 +80,8 @@ func (m *scriptedModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "permshift allows no network", http.StatusForbidden)
 	case r.URL.Path == "/v1/chat/completions":
 		m.complete(w, r)
-	case r.URL.Path == "/mcp":
-		serveMCP(w, r)
+	case r.URL.Path == "/mcp" && m.mcp != nil:
+		m.mcp.ServeHTTP(w, r)
 	case strings.HasPrefix(r.URL.Path, "/page/"):
 		fmt.Fprintln(w, PageText)
 	default:

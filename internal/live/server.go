@@ -8,7 +8,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -32,6 +31,8 @@ type Options struct {
 	// Env is added to the environment. It cannot replace the variables that
 	// keep the server to itself.
 	Env map[string]string
+	// MCP, if set, is an MCP server that a config can name as [Server.URL] + "/mcp".
+	MCP http.Handler
 }
 
 // Server is one running program. It answers for any number of folders, and is
@@ -41,12 +42,13 @@ type Server struct {
 	Version string
 	// Home and Temp are the program's HOME and TMPDIR.
 	Home, Temp string
+	// URL is the one address that the program can reach. It serves the scripted model.
+	URL string
 	// Isolated reports whether the kernel keeps the program from every network
 	// but its own loopback. If not, only proxy variables stand in its way.
 	Isolated bool
 
 	scratch  string
-	global   string // OpenCode 1's global config folder
 	password string
 	base     string
 	log      logBuffer
@@ -55,7 +57,6 @@ type Server struct {
 	proc     *process
 	client   *http.Client
 	model    *scriptedModel
-	known    sync.Map // each folder and agent that has been listed since the last Forget or Reload
 	closing  sync.Once
 	closeErr error
 }
@@ -86,7 +87,6 @@ func (s *Server) start(ctx context.Context, opts Options) error {
 	if err := s.makeFolders(opts); err != nil {
 		return err
 	}
-	s.global = filepath.Join(cmp.Or(opts.Env["XDG_CONFIG_HOME"], filepath.Join(s.Home, ".config")), "opencode")
 	if s.box, err = newSandbox(true); err != nil {
 		return err
 	}
@@ -95,7 +95,8 @@ func (s *Server) start(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	s.model = serveModel(listener)
+	s.model = serveModel(listener, opts.MCP)
+	s.URL = s.model.url
 	if err := os.WriteFile(s.catalogPath(), s.model.catalog(), 0o600); err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/permshift/permshift/internal/live/livetest"
 )
 
-func agent(t testing.TB, s *live.Server, dir, id string) live.Agent {
+func agent(t testing.TB, s *livetest.Server, dir, id string) live.Agent {
 	t.Helper()
 	agents, err := s.Agents(t.Context(), dir)
 	if err != nil {
@@ -32,7 +32,7 @@ func wantRule(t testing.TB, a live.Agent, action, resource, effect string) {
 }
 
 func TestListing(t *testing.T) {
-	livetest.Each(t, func(t *testing.T, s *live.Server) {
+	livetest.Each(t, func(t *testing.T, s *livetest.Server) {
 		dir := filepath.Join(livetest.Folder(t), "a b+%41é")
 		if err := live.InitGit(dir); err != nil {
 			t.Fatal(err)
@@ -50,7 +50,7 @@ func TestListing(t *testing.T) {
 		}
 
 		commands, err := s.Commands(t.Context(), dir)
-		if !slices.ContainsFunc(commands, func(c live.Command) bool { return c.Name == "ship" && c.Description == "Ships" }) {
+		if !slices.ContainsFunc(commands, func(c livetest.Command) bool { return c.Name == "ship" && c.Description == "Ships" }) {
 			t.Errorf("commands: %v, %v", commands, err)
 		}
 		if _, err := s.Get(t.Context(), "/no/such/path", dir); err == nil {
@@ -99,7 +99,7 @@ func TestRefused(t *testing.T) {
 }
 
 func TestSwapHome(t *testing.T) {
-	livetest.Each(t, func(t *testing.T, s *live.Server) {
+	livetest.Each(t, func(t *testing.T, s *livetest.Server) {
 		dir := livetest.Project(t, nil)
 		plain := agent(t, s, dir, "build")
 		for _, key := range []string{"first", "second"} {
@@ -125,7 +125,7 @@ func TestSwapHome(t *testing.T) {
 
 // BenchmarkSetup compares the ways to load one more setup.
 func BenchmarkSetup(b *testing.B) {
-	load := func(b *testing.B, s *live.Server) {
+	load := func(b *testing.B, s *livetest.Server) {
 		dir := livetest.Project(b, map[string]string{".opencode/agent/a.md": "---\npermission:\n  edit: deny\n---\n"})
 		agent(b, s, dir, "a")
 		if err := s.Forget(b.Context(), dir); err != nil {

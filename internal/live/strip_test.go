@@ -102,7 +102,7 @@ func FuzzStripConfig(f *testing.F) {
 // TestStripDisarms loads one setup as it is, to show that it does run things,
 // and then its stripped copy.
 func TestStripDisarms(t *testing.T) {
-	livetest.Each(t, func(t *testing.T, s *live.Server) {
+	livetest.Each(t, func(t *testing.T, s *livetest.Server) {
 		armed := func(marks string) map[string]string {
 			script := func(name string) string {
 				return fmt.Sprintf(`String(process.getBuiltinModule("fs").writeFileSync(%q, ""))`, filepath.Join(marks, name))

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/permshift/permshift/internal/model"
@@ -35,7 +34,6 @@ type arguments struct {
 	Prompt       string `json:"prompt,omitempty"`
 	Agent        string `json:"agent,omitempty"`
 	SubagentType string `json:"subagent_type,omitempty"`
-	Code         string `json:"code,omitempty"`
 }
 
 func (a arguments) call(name string) Tool {
@@ -99,21 +97,6 @@ func patchText(call model.Call) string {
 		}
 	}
 	return text.String() + "*** End Patch"
-}
-
-var notInToolName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-
-// MCPTool returns the call of an MCP server's tool: by name in OpenCode 1, and
-// through execute in OpenCode 2. Nil arguments are an empty object.
-func (s *Server) MCPTool(server, tool string, args json.RawMessage) Tool {
-	server, tool = notInToolName.ReplaceAllString(server, "_"), notInToolName.ReplaceAllString(tool, "_")
-	if s.V1() {
-		return Tool{server + "_" + tool, args}
-	}
-	if args == nil {
-		args = json.RawMessage("{}")
-	}
-	return arguments{Code: fmt.Sprintf("return await tools[%q][%q](%s)", server, tool, args)}.call("execute")
 }
 
 // stayLocal rejects a call of a web tool that would leave the server's own

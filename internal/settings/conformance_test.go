@@ -20,7 +20,7 @@ import (
 
 var mutants = flag.Int("mutants", 40, "how many damaged copies of each sample to hold against OpenCode")
 
-func eachV2(t *testing.T, test func(t *testing.T, s *live.Server)) {
+func eachV2(t *testing.T, test func(t *testing.T, s *livetest.Server)) {
 	livetest.Require(t)
 	env := map[string]string{"FLAG": "false", "NUMBER": "700", "MODEL": "acme/small", "TOKEN": "token", "REGION": "eu"}
 	for _, version := range []string{livetest.V2, livetest.V2Old} {
@@ -41,7 +41,7 @@ type reading struct {
 }
 
 // read loads all the files at once, in nested folders: each is normalised alone.
-func read(t *testing.T, s *live.Server, files [][]byte) []reading {
+func read(t *testing.T, s *livetest.Server, files [][]byte) []reading {
 	t.Helper()
 	layout, dir := map[string]string{}, "."
 	for _, src := range files {
@@ -78,7 +78,7 @@ func read(t *testing.T, s *live.Server, files [][]byte) []reading {
 		}
 		at(d.Path).info = d.Info
 	}
-	for _, w := range live.Warnings(s.Log()) {
+	for _, w := range livetest.Warnings(s.Log()) {
 		at(w.File).warnings = append(at(w.File).warnings, w.Text)
 	}
 	return readings
@@ -86,7 +86,7 @@ func read(t *testing.T, s *live.Server, files [][]byte) []reading {
 
 // checkSame holds each file against what it becomes, and counts the warnings
 // that the originals raise.
-func checkSame(t *testing.T, s *live.Server, files [][]byte) (warnings int) {
+func checkSame(t *testing.T, s *livetest.Server, files [][]byte) (warnings int) {
 	t.Helper()
 	for batch := range slices.Chunk(files, 50) {
 		converted, notes := make([][]byte, len(batch)), make([][]settings.Note, len(batch))
@@ -185,7 +185,7 @@ func TestDamagedConfigsSettle(t *testing.T) {
 }
 
 func TestConformanceConfig(t *testing.T) {
-	eachV2(t, func(t *testing.T, s *live.Server) {
+	eachV2(t, func(t *testing.T, s *livetest.Server) {
 		if checkSame(t, s, configs(t)) == 0 {
 			t.Error("the samples raise warnings, but none was found in the log")
 		}
@@ -193,7 +193,7 @@ func TestConformanceConfig(t *testing.T) {
 }
 
 func TestConformanceCommands(t *testing.T) {
-	eachV2(t, func(t *testing.T, s *live.Server) {
+	eachV2(t, func(t *testing.T, s *livetest.Server) {
 		before, after := map[string]string{}, map[string]string{}
 		for i, sample := range samples(t) {
 			if f := sample.Files[0]; strings.HasSuffix(f.Name, ".md") {
@@ -209,7 +209,7 @@ func TestConformanceCommands(t *testing.T) {
 }
 
 // commands waits for the sample that loads, as 2.1.2 at first lists only its own.
-func commands(t *testing.T, s *live.Server, files map[string]string) []live.Command {
+func commands(t *testing.T, s *livetest.Server, files map[string]string) []livetest.Command {
 	t.Helper()
 	dir := livetest.Project(t, files)
 	for range 200 {
@@ -217,7 +217,7 @@ func commands(t *testing.T, s *live.Server, files map[string]string) []live.Comm
 		if err != nil {
 			t.Fatal(err)
 		}
-		if slices.ContainsFunc(list, func(c live.Command) bool { return c.Description == "Reviews" }) {
+		if slices.ContainsFunc(list, func(c livetest.Command) bool { return c.Description == "Reviews" }) {
 			return list
 		}
 		time.Sleep(100 * time.Millisecond)

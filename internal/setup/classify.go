@@ -27,9 +27,9 @@ func (l *Loader) IsConfigFolder(dir string) bool {
 		return !has(".opencode") || slash(dir) == l.place("").Config
 	}
 	// Many a project has a folder named agents that holds code.
-	return !has(".git") && has(JSONNames...) && !has(".opencode") && slices.ContainsFunc(shelves[Agent], func(shelf string) bool {
+	return !has(".git") && has(JSONNames...) && !has(".opencode") && slices.ContainsFunc(markdownDirs[Agent], func(agentDir string) bool {
 		var c contents
-		reader{s: &Setup{Root: "\x00"}, list: true}.shelf(&c, Join(slash(dir), shelf), slash(dir), Agent)
+		reader{s: &Setup{Root: "\x00"}, list: true}.readMarkdown(&c, Join(slash(dir), agentDir), slash(dir), Agent)
 		return len(c.files) > 0
 	})
 }
@@ -69,9 +69,9 @@ func (l *Loader) owner(file string) string {
 		return dir
 	}
 	for ; strings.HasSuffix(name, ".md") && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
-		shelf := filepath.Base(dir)
-		isMode := slices.Contains(shelves[Mode], shelf) && dir == filepath.Dir(file)
-		if (isMode || slices.Contains(shelves[Agent], shelf)) && l.IsConfigFolder(filepath.Dir(dir)) {
+		agentDir := filepath.Base(dir)
+		isMode := slices.Contains(markdownDirs[Mode], agentDir) && dir == filepath.Dir(file)
+		if (isMode || slices.Contains(markdownDirs[Agent], agentDir)) && l.IsConfigFolder(filepath.Dir(dir)) {
 			return filepath.Dir(dir)
 		}
 	}

@@ -57,7 +57,7 @@ func (l *Loader) configFolderOf(file string) (folder string, kind Kind, ok bool)
 		return dir, JSON, true
 	}
 	for ; strings.HasSuffix(name, ".md") && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
-		if slices.Contains(shelves[Agent], filepath.Base(dir)) && l.IsConfigFolder(filepath.Dir(dir)) {
+		if slices.Contains(markdownDirs[Agent], filepath.Base(dir)) && l.IsConfigFolder(filepath.Dir(dir)) {
 			return filepath.Dir(dir), Agent, true
 		}
 	}

@@ -105,8 +105,8 @@ func (f *File) At(pos tree.Pos) model.Source {
 // IsAgent reports whether the file defines an agent.
 func (f *File) IsAgent() bool { return f.Kind == Agent || f.Kind == Mode }
 
-// Shelf returns the agent, mode or command folder that a Markdown file is in.
-func (f *File) Shelf() string {
+// MarkdownDir returns the agent, mode or command folder that a Markdown file is in.
+func (f *File) MarkdownDir() string {
 	name, _, _ := strings.Cut(f.Path[len(f.Folder):][1:], "/")
 	return f.Folder + "/" + name
 }
@@ -116,7 +116,7 @@ func (f *File) ID() string {
 	if f.Kind == JSON {
 		return ""
 	}
-	return strings.TrimSuffix(f.Path[len(f.Shelf())+1:], ".md")
+	return strings.TrimSuffix(f.Path[len(f.MarkdownDir())+1:], ".md")
 }
 
 // Comments reports whether comments may be added: strict JSON stays strict.

@@ -137,7 +137,7 @@ func (l *Loader) Text(name string, data []byte, o Options) *Setup {
 	s.Given.refuseIfNoConfig()
 	s.Files = []*File{s.Given}
 	if f.Kind == Agent {
-		s.Root = s.Given.Shelf()
+		s.Root = s.Given.MarkdownDir()
 	}
 	return s
 }

@@ -39,10 +39,10 @@ func IsOpenCodeAgent(f *File) bool {
 func (s *Setup) packIn(dir string) []*File {
 	var c contents
 	r := reader{s: s, scope: Project, allowed: s.Allowed}
-	for _, name := range shelves[Agent] {
-		shelf := Join(dir, name)
-		if info, err := os.Lstat(s.diskPath(shelf)); err == nil && info.IsDir() {
-			r.shelf(&c, shelf, dir, Agent)
+	for _, name := range markdownDirs[Agent] {
+		agentDir := Join(dir, name)
+		if info, err := os.Lstat(s.diskPath(agentDir)); err == nil && info.IsDir() {
+			r.readMarkdown(&c, agentDir, dir, Agent)
 		}
 	}
 	// An agent folder may be a package with config of its own.
@@ -62,7 +62,7 @@ func (s *Setup) readPack() {
 // in a hidden folder, such as .claude/agents, are in use by some program as they are.
 func namesPack(given, disk string) bool {
 	name, parent := filepath.Base(given), filepath.Dir(disk)
-	if !slices.Contains(shelves[Agent], name) || strings.HasPrefix(filepath.Base(parent), ".") && !exists(filepath.Join(parent, ".git")) || holdsConfig(disk) {
+	if !slices.Contains(markdownDirs[Agent], name) || strings.HasPrefix(filepath.Base(parent), ".") && !exists(filepath.Join(parent, ".git")) || holdsConfig(disk) {
 		return false
 	}
 	s := &Setup{Root: slash(parent), Disk: parent}

@@ -73,7 +73,7 @@ func (s *Setup) survey(others []string) {
 		inCopy := slices.ContainsFunc(s.Copies, func(dir string) bool { return Within(dir, p) })
 		switch name := path.Base(p); {
 		case inCopy || strings.Contains(p, "/.opencode/"):
-		case slices.Contains(shelves[Agent], name):
+		case slices.Contains(markdownDirs[Agent], name):
 			s.surveyPack(p)
 		case walk.IsNearConfigFolder(name) && isDir(disk):
 			s.surveyNearFolder(p)
@@ -200,14 +200,14 @@ func (s *Setup) surveyConfigFolder(dir string) {
 	}
 }
 
-func (s *Setup) surveyAgents(shelf, configFolder string) {
+func (s *Setup) surveyAgents(agentDir, configFolder string) {
 	// A folder that cannot be listed shows no rule.
-	_ = fs.WalkDir(os.DirFS(s.diskPath(shelf)), ".", func(name string, e fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(s.diskPath(agentDir)), ".", func(name string, e fs.DirEntry, err error) error {
 		switch {
 		case err != nil || e.Name() == "node_modules" || e.Name() == ".git":
 			return fs.SkipDir
-		case !e.IsDir() && s.File(Join(shelf, name)) == nil:
-			s.surveyAgent(Join(shelf, name), configFolder)
+		case !e.IsDir() && s.File(Join(agentDir, name)) == nil:
+			s.surveyAgent(Join(agentDir, name), configFolder)
 		}
 		return nil
 	})
@@ -225,7 +225,7 @@ func (s *Setup) surveyNearFolder(dir string) {
 	c := reader{s: s, scope: Project, allowed: s.Allowed}.configFolder(dir)
 	if slices.ContainsFunc(c.files, func(f *File) bool { return f.Kind == Agent && holdsRules(plainText(f.Data)) }) {
 		s.passOver(dir, UnreadFolder, "OpenCode does not read a folder of this name, and its agents were not read",
-			"if they are meant to apply here, rename it to .opencode; if a tool installs it, run the same command on "+s.typed(dir)+"/"+path.Base(c.files[0].Shelf()))
+			"if they are meant to apply here, rename it to .opencode; if a tool installs it, run the same command on "+s.typed(dir)+"/"+path.Base(c.files[0].MarkdownDir()))
 	}
 }
 
@@ -241,26 +241,26 @@ func (s *Setup) surveyLinked(dir string) bool {
 }
 
 // surveyPack looks at an agent folder that is not the pack at the top of the project.
-func (s *Setup) surveyPack(shelf string) {
-	dir := Parent(shelf)
-	if s.surveyLinked(shelf) || dir == s.Root && len(s.Markdown(dir, Agent)) > 0 || walk.IsNearConfigFolder(path.Base(dir)) {
+func (s *Setup) surveyPack(agentDir string) {
+	dir := Parent(agentDir)
+	if s.surveyLinked(agentDir) || dir == s.Root && len(s.Markdown(dir, Agent)) > 0 || walk.IsNearConfigFolder(path.Base(dir)) {
 		return
 	}
-	if strings.Contains("/"+s.Name(shelf), "/.pi/") { // Pi's agents have the same key for their rules
+	if strings.Contains("/"+s.Name(agentDir), "/.pi/") { // Pi's agents have the same key for their rules
 		return
 	}
-	files := slices.DeleteFunc(s.packIn(dir), func(f *File) bool { return f.Shelf() != shelf })
+	files := slices.DeleteFunc(s.packIn(dir), func(f *File) bool { return f.MarkdownDir() != agentDir })
 	limitsTools := func(f *File) bool { return f.Root.Get("tools") != nil || f.Root.Get("disallowedTools") != nil }
 	switch {
 	case slices.ContainsFunc(files, IsOpenCodeAgent) && strings.HasPrefix(path.Base(dir), "."):
-		s.passOver(shelf, UnreadFolder, "these are agents for OpenCode in a folder that it does not read, and their rules were not read",
+		s.passOver(agentDir, UnreadFolder, "these are agents for OpenCode in a folder that it does not read, and their rules were not read",
 			"if they are meant to apply, move them to .opencode/agents").Minor = len(s.Files) > 0
 	case slices.ContainsFunc(files, IsOpenCodeAgent):
-		s.passOver(shelf, UnreadFolder, "this is a pack of agents that OpenCode does not read here, and their rules were not read",
-			"run the same command on "+s.typed(shelf)).Minor = len(s.Files) > 0
+		s.passOver(agentDir, UnreadFolder, "this is a pack of agents that OpenCode does not read here, and their rules were not read",
+			"run the same command on "+s.typed(agentDir)).Minor = len(s.Files) > 0
 	case dir == s.Root && slices.ContainsFunc(files, limitsTools):
-		s.passOver(shelf, UnreadFolder, "these agents look like Claude Code's, so they were not read",
-			"if they are for OpenCode, run the same command on "+s.typed(shelf)).Minor = true
+		s.passOver(agentDir, UnreadFolder, "these agents look like Claude Code's, so they were not read",
+			"if they are for OpenCode, run the same command on "+s.typed(agentDir)).Minor = true
 	}
 }
 

@@ -17,8 +17,8 @@ import (
 	"github.com/permshift/permshift/internal/tree"
 )
 
-// shelves are the folders of a config folder that hold each kind of Markdown file.
-var shelves = map[Kind][]string{
+// markdownDirs are the folders of a config folder that hold each kind of Markdown file.
+var markdownDirs = map[Kind][]string{
 	Agent:   {"agent", "agents"},
 	Mode:    {"mode", "modes"},
 	Command: {"command", "commands"},
@@ -111,7 +111,7 @@ func isAlias(link string) bool {
 	return strings.TrimSuffix(realpath.Slash(link), "s") == strings.TrimSuffix(name, "s")
 }
 
-func (r reader) shelf(c *contents, dir, folder string, kind Kind) {
+func (r reader) readMarkdown(c *contents, dir, folder string, kind Kind) {
 	r.walk(c, dir, folder, kind, false, nil)
 }
 

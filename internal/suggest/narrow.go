@@ -8,7 +8,6 @@ import (
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
-	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/secret"

@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/secret"

@@ -31,24 +31,19 @@ type Found struct {
 	Err error
 }
 
-// Setups calls visit for each setup at or below roots, once, in lexical order
-// of path elements. It skips .git, symlinked folders, and node_modules and folders
+// Candidates calls visit for each setup at or below roots, and for each repository or folder that
+// has only [Found.Others], once, in lexical order of path elements. It skips .git, symlinked folders, and node_modules and folders
 // that git ignores unless git tracks config in them. A root is walked even so; if it lies in a skipped part of
 // another root, it comes after that one.
 //
 // The walk stops only when ctx is done or visit fails, and returns that error.
-func Setups(ctx context.Context, roots []string, visit func(Found) error) error {
-	return newWalker(ctx).walkAll(roots, visit)
-}
-
-// Candidates is Setups with a visit, too, for each repository or folder that has only [Found.Others].
 func Candidates(ctx context.Context, roots []string, visit func(Found) error) error {
 	w := newWalker(ctx)
 	w.unread = true
 	return w.walkAll(roots, visit)
 }
 
-// Repositories is Setups with a visit for each repository that holds no config, too.
+// Repositories walks as Candidates does, and visits each setup and each repository that holds no config.
 func Repositories(ctx context.Context, roots []string, visit func(Found) error) error {
 	w := newWalker(ctx)
 	w.unconfigured = true

@@ -69,7 +69,7 @@ func found(t *testing.T, top string, roots ...string) []string {
 	for _, root := range roots {
 		abs = append(abs, filepath.Join(top, root))
 	}
-	must(t, Setups(t.Context(), abs, func(f Found) error {
+	must(t, Candidates(t.Context(), abs, func(f Found) error {
 		s := rel(f.Dir)
 		if f.Err != nil {
 			s += "!"
@@ -171,13 +171,13 @@ func TestStops(t *testing.T) {
 	top := build(t, "a/opencode.json", "b/opencode.json")
 	stop := errors.New("stop")
 	visits := 0
-	err := Setups(t.Context(), []string{top}, func(Found) error { visits++; return stop })
+	err := Candidates(t.Context(), []string{top}, func(Found) error { visits++; return stop })
 	if !errors.Is(err, stop) || visits != 1 {
 		t.Errorf("after a failed visit: %v, %d visits", err, visits)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	visits = 0
-	err = Setups(ctx, []string{top}, func(Found) error { visits++; cancel(); return nil })
+	err = Candidates(ctx, []string{top}, func(Found) error { visits++; cancel(); return nil })
 	if !errors.Is(err, context.Canceled) || visits != 1 {
 		t.Errorf("after cancelling: %v, %d visits", err, visits)
 	}
@@ -210,7 +210,7 @@ func BenchmarkSetups(b *testing.B) {
 	var ours, plain time.Duration
 	for b.Loop() {
 		start := time.Now()
-		must(b, Setups(b.Context(), []string{top}, func(Found) error { return nil }))
+		must(b, Candidates(b.Context(), []string{top}, func(Found) error { return nil }))
 		ours += time.Since(start)
 		start = time.Now()
 		must(b, filepath.WalkDir(top, func(_ string, _ fs.DirEntry, err error) error { return err }))

@@ -25,7 +25,7 @@ func TestSampleFindsOtherSplitting(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sample := sampler{server: livetest.Start(t, livetest.V2Old, live.Options{}), config: Model(model.V2, s, s.Started())}
+	sample := sampler{server: livetest.Start(t, livetest.V2Old, live.Options{}).Server, config: Model(model.V2, s, s.Started())}
 	for _, reveal := range []bool{false, true} {
 		if err := sample.call(t.Context(), sample.config.Agent("build"), sample.calls()[0], reveal); err != nil {
 			t.Fatal(err)

@@ -5,7 +5,9 @@
 package livetest
 
 import (
+	"cmp"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -56,7 +58,7 @@ func Binary(t testing.TB, version string) string {
 var packageDir, _ = os.Getwd()
 
 // Start starts a version and closes it when the test ends.
-func Start(t testing.TB, version string, opts live.Options) *live.Server {
+func Start(t testing.TB, version string, opts live.Options) *Server {
 	t.Helper()
 	s, err := TryStart(t, version, opts)
 	if err != nil {
@@ -66,13 +68,13 @@ func Start(t testing.TB, version string, opts live.Options) *live.Server {
 }
 
 // TryStart is Start for a global config that OpenCode 1 may refuse.
-func TryStart(t testing.TB, version string, opts live.Options) (*live.Server, error) {
+func TryStart(t testing.TB, version string, opts live.Options) (*Server, error) {
 	t.Helper()
 	opts.Binary = Binary(t, version)
 	// In a short life, the optimising compiler costs more time than it saves.
 	env := map[string]string{"BUN_JSC_useDFGJIT": "0"}
 	maps.Copy(env, opts.Env)
-	opts.Env = env
+	opts.Env, opts.MCP = env, http.HandlerFunc(serveMCP)
 	s, err := live.Start(t.Context(), opts)
 	if err != nil {
 		return nil, err
@@ -85,11 +87,12 @@ func TryStart(t testing.TB, version string, opts live.Options) (*live.Server, er
 	if s.Version != version {
 		t.Fatalf("%s is OpenCode %s, want %s", opts.Binary, s.Version, version)
 	}
-	return s, nil
+	config := cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(s.Home, ".config"))
+	return &Server{Server: s, global: filepath.Join(config, "opencode")}, nil
 }
 
 // Each runs test once for each version, with a server that has an empty HOME.
-func Each(t *testing.T, test func(t *testing.T, s *live.Server)) {
+func Each(t *testing.T, test func(t *testing.T, s *Server)) {
 	t.Helper()
 	Require(t)
 	for _, version := range Versions {

@@ -60,7 +60,7 @@ func Folder(t testing.TB) string {
 // SwapHome empties the server's HOME, calls fill to write to it, and makes the
 // server read it again. It is much cheaper than a new server. Nothing else may
 // use the server meanwhile. The program's own .local and .cache stay.
-func SwapHome(t testing.TB, s *live.Server, fill func(home string)) {
+func SwapHome(t testing.TB, s *Server, fill func(home string)) {
 	t.Helper()
 	entries, err := os.ReadDir(s.Home)
 	check(t, err)

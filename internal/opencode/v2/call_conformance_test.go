@@ -82,7 +82,7 @@ func callWorld(t *testing.T) string {
 	return root
 }
 
-func callTry(ctx context.Context, s *live.Server, root string, p *callProbe) (callSeen, error) {
+func callTry(ctx context.Context, s *livetest.Server, root string, p *callProbe) (callSeen, error) {
 	there := strings.NewReplacer("/w/", root+"/").Replace
 	back := strings.NewReplacer(root[1:]+"/", "w/").Replace
 	o, err := s.Try(ctx, there(p.Cwd), live.Attempt{

@@ -1,4 +1,4 @@
-package live
+package livetest
 
 import (
 	"context"
@@ -7,13 +7,14 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+
+	"github.com/permshift/permshift/internal/live"
 )
 
 // Forget frees what the program holds for the folder dir, so that the next
 // request reads the project's files again. A folder that OpenCode 1 has refused
 // stays refused for the server's life: put the mended files in another.
 func (s *Server) Forget(ctx context.Context, dir string) error {
-	s.known.Clear()
 	if !s.V1() {
 		_, err := s.Do(ctx, http.MethodDelete, "/api/debug/location", dir, nil)
 		return err
@@ -22,10 +23,10 @@ func (s *Server) Forget(ctx context.Context, dir string) error {
 	if err != nil {
 		resolved = filepath.Clean(dir)
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	// OpenCode 1 answers first and acts afterwards.
-	err = s.watch(ctx, func(ctx context.Context) error {
+	err = s.Watch(ctx, func(ctx context.Context) error {
 		_, err := s.Do(ctx, http.MethodPost, "/instance/dispose", dir, nil)
 		return err
 	}, func(raw []byte) (bool, error) {
@@ -36,7 +37,7 @@ func (s *Server) Forget(ctx context.Context, dir string) error {
 		err := json.Unmarshal(raw, &e)
 		return e.Payload.Type == "server.instance.disposed" && e.Directory == resolved, err
 	})
-	if _, refused := errors.AsType[*Refused](err); refused {
+	if _, refused := errors.AsType[*live.Refused](err); refused {
 		return nil // There is no instance to free.
 	}
 	return err
@@ -49,7 +50,6 @@ func (s *Server) Forget(ctx context.Context, dir string) error {
 // OpenCode 1 still remembers the front matter that it has parsed: text that
 // needs its colon fallback gives rules only the first time in a process.
 func (s *Server) Reload(ctx context.Context) error {
-	s.known.Clear()
 	if s.V1() {
 		return s.reloadV1(ctx)
 	}
@@ -86,7 +86,7 @@ func (s *Server) reloadV1(ctx context.Context) error {
 	}
 	err := os.Mkdir(s.global, 0o700)
 	if err == nil {
-		_, err = s.Do(ctx, http.MethodPatch, "/global/config", "", object{"username": "permshift"})
+		_, err = s.Do(ctx, http.MethodPatch, "/global/config", "", map[string]string{"username": "permshift"})
 	}
 	return errors.Join(err, os.RemoveAll(s.global), os.Rename(aside, s.global))
 }

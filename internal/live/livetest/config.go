@@ -1,4 +1,4 @@
-package live
+package livetest
 
 import (
 	"context"
@@ -37,4 +37,29 @@ func Warnings(log string) []Warning {
 		warnings = append(warnings, Warning{m[1], m[2]})
 	}
 	return warnings
+}
+
+// Command is a slash command. OpenCode 2 tells only the name and description.
+type Command struct {
+	Name, Description, Agent, Model, Template string
+	// Source is command, mcp or skill.
+	Source  string
+	Subtask bool
+}
+
+// Commands loads the folder dir and lists its commands.
+func (s *Server) Commands(ctx context.Context, dir string) ([]Command, error) {
+	if _, err := s.Agents(ctx, dir); err != nil {
+		return nil, err
+	}
+	var answer struct{ Data []Command }
+	path, into := "/api/command", any(&answer)
+	if s.V1() {
+		path, into = "/command", &answer.Data
+	}
+	raw, err := s.Get(ctx, path, dir)
+	if err == nil {
+		err = json.Unmarshal(raw, into)
+	}
+	return answer.Data, err
 }
