@@ -68,6 +68,8 @@ func (rep *reporter) noteOutcome(changed bool) {
 		rep.note(golden.SeverityWarning, here, "other-projects", "until a project with its own config is migrated, OpenCode 2 may apply its rules more loosely, and let them override your global asks",
 			"run permshift migrate --everywhere, or permshift migrate --global in each project")
 	case marked && rep.starts[0].reading.Native: // It did not start before either.
+	case marked && rep.setup.Disk == "": // The text came from no file, so there is nothing to undo.
+		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 does not start with this config", "--keep-v1 serves both")
 	case marked:
 		rep.note(golden.SeverityAdvice, here, noWayBack, "OpenCode 1 no longer starts in this project", "permshift undo goes back; --keep-v1 serves both")
 	case !rep.starts[0].reading.Native:
