@@ -41,8 +41,8 @@ func (f fixture) wants(want permission.Effect, cwd, agent, action, resource stri
 	}
 }
 
-func (f fixture) read(name string) string {
-	data, err := os.ReadFile(f.path(name))
+func (f fixture) projectText() string {
+	data, err := os.ReadFile(f.path(projectJSON))
 	f.must(err)
 	return string(data)
 }
@@ -66,8 +66,8 @@ func TestAGlobalDenyHoldsInEitherOrder(t *testing.T) {
 	for _, f := range []fixture{first, together} {
 		f.wants(permission.Deny, "", "build", "shell", "git push origin")
 		f.wants(permission.Allow, "", "build", "shell", "git push fork main")
-		if strings.Contains(f.read(projectJSON), "git push") {
-			t.Errorf("a personal rule is in the project:\n%s", f.read(projectJSON))
+		if strings.Contains(f.projectText(), "git push") {
+			t.Errorf("a personal rule is in the project:\n%s", f.projectText())
 		}
 	}
 }
@@ -80,7 +80,7 @@ func TestASecretStaysOutOfTheProject(t *testing.T) {
 		})
 		r := f.migrate(convert.Options{Global: true})
 		f.apply(r)
-		if r.Report.Blocked != blocked || strings.Contains(f.read(projectJSON), "hunter2") {
+		if r.Report.Blocked != blocked || strings.Contains(f.projectText(), "hunter2") {
 			t.Errorf("%s: blocked is %t\n%s", effect, r.Report.Blocked, f)
 		}
 	}
@@ -162,7 +162,7 @@ func TestRepairAddsWhatNativeRulesLack(t *testing.T) {
 	f.wants(permission.Ask, "", "build", "read", "~/.config/opencode/skills/a/SKILL.md")
 	f.wants(permission.Deny, "", "plan", "subagent", "general")
 	f.wants(permission.Deny, "", "build", "opencode_session_move", "*")
-	if !strings.Contains(f.read(projectJSON), `"?:/*"`) {
+	if !strings.Contains(f.projectText(), `"?:/*"`) {
 		t.Error("no twin for Windows")
 	}
 	if again := f.migrate(convert.Options{Repair: true}); len(again.Edits) > 0 {

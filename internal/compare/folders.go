@@ -74,7 +74,8 @@ func (c *comparison) countsFile(p *proof, v view, s space, d *Difference) bool {
 		usual, found := c.prover.FindOutside(region, oddNames)
 		if !found {
 			// Windows judges the drives, and a start further down may show the rest better.
-			if d.Looser && !(c.options.Everywhere && s.zone == Inside && driveNames.Has(example)) {
+			isDrive := c.options.Everywhere && s.zone == Inside && driveNames.Has(example)
+			if d.Looser && !isDrive {
 				p.oddNames = append(p.oddNames, *d)
 			}
 			return false

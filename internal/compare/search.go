@@ -115,7 +115,10 @@ func (sr *searcher) searchCell(li int, cell glob.Cell) {
 			if !d.Looser && sr.view.folderTwins != nil && !oddNames.Has(found.example) {
 				isTwin := sr.isFolderTwin(sr.view, d.After.Own)
 				sr.twinShown = sr.twinShown || isTwin
-				sr.subfolderShown = sr.subfolderShown || !isTwin && d.Start != "" && !(builtin(d.Before) && builtin(d.After))
+				byUser := !builtin(d.Before) || !builtin(d.After)
+				if !isTwin && d.Start != "" && byUser {
+					sr.subfolderShown = true
+				}
 			}
 			return !onlyOdd || !d.Looser
 		})

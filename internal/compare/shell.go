@@ -35,7 +35,8 @@ func (c *comparison) proveShellLines(p *proof, v view, agents [2]*model.Agent) {
 	for i, r := range gate {
 		// --v2-defaults gives up OpenCode 1's own prompt, and the native rule that stands for it.
 		givenUp := c.options.V2Defaults && (r.Builtin() || r.Version == model.V2)
-		addsNothing := i > 0 && level(r) <= level(gate[0]) && !(c.options.V2Defaults && gate[0].Builtin())
+		firstGivenUp := c.options.V2Defaults && gate[0].Builtin()
+		addsNothing := i > 0 && level(r) <= level(gate[0]) && !firstGivenUp
 		if r.Effect != permission.Allow && !givenUp && !addsNothing && !agents[before].Internal {
 			c.proveShellPaths(p, v, agents, r, i == 0)
 		}

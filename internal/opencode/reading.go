@@ -42,7 +42,8 @@ func (st *Start) Reading() *Reading {
 	st.reading = r
 	globalInV1 := r.isGlobalInV1()
 	for _, f := range r.Files {
-		legacy := !f.IsAgent() || f.Err != nil || f.Markdown.Overlooked != nil || legacyMarkdown(f, migrated && !(f.Scope == setup.Global && globalInV1))
+		notYetMigrated := f.Scope == setup.Global && globalInV1
+		legacy := !f.IsAgent() || f.Err != nil || f.Markdown.Overlooked != nil || legacyMarkdown(f, migrated && !notYetMigrated)
 		var problems []model.Problem
 		switch {
 		case !legacy:
