@@ -33,6 +33,12 @@ func (p *Prover) spend(n int) bool {
 	return p.left >= 0
 }
 
+// covers is the function of that name, charged to the budget.
+func (p *Prover) covers(wide, narrow pattern) bool {
+	ok, steps := countedMatch(string(wide), string(narrow), star, one)
+	return p.spend(1+steps) && ok
+}
+
 // Intersect returns the strings that are in both sets.
 func (p *Prover) Intersect(a, b Set) Set {
 	if a.IsAll() {
@@ -46,7 +52,7 @@ func (p *Prover) Intersect(a, b Set) Set {
 		if !p.spend(2 * len(b)) {
 			break
 		}
-		if len(b) > 1 && slices.ContainsFunc(b, func(y pattern) bool { return !endsDiffer(x, y) && p.spend(len(x)) && covers(y, x) }) {
+		if len(b) > 1 && slices.ContainsFunc(b, func(y pattern) bool { return !endsDiffer(x, y) && p.covers(y, x) }) {
 			p.spend(len(out))
 			out = out.add(x)
 			continue
@@ -76,7 +82,7 @@ func (p *Prover) merge(x, y pattern, yield func(pattern)) {
 		x, y = y, x
 		fallthrough
 	case x.literal():
-		if p.spend(len(x)) && match(string(y), string(x), star, one) {
+		if p.covers(y, x) {
 			yield(x)
 		}
 		return
@@ -85,9 +91,9 @@ func (p *Prover) merge(x, y pattern, yield func(pattern)) {
 	n := commonStart(x, y)
 	m := merger{p: p, x: x[n:], y: y[n:], yield: yield}
 	switch {
-	case covers(m.x, m.y):
+	case p.covers(m.x, m.y):
 		yield(y)
-	case covers(m.y, m.x):
+	case p.covers(m.y, m.x):
 		yield(x)
 	case p.spend((len(m.x) + 1) * (len(m.y) + 1)):
 		if m.fill(); m.open(0, 0) {

@@ -61,20 +61,25 @@ func IsLiteral(pattern string) bool { return !strings.ContainsAny(pattern, "*?")
 // IsCatchAll reports whether pattern is nothing but stars.
 func IsCatchAll(pattern string) bool { return pattern != "" && strings.Trim(pattern, "*") == "" }
 
-// match backtracks to the last star only, which is enough for these patterns.
 func match(p, v string, star, one byte) bool {
+	ok, _ := countedMatch(p, v, star, one)
+	return ok
+}
+
+// countedMatch also returns the steps that it took. It backtracks to the last star only, which is enough for these patterns.
+func countedMatch(p, v string, star, one byte) (ok bool, steps int) {
 	if p != "" && v != "" {
 		if last := p[len(p)-1]; last != star && last != one && last != v[len(v)-1] {
-			return false
+			return false, steps
 		}
 	}
 	pi, vi, backP, backV := 0, 0, -1, 0
-	for vi < len(v) {
+	for ; vi < len(v); steps++ {
 		switch {
 		case pi < len(p) && p[pi] == star:
 			pi++
 			if pi == len(p) {
-				return true
+				return true, steps
 			}
 			backP, backV = pi, vi
 		case pi < len(p) && p[pi] == one && v[vi] != stars[0]: // see covers
@@ -84,13 +89,13 @@ func match(p, v string, star, one byte) bool {
 			pi++
 			vi++
 		case backP < 0:
-			return false
+			return false, steps
 		default:
 			backV += unitLen(v[backV])
 			if c := p[backP]; c != one && c != star {
 				skip := strings.IndexByte(v[backV:], c)
 				if skip < 0 {
-					return false
+					return false, steps
 				}
 				backV += skip
 			}
@@ -100,7 +105,7 @@ func match(p, v string, star, one byte) bool {
 	for pi < len(p) && p[pi] == star {
 		pi++
 	}
-	return pi == len(p)
+	return pi == len(p), steps
 }
 
 // covers reports whether wide plainly matches all that narrow does: each star of

@@ -86,7 +86,7 @@ func found(t *testing.T, top string, roots ...string) []string {
 	return got
 }
 
-func TestSetups(t *testing.T) {
+func TestCandidates(t *testing.T) {
 	words := strings.Fields
 	for _, tt := range []struct {
 		name, roots string
@@ -94,7 +94,7 @@ func TestSetups(t *testing.T) {
 	}{
 		{"what counts as config", ".",
 			words("a/opencode.json b/opencode.jsonc c/.opencode/ d/.opencode e/opencode.json/ f/opencode/agents/ g/opencode/x/ h/agent/"),
-			words("a b c f/opencode")},
+			words("a b c f/opencode h")}, // h may be a pack of agents
 		{"a repository is one setup", ".",
 			words("r/.git/ r/p/a/opencode.json r/p/a/b/.opencode/x/opencode.json r/p-q/opencode.json r/src/opencode/agent/ empty/.git/"),
 			[]string{"r @r +r/p/a +r/p/a/b +r/p-q"}},
@@ -200,8 +200,8 @@ func TestNested(t *testing.T) {
 	}
 }
 
-// BenchmarkSetups reports the walk's time as a ratio to listing the same folders.
-func BenchmarkSetups(b *testing.B) {
+// BenchmarkCandidates reports the walk's time as a ratio to listing the same folders.
+func BenchmarkCandidates(b *testing.B) {
 	top := build(b)
 	for i := range 1000 {
 		add(b, filepath.Join(top, fmt.Sprint(i)), ".git/config=[core]\n", ".git/info/exclude=# none\n",
