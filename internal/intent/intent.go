@@ -88,8 +88,12 @@ func Find(f *setup.File) []Correction {
 	}
 	for _, h := range holders(f) {
 		list := h.node.Get("permissions")
+		listed := map[target]bool{}
 		for _, e := range list.Elements() {
-			if action := newAction(e.Value, list); action != "" {
+			listed[targetOf(e.Value.Str("action"), e.Value)] = true
+		}
+		for _, e := range list.Elements() {
+			if action := newAction(e.Value, listed); action != "" {
 				add(OldAction, e, with(e.Value, "action", action))
 			}
 		}
@@ -126,15 +130,22 @@ func Renamed(action string) string {
 	return ""
 }
 
+// target is what a native rule is about.
+type target struct{ action, resource string }
+
+// targetOf returns the target of a rule with that action. All edit rules have one, since write and patch yield to any edit beside them.
+func targetOf(action string, rule *tree.Node) target {
+	if action == "edit" {
+		return target{action: action}
+	}
+	return target{action, rule.Str("resource")}
+}
+
 // newAction returns the action that a native rule is meant for, or "" if it has
-// it, or if its list says the same under that name already.
-func newAction(rule, list *tree.Node) string {
+// it, or if its list has a rule for that target already.
+func newAction(rule *tree.Node, listed map[target]bool) string {
 	action := Renamed(rule.Str("action"))
-	spoken := slices.ContainsFunc(list.Elements(), func(e *tree.Entry) bool {
-		// write and patch yield to an edit beside them.
-		return e.Value.Str("action") == action && (action == "edit" || e.Value.Str("resource") == rule.Str("resource"))
-	})
-	if spoken || !permission.Effect(rule.Str("effect")).Valid() || !rule.Get("resource").Is(tree.String) {
+	if listed[targetOf(action, rule)] || !permission.Effect(rule.Str("effect")).Valid() || !rule.Get("resource").Is(tree.String) {
 		return ""
 	}
 	return action
