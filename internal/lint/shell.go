@@ -112,14 +112,19 @@ type leak struct {
 // leaks finds an ask or deny for a command that is allowed under other words.
 func (l *linter) leaks(p placed, pattern string, reported map[leak]bool) {
 	line := l.sample("shell", glob.Region{In: l.set(pattern)})
+	isNew := func(r respelling) bool { return !reported[leak{p.Source.Path, p.Agent, r.kind, p.Effect}] }
+	others := respellings(line, pattern, p.Effect)
+	if !slices.ContainsFunc(others, isNew) {
+		return
+	}
 	var open []respelling
-	for _, other := range respellings(line, pattern, p.Effect) {
+	for _, other := range others {
 		// A later rule that allows the other spelling does so on purpose.
 		if allows(p.config, p.agent, "shell", other.line) && (p.Action == "tool.use" || p.misses(p.config, "shell", other.line)) {
 			open = append(open, other)
 		}
 	}
-	i := slices.IndexFunc(open, func(r respelling) bool { return !reported[leak{p.Source.Path, p.Agent, r.kind, p.Effect}] })
+	i := slices.IndexFunc(open, isNew)
 	if i < 0 || decide(p.config, p.agent, "shell", line).Effect != p.Effect {
 		return
 	}
