@@ -264,13 +264,26 @@ func (c *comparison) finish() golden.Setup {
 	c.report.AcceptFile = c.options.Accept
 	// What a mere upgrade loses is better migrated than accepted.
 	if c.isChange() || c.options.Accept != "" || c.options.Draft != nil {
-		c.report.Proposed = c.accepted.Propose()
+		c.propose()
 	}
 	if c.options.Draft != nil {
 		c.fail("unwritable", writeDraft(c.options.Draft, c.report))
 		prove.Settle(&c.report)
 	}
 	return c.report
+}
+
+// propose adds the entries that would accept what remains.
+func (c *comparison) propose() {
+	var ok bool
+	if c.report.Proposed, ok = c.accepted.Propose(); !ok {
+		c.report.Findings = append(c.report.Findings, golden.Finding{
+			Code: "no-proposal", Severity: golden.SeverityAdvice,
+			Message: "exact accept entries for this change would be too large to review, so none are proposed",
+			Fix:     "to accept the change, write an entry with the pattern of each rule that you added or moved",
+		})
+		prove.Settle(&c.report)
+	}
 }
 
 // writeDraft writes the proposed entries for what makes the verdict looser or stricter.

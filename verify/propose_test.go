@@ -94,3 +94,26 @@ func TestProposedEntriesForIntricatePatterns(t *testing.T) {
 		t.Error(summary(report))
 	}
 }
+
+// Each rule that a moved one now meets needs all the later ones as exceptions.
+func TestEntriesTooLargeToReviewAreNotProposed(t *testing.T) {
+	var others []string
+	for i := range 300 {
+		others = append(others, fmt.Sprintf("shell|*--flag%dx*|%s", i, []string{"allow", "ask"}[i%2]))
+	}
+	const moved = "shell|*--force*|deny"
+	before, after := rules(append(others, moved)...), rules(append([]string{moved}, others...)...)
+	dir := t.TempDir()
+	report := compareWith(t, dir, before, after, nil)
+	explained := slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == "no-proposal" })
+	if report.Verdict != golden.Looser || report.Proposed != nil || !explained {
+		t.Errorf("got %s with %d entries and the findings %v", report.Verdict, len(report.Proposed), report.Findings)
+	}
+	var advised []golden.AcceptEntry
+	for _, effect := range []string{"allow", "ask"} {
+		advised = append(advised, golden.AcceptEntry{Text: `{ agent: "*", action: shell, resource: "*--force*", before: deny, after: ` + effect + `, reason: "" }`})
+	}
+	if report := compareWith(t, dir, before, after, advised); report.Verdict != golden.Equivalent {
+		t.Error(summary(report))
+	}
+}

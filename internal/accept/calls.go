@@ -184,7 +184,7 @@ func findUncovered(prover *glob.Prover, r glob.Region, plain glob.Set, scopes []
 		return example, true
 	}
 	// An exception is mostly a later rule, which the region leaves out already.
-	open := slices.Clone(first.except)
+	open := first.except.NotAmong(glob.Union(r.Not...))
 	for i := len(open) - 1; i >= 0; i-- {
 		if _, found := prover.Find(glob.Region{In: open[i : i+1], Not: r.Not}); !found {
 			open = slices.Delete(open, i, i+1)

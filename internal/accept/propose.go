@@ -43,11 +43,19 @@ type proposal struct {
 	starts map[string][]string
 }
 
-// Propose returns entries that accept the remaining differences, and no others. The looser ones come first.
-func (l *List) Propose() []golden.AcceptEntry {
+// maxExceptions is the most exceptions that the proposed entries may hold together. Their
+// number can grow with the square of the rules, and nobody could review more.
+const maxExceptions = 5000
+
+// Propose returns entries that accept the remaining differences, and no others. The looser ones
+// come first. It reports false, with no entries, if they would be too large to review.
+func (l *List) Propose() ([]golden.AcceptEntry, bool) {
 	var proposals []*proposal
 	byFields := map[string]*proposal{}
-	subjects := l.neededSubjects()
+	subjects, ok := l.neededSubjects()
+	if !ok {
+		return nil, false
+	}
 	for i, d := range l.open {
 		s := subjects[i]
 		if s == nil {
@@ -72,19 +80,27 @@ func (l *List) Propose() []golden.AcceptEntry {
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b golden.AcceptEntry) int { return cmp.Compare(a.Direction, b.Direction) })
-	return entries
+	return entries, true
 }
 
 // neededSubjects returns the subject for each open difference. It is nil for one that
 // another's entry for "*" covers, since its own may name this machine's folders.
-func (l *List) neededSubjects() []*subject {
+func (l *List) neededSubjects() ([]*subject, bool) {
 	type group struct{ agent, cwd, action, before, after string }
 	groupOf := func(d openDifference) group { return group{d.Agent, d.Cwd, d.Action, state(d.Before), state(d.After)} }
 	isWide := func(s *subject) bool { return slices.Contains(s.resources, "*") }
 	subjects := make([]*subject, len(l.open))
 	wide := map[group][]*subject{}
+	seen, exceptions := map[string]bool{}, 0
 	for i, d := range l.open {
 		subjects[i] = new(d.subject())
+		if fields := subjects[i].fields(); !seen[fields] {
+			seen[fields] = true
+			exceptions += len(subjects[i].except)
+		}
+		if exceptions > maxExceptions {
+			return nil, false
+		}
 		if isWide(subjects[i]) {
 			wide[groupOf(d)] = append(wide[groupOf(d)], subjects[i])
 		}
@@ -95,7 +111,7 @@ func (l *List) neededSubjects() []*subject {
 			subjects[i] = nil
 		}
 	}
-	return subjects
+	return subjects, true
 }
 
 func containsAll(list, values []string) bool {
