@@ -80,13 +80,18 @@ func (rp *repairer) protect(st *start, b *block, around surroundings) {
 // gateRules returns the rules for outside paths that a block's shell rules must follow.
 func (rp *repairer) gateRules(b *block, around surroundings) permission.Rules {
 	var personal, shared permission.Rules
-	for _, r := range slices.Concat(around.earlier, inherit(b.rules(), false), inherit(around.later, false)) {
+	for _, r := range around.earlier {
 		switch {
 		case r.builtin || !glob.Match(r.Action, guard.Gate):
 		case r.personal:
 			personal = append(personal, r.Rule)
 		default:
 			shared = append(shared, r.Rule)
+		}
+	}
+	for _, r := range append(b.rules(), around.later...) {
+		if glob.Match(r.Action, guard.Gate) {
+			shared = append(shared, r)
 		}
 	}
 	// Where the user's own rules keep the guard out of the project, it follows them as far as asking goes.
@@ -237,13 +242,10 @@ func (rp *repairer) tighten(st *start, b *block, until int, limits permission.Ru
 	}
 	// A project's rules must serve teammates too, who lack this user's asks and
 	// denies. But an ask that could lift one of those denies is added only where this user needs it.
-	var forTeam, forUser, teamLimits, userLimits permission.Rules
-	for _, r := range around.earlier {
-		forUser = append(forUser, r.Rule)
-		if !r.personal || r.Effect == permission.Allow && glob.IsCatchAll(r.Resource) {
-			forTeam = append(forTeam, r.Rule)
-		}
-	}
+	forTeam := around.earlierRules(func(r inherited) bool {
+		return !r.personal || r.Effect == permission.Allow && glob.IsCatchAll(r.Resource)
+	})
+	var teamLimits, userLimits permission.Rules
 	for _, limit := range limits {
 		if limit.Effect == permission.Ask && slices.ContainsFunc(around.earlier, func(r inherited) bool { return r.personal && rp.couldLift(st, limit, r.Rule) }) {
 			userLimits = append(userLimits, limit)
@@ -265,6 +267,10 @@ func (rp *repairer) tighten(st *start, b *block, until int, limits permission.Ru
 		}
 	}
 	insert(forTeam, teamLimits, func(permission.Rule) bool { return true })
+	if userLimits == nil {
+		return
+	}
+	forUser := around.earlierRules(func(inherited) bool { return true })
 	insert(forUser, userLimits, func(r permission.Rule) bool {
 		repeatsPersonalDeny := r.Effect == permission.Deny && !slices.ContainsFunc(forTeam, func(deny permission.Rule) bool {
 			return deny.Effect == permission.Deny && glob.Match(deny.Action, r.Action) && guard.Covers(deny.Resource, r.Resource)
@@ -300,9 +306,10 @@ func (rp *repairer) denySessionMove(b *block, gate permission.Rules, around surr
 	if rp.V2Defaults && !slices.ContainsFunc(gate, restricts) {
 		return
 	}
+	speaks := func(r permission.Rule) bool { return glob.Match(r.Action, guard.SessionMove.Action) }
 	var list permission.Rules
 	for _, r := range around.earlier {
-		if !r.personal || r.Effect != permission.Deny {
+		if speaks(r.Rule) && (!r.personal || r.Effect != permission.Deny) {
 			list = append(list, r.Rule)
 		}
 	}
@@ -315,7 +322,6 @@ func (rp *repairer) denySessionMove(b *block, gate permission.Rules, around surr
 		}
 		return 0
 	}
-	speaks := func(r permission.Rule) bool { return glob.Match(r.Action, guard.SessionMove.Action) }
 	chosen := list[last(speaks)].Action == guard.SessionMove.Action && list[last(speaks)].Effect == permission.Allow
 	// Under KeepV1 the top level names the tool in any case, which shows that the setup serves both versions.
 	named := list[last(speaks)].Action == guard.SessionMove.Action || !rp.KeepV1 || b.id != ""

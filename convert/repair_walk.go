@@ -45,6 +45,17 @@ type surroundings struct {
 	guarded bool
 }
 
+// earlierRules returns the earlier rules that keep picks.
+func (s surroundings) earlierRules(keep func(inherited) bool) permission.Rules {
+	rules := make(permission.Rules, 0, len(s.earlier))
+	for _, r := range s.earlier {
+		if keep(r) {
+			rules = append(rules, r.Rule)
+		}
+	}
+	return rules
+}
+
 // protectAll brings the derived rules of every block up to date. It visits each
 // block once, from the first start that reads it and in OpenCode 2's order.
 func (rp *repairer) protectAll() {

@@ -116,7 +116,8 @@ type comparison struct {
 	proofs       map[string]*proof
 	ways         map[string][]gateway
 	samples      map[string][]string
-	ids          map[*model.Rule]uint64
+	ids          map[*model.Rule]ruleID
+	wordings     map[wording]uint64
 	// onWindows are the agents and actions that Windows may decide in another way.
 	onWindows []task
 
@@ -129,7 +130,7 @@ func newComparison(b, a *model.Config, o Options) *comparison {
 	c := &comparison{
 		options: o, configs: [2]*model.Config{b, a}, place: b.Place,
 		parsed: map[string]glob.Set{}, queries: map[string][]query{}, proofs: map[string]*proof{},
-		ways: map[string][]gateway{}, samples: map[string][]string{}, ids: map[*model.Rule]uint64{},
+		ways: map[string][]gateway{}, samples: map[string][]string{}, ids: map[*model.Rule]ruleID{}, wordings: map[wording]uint64{},
 	}
 	c.prover = glob.NewProver(o.steps())
 	c.cross = a.Version == model.V2 && slices.ContainsFunc(b.Agents, hasV1Rule)

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -32,6 +31,7 @@ func (v view) marks() (marks [2][]glob.Mark) {
 
 // proof is how a view's calls differ. Most agents share most of their rules, so it is kept.
 type proof struct {
+	view        view
 	differences []Difference
 	index       map[cause]int
 	queries     int
@@ -42,29 +42,12 @@ type proof struct {
 	dependsOnSystem bool
 }
 
-func (c *comparison) key(v view) string {
-	key := append(c.scratch[:0], v.action...)
-	for _, rules := range [...][]*model.Rule{v.rules[before], v.rules[after], v.gate[before], v.gate[after]} {
-		key = append(key, 0)
-		for _, r := range rules {
-			id, ok := c.ids[r]
-			if !ok {
-				id = uint64(len(c.ids) + 1)
-				c.ids[r] = id
-			}
-			key = binary.AppendUvarint(key, id)
-		}
-	}
-	c.scratch = key
-	return string(key)
-}
-
 func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
-	key := c.key(v)
+	key := c.proofKey(v, agents[before])
 	if p, ok := c.proofs[key]; ok {
-		return p
+		return p.inTermsOf(v)
 	}
-	p := &proof{}
+	p := &proof{view: v}
 	c.proofs[key] = p
 	spaces, singles := c.spaces(v.action)
 	if v.action == "shell" && c.cross {
