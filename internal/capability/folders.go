@@ -3,11 +3,11 @@ package capability
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/git"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/setup"
 )
@@ -81,11 +81,11 @@ func (inv *Inventory) addSkills(dir string) {
 }
 
 // scriptFrontMatter matches front matter that opens with ---js, which both versions evaluate.
-var scriptFrontMatter = regexp.MustCompile(`(?is)\A\x{feff}*---[^\w\n]*(js|javascript)\b.*?(\n---|\z)`)
+var scriptFrontMatter = lazy.Regexp(`(?is)\A\x{feff}*---[^\w\n]*(js|javascript)\b.*?(\n---|\z)`)
 
 // addFrontMatter adds the front matter of a command or skill if it is code. That of an agent is undecided as it is.
 func (inv *Inventory) addFrontMatter(source model.Source, text string) {
-	if code := scriptFrontMatter.FindString(text); code != "" {
+	if code := scriptFrontMatter().FindString(text); code != "" {
 		inv.add(Key{FrontMatter, source.File}, source, Hash(code), nil)
 	}
 }
@@ -121,7 +121,7 @@ var (
 	installKeys = strings.Fields("dependencies devDependencies optionalDependencies peerDependencies overrides resolutions scripts imports")
 	// installFiles decide that too.
 	installFiles = strings.Fields("node_modules package-lock.json npm-shrinkwrap.json bun.lock bun.lockb .npmrc bunfig.toml")
-	plainVersion = regexp.MustCompile(`^[~^]?\d+\.\d+\.\d+$`)
+	plainVersion = lazy.Regexp(`^[~^]?\d+\.\d+\.\d+$`)
 )
 
 // addDependencies adds what OpenCode 1 installs in a config folder when it starts, and what plugins then import.
@@ -154,7 +154,7 @@ func (inv *Inventory) addDependencies(dir string) {
 }
 
 // configPath matches the paths that OpenCode reads in a project, up to the name of a file in a config folder.
-var configPath = regexp.MustCompile(`(?i)(^|/)(opencode\.jsonc?$|\.opencode/(opencode\.jsonc?$|package\.json$|(agent|mode|command|plugin|tool|skill)s?/))`)
+var configPath = lazy.Regexp(`(?i)(^|/)(opencode\.jsonc?$|\.opencode/(opencode\.jsonc?$|package\.json$|(agent|mode|command|plugin|tool|skill)s?/))`)
 
 // Miscased returns the inventory of the files that are config only where case does not count.
 func (r *Repo) Miscased() *Inventory {
@@ -163,7 +163,7 @@ func (r *Repo) Miscased() *Inventory {
 		if !strings.Contains(strings.ToLower(name), "opencode") {
 			continue
 		}
-		if match := configPath.FindString(name); match != strings.ToLower(match) {
+		if match := configPath().FindString(name); match != strings.ToLower(match) {
 			source := inv.sourceOf(r.Path(name))
 			inv.add(Key{FileName, source.File}, source, "", r.code(source.Path))
 		}
@@ -172,7 +172,7 @@ func (r *Repo) Miscased() *Inventory {
 }
 
 // startMarker matches the files, other than config, that give a start in their folder something to run.
-var startMarker = regexp.MustCompile(`(^|/)(tui\.jsonc?$|\.(claude|agents)(/skills(/|$)|$))`)
+var startMarker = lazy.Regexp(`(^|/)(tui\.jsonc?$|\.(claude|agents)(/skills(/|$)|$))`)
 
 // Starts returns the folders whose inventory may differ from that of the folder above.
 func (r *Repo) Starts() []string {
@@ -181,7 +181,7 @@ func (r *Repo) Starts() []string {
 		if !strings.Contains(name, "tui.json") && !strings.Contains(name, ".claude") && !strings.Contains(name, ".agents") {
 			continue
 		}
-		if at := startMarker.FindStringIndex(name); at != nil {
+		if at := startMarker().FindStringIndex(name); at != nil {
 			dirs = append(dirs, path.Clean(name[:at[0]]))
 		}
 	}

@@ -3,12 +3,12 @@ package capability
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/secret"
@@ -21,9 +21,9 @@ import (
 // a quoted value, such as an API key, that is harmless. This file finds the others.
 
 var (
-	anyPlaceholder = regexp.MustCompile(`\{(env|file):[^}]*\}+`)
+	anyPlaceholder = lazy.Regexp(`\{(env|file):[^}]*\}+`)
 	// jsonText matches strings and comments, so that neither is taken for the other.
-	jsonText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)\*/`)
+	jsonText = lazy.Regexp(`"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)\*/`)
 )
 
 // addPlaceholders adds those that can change the structure of a file, or make OpenCode 2 drop it or an agent.
@@ -54,12 +54,12 @@ func (inv *Inventory) addPlaceholders(f *setup.File) {
 	}
 
 	text := string(f.Data)
-	for _, span := range jsonText.FindAllStringIndex(text, -1) {
+	for _, span := range jsonText().FindAllStringIndex(text, -1) {
 		comment := text[span[0]:span[1]]
-		bare := envPlaceholder.ReplaceAllString(comment, "")
+		bare := envPlaceholder().ReplaceAllString(comment, "")
 		canEndEarly := strings.Contains(bare, "{file:") || strings.Count(bare, "*/") > 1
 		if strings.HasPrefix(comment, "/*") && canEndEarly {
-			add(anyPlaceholder.FindString(comment), comment, tree.Pos{Line: 1 + strings.Count(text[:span[0]], "\n")})
+			add(anyPlaceholder().FindString(comment), comment, tree.Pos{Line: 1 + strings.Count(text[:span[0]], "\n")})
 		}
 	}
 }
@@ -81,7 +81,7 @@ func (inv *Inventory) addAgentPlaceholders(f *setup.File, agent *tree.Entry) {
 			// A file's text is checked where the agent is loaded, so only the placeholder counts.
 			inv.add(Key{Placeholder, agent.Key + "." + e.Key}, f.At(e.Pos), e.Value.Text, nil)
 		}
-		for _, m := range filePlaceholder.FindAllStringSubmatch(e.Value.Text, -1) {
+		for _, m := range filePlaceholder().FindAllStringSubmatch(e.Value.Text, -1) {
 			name := m[1]
 			outside := strings.ContainsAny(name[:1], `~/\{`) || model.Drive(name) != "" || !setup.Within(inv.repo.Setup.Root, path.Join(f.Folder, name))
 			if outside || strings.Contains(path.Base(name), ".env") {
@@ -137,7 +137,7 @@ func RiskyPatterns(old, now *Repo, before, after *model.Config) []Change {
 }
 
 func usesPlaceholdersOf(r *model.Rule, rules []*model.Rule) bool {
-	placeholder := anyPlaceholder.FindString(r.Pattern)
+	placeholder := anyPlaceholder().FindString(r.Pattern)
 	return slices.ContainsFunc(rules, func(o *model.Rule) bool { return o.Effect == r.Effect && strings.Contains(o.Pattern, placeholder) })
 }
 
@@ -154,7 +154,7 @@ func lastIndex(rules []*model.Rule, r *model.Rule) int {
 // overridesAny reports whether r may share a call with a stricter rule among earlier that later does not restate.
 func overridesAny(r *model.Rule, earlier, later []*model.Rule) bool {
 	// A placeholder may hold anything, wildcards too.
-	widest := anyPlaceholder.ReplaceAllString(r.Resource, "*")
+	widest := anyPlaceholder().ReplaceAllString(r.Resource, "*")
 	action := v2.Rename(r.Action)
 	for _, o := range slices.Backward(earlier) {
 		if o.Effect.Strictness() <= r.Effect.Strictness() {
@@ -163,7 +163,7 @@ func overridesAny(r *model.Rule, earlier, later []*model.Rule) bool {
 			}
 			continue
 		}
-		overlaps := guard.Overlap(v2.Rename(o.Action), action) && guard.Overlap(anyPlaceholder.ReplaceAllString(o.Resource, "*"), widest)
+		overlaps := guard.Overlap(v2.Rename(o.Action), action) && guard.Overlap(anyPlaceholder().ReplaceAllString(o.Resource, "*"), widest)
 		if overlaps && lastIndex(later, o) < 0 {
 			return true
 		}

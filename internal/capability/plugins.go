@@ -57,7 +57,7 @@ func (inv *Inventory) packageFiles(spec string, dirs ...string) map[string]strin
 		return files
 	}
 	for _, dir := range dirs {
-		maps.Copy(files, inv.repo.code(path.Join(dir, variable.ReplaceAllString(local, ""))))
+		maps.Copy(files, inv.repo.code(path.Join(dir, variable().ReplaceAllString(local, ""))))
 	}
 	return files
 }

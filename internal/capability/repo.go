@@ -4,11 +4,11 @@ import (
 	"context"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/git"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -118,10 +118,10 @@ func (r *Repo) code(p string) map[string]string {
 
 var (
 	// scriptImport finds relative imports in JavaScript and TypeScript.
-	scriptImport = regexp.MustCompile("\\b(?:from|import|require)\\s*\\(?\\s*[\"'`](\\.[^\"'`\\n]*)[\"'`]")
-	pythonImport = regexp.MustCompile(`(?m)^\s*(?:from|import)\s+\.?([\w.]+)`)
+	scriptImport = lazy.Regexp("\\b(?:from|import|require)\\s*\\(?\\s*[\"'`](\\.[^\"'`\\n]*)[\"'`]")
+	pythonImport = lazy.Regexp(`(?m)^\s*(?:from|import)\s+\.?([\w.]+)`)
 	// shellScript finds the scripts that a shell script names.
-	shellScript = regexp.MustCompile(`[\w./-]+\.(?:sh|bash|[cm]?[jt]s|py|rb)\b`)
+	shellScript = lazy.Regexp(`[\w./-]+\.(?:sh|bash|[cm]?[jt]s|py|rb)\b`)
 
 	moduleExtensions = []string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".json"}
 )
@@ -132,16 +132,16 @@ func (r *Repo) imports(f git.File) []git.File {
 	var candidates []string
 	switch ext := path.Ext(f.Name); {
 	case ext == ".py":
-		for _, m := range pythonImport.FindAllStringSubmatch(text, -1) {
+		for _, m := range pythonImport().FindAllStringSubmatch(text, -1) {
 			module := path.Join(dir, strings.ReplaceAll(m[1], ".", "/"))
 			candidates = append(candidates, module+".py", module+"/__init__.py")
 		}
 	case ext != ".json" && slices.Contains(moduleExtensions, ext):
-		for _, m := range scriptImport.FindAllStringSubmatch(text, -1) {
+		for _, m := range scriptImport().FindAllStringSubmatch(text, -1) {
 			candidates = append(candidates, moduleFiles(path.Join(dir, m[1]))...)
 		}
 	case ext == ".sh" || ext == ".bash" || ext == "" && strings.HasPrefix(text, "#!"):
-		for _, name := range shellScript.FindAllString(text, -1) {
+		for _, name := range shellScript().FindAllString(text, -1) {
 			candidates = append(candidates, path.Join(dir, name), path.Join(r.Setup.Root, name))
 		}
 	}

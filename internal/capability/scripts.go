@@ -3,19 +3,19 @@ package capability
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/jsonc"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 var (
 	// variable is a placeholder or shell variable at the start of a path, such as $PWD/.
-	variable = regexp.MustCompile(`(\{env:\w+\}|\$\{?\w+\}?)/`)
+	variable = lazy.Regexp(`(\{env:\w+\}|\$\{?\w+\}?)/`)
 	// wordBreak is what separates the paths in a command line from the rest.
-	wordBreak = regexp.MustCompile("[\\s=:,;&|(){}<>\"'`]+")
+	wordBreak = lazy.Regexp("[\\s=:,;&|(){}<>\"'`]+")
 
 	// runners run the file or folder that follows them.
 	runners = strings.Fields("node bun deno tsx ts-node python python3 ruby perl php sh bash zsh pwsh source run -m -jar --directory --project")
@@ -36,7 +36,7 @@ func (r *Repo) scripts(line string, dirs []string) map[string]string {
 }
 
 func (r *Repo) addScripts(hashes map[string]string, line, dir string) {
-	words := wordBreak.Split(strings.TrimSpace(variable.ReplaceAllString(line, "")), -1)
+	words := wordBreak().Split(strings.TrimSpace(variable().ReplaceAllString(line, "")), -1)
 	usesPackageManager := false
 	for i, word := range words {
 		word = strings.ReplaceAll(word, `\`, "/")
@@ -86,15 +86,15 @@ func (r *Repo) json(p string) *tree.Node {
 }
 
 var (
-	envPlaceholder  = regexp.MustCompile(`\{env:[^}]+\}`)
-	filePlaceholder = regexp.MustCompile(`\{file:([^}]+)\}`)
+	envPlaceholder  = lazy.Regexp(`\{env:[^}]+\}`)
+	filePlaceholder = lazy.Regexp(`\{file:([^}]+)\}`)
 )
 
 // substituted returns the hashes of the repository's files that the {file:…} placeholders of a text name.
 func (r *Repo) substituted(text string, dirs []string) map[string]string {
 	hashes := map[string]string{}
 	// OpenCode replaces variables first, and one that is not set leaves nothing.
-	for _, m := range filePlaceholder.FindAllStringSubmatch(envPlaceholder.ReplaceAllString(text, ""), -1) {
+	for _, m := range filePlaceholder().FindAllStringSubmatch(envPlaceholder().ReplaceAllString(text, ""), -1) {
 		for _, dir := range dirs {
 			p := path.Join(dir, m[1])
 			if contents, ok := r.Text(p); ok {

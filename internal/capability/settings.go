@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/schema"
 	"github.com/permshift/permshift/internal/setup"
@@ -170,7 +170,7 @@ func (inv *Inventory) programFiles(n *tree.Node, dirs []string) map[string]strin
 }
 
 // ownPackage matches the provider packages that OpenCode or the AI SDK publish, with no version or source of their own.
-var ownPackage = regexp.MustCompile(`^@(ai-sdk|opencode|opencode-ai)(/[\w-]+)+$`)
+var ownPackage = lazy.Regexp(`^@(ai-sdk|opencode|opencode-ai)(/[\w-]+)+$`)
 
 func (inv *Inventory) addProviders(f *setup.File) {
 	for _, provider := range membersOf(f.Root, "provider", "providers") {
@@ -192,16 +192,16 @@ func (inv *Inventory) addProviders(f *setup.File) {
 }
 
 var (
-	shellLine = regexp.MustCompile("!`([^`]+)`")
+	shellLine = lazy.Regexp("!`([^`]+)`")
 	// filledIn is what OpenCode replaces before it looks for shell lines. Each may become nothing.
-	filledIn = regexp.MustCompile(`\$ARGUMENTS|\$[1-9]\d*|\{env:[^}]+\}`)
+	filledIn = lazy.Regexp(`\$ARGUMENTS|\$[1-9]\d*|\{env:[^}]+\}`)
 )
 
 // addTemplate adds a command or skill if it has shell lines. The rest of its text does not count.
 func (inv *Inventory) addTemplate(key Key, source model.Source, template string) {
 	var lines []string
-	for _, text := range []string{template, filledIn.ReplaceAllString(template, "")} {
-		for _, m := range shellLine.FindAllStringSubmatch(strings.ReplaceAll(text, "\r\n", "\n"), -1) {
+	for _, text := range []string{template, filledIn().ReplaceAllString(template, "")} {
+		for _, m := range shellLine().FindAllStringSubmatch(strings.ReplaceAll(text, "\r\n", "\n"), -1) {
 			lines = append(lines, m[1])
 		}
 	}
@@ -218,11 +218,11 @@ func (inv *Inventory) addTemplate(key Key, source model.Source, template string)
 
 // withFiles returns a text with the repository's files in place of their placeholders.
 func (inv *Inventory) withFiles(f *setup.File, text string) string {
-	if bare := envPlaceholder.ReplaceAllString(text, ""); strings.Count(bare, "{file:") > strings.Count(text, "{file:") {
+	if bare := envPlaceholder().ReplaceAllString(text, ""); strings.Count(bare, "{file:") > strings.Count(text, "{file:") {
 		text = bare
 	}
-	return filePlaceholder.ReplaceAllStringFunc(text, func(placeholder string) string {
-		name := envPlaceholder.ReplaceAllString(placeholder+"}", "")
+	return filePlaceholder().ReplaceAllStringFunc(text, func(placeholder string) string {
+		name := envPlaceholder().ReplaceAllString(placeholder+"}", "")
 		name = strings.TrimRight(strings.TrimPrefix(name, "{file:"), "}")
 		if contents, ok := inv.repo.Text(path.Join(f.Folder, name)); ok {
 			return strings.TrimSpace(contents)

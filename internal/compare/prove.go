@@ -50,6 +50,10 @@ func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 	p := &proof{view: v}
 	c.proofs[key] = p
 	spaces, singles := c.spaces(v.action)
+	if c.cannotCount(v, agents[before]) && len(spaces) > 0 {
+		c.proveSpace(p, v, spaces[0]) // enough to list the change
+		return p
+	}
 	if v.action == "shell" && c.cross {
 		v.twins = c.shellTwins(v)
 	}
@@ -78,6 +82,15 @@ func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 	}
 	p.dependsOnSystem = c.options.Everywhere && !c.place.System.Drives && c.dependsOnSystem(v)
 	return p
+}
+
+// cannotCount reports whether every difference of a view is the OpenCode change to
+// the internal agents: a built-in rule decided before, and nobody wrote one for the agent.
+func (c *comparison) cannotCount(v view, agent *model.Agent) bool {
+	return agent.Internal && !c.options.Exact &&
+		!slices.ContainsFunc(v.rules[before], func(r *model.Rule) bool { return !r.Builtin() }) &&
+		!slices.ContainsFunc(slices.Concat(v.rules[before], v.rules[after]), func(r *model.Rule) bool { return r.Agent != "" }) &&
+		len(c.configs[before].Policies) == 0
 }
 
 // uniform reports whether both sides' own layers give every resource one and the same effect.

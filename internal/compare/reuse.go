@@ -45,6 +45,9 @@ func (c *comparison) proofKey(v view, agent *model.Agent) string {
 	if agent.Internal && v.action == "shell" {
 		v.action += " internal" // its outside paths in commands are not compared
 	}
+	if c.cannotCount(v, agent) {
+		v.action += " sample"
+	}
 	return c.keyBy(v, func(id ruleID) uint64 { return id.wording })
 }
 

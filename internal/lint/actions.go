@@ -3,12 +3,12 @@ package lint
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
@@ -21,7 +21,7 @@ func (l *linter) removed(action string) bool {
 }
 
 // notInName matches what OpenCode takes out of an MCP tool's name, and no other tool's has.
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_*?-]`)
+var notInName = lazy.Regexp(`[^A-Za-z0-9_*?-]`)
 
 func (l *linter) checkActions() {
 	for _, p := range l.rules {
@@ -53,7 +53,7 @@ func installed(s *setup.Setup) (servers, scripts []string) {
 		mcp := f.Root.Get("mcp")
 		for _, e := range slices.Concat(mcp.Members(), mcp.Get("servers").Members()) {
 			if f.Kind == setup.JSON && e.Key != "servers" {
-				servers = append(servers, notInName.ReplaceAllString(e.Key, "_"))
+				servers = append(servers, notInName().ReplaceAllString(e.Key, "_"))
 			}
 		}
 	}

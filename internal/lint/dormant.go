@@ -128,7 +128,7 @@ func (l *linter) outsideGit(p placed) bool {
 	}
 	l.dead(dormantRule, p.Rule, note{
 		message: "this project is in no git repository, where OpenCode 1 checks a file by its path from /, so it never applies this rule",
-		example: l.call(action, file), fix: "run git init, or " + l.addPatterns(p, "*/"+leadingDots.ReplaceAllString(p.Pattern, "")),
+		example: l.call(action, file), fix: "run git init, or " + l.addPatterns(p, "*/"+leadingDots().ReplaceAllString(p.Pattern, "")),
 	})
 	return true
 }

@@ -2,13 +2,13 @@ package lint
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/claude"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/lazy"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/typo"
 	"github.com/permshift/permshift/permission"
@@ -34,7 +34,7 @@ var otherNames = map[string][]string{
 var commandNames = []string{"git", "gh", "rm", "mv", "cp", "sudo", "curl", "wget", "ssh", "npm", "npx", "pnpm", "yarn", "pip", "docker", "kubectl", "terraform", "chmod"}
 
 // claudeMCP matches Claude Code's name for the tools of an MCP server, and captures the server and the tool.
-var claudeMCP = regexp.MustCompile(`^mcp(?:__|[.:/])([\w*-]+?)(?:(?:__|[.:/])(.+))?$`)
+var claudeMCP = lazy.Regexp(`^mcp(?:__|[.:/])([\w*-]+?)(?:(?:__|[.:/])(.+))?$`)
 
 // unknownName looks at an action that is not built in, which most often is an MCP or plugin tool.
 func (l *linter) unknownName(p placed) {
@@ -79,9 +79,9 @@ func (l *linter) mcpName(p placed) bool {
 		return false
 	}
 	rest, prefixed := strings.CutPrefix(name, "mcp_")
-	switch m := claudeMCP.FindStringSubmatch(name); {
+	switch m := claudeMCP().FindStringSubmatch(name); {
 	case name == "mcp" && !glob.IsCatchAll(p.Pattern):
-		tool := notInName.ReplaceAllString(p.Pattern, "_")
+		tool := notInName().ReplaceAllString(p.Pattern, "_")
 		if slices.Contains(l.servers, tool) {
 			tool += "_*"
 		}
@@ -106,7 +106,7 @@ func (l *linter) mcpName(p placed) bool {
 // impossibleName reports an action with a character that no tool's name has.
 func (l *linter) impossibleName(p placed) {
 	const message = "no tool has a name like this, so the rule matches nothing"
-	switch name, clean := p.Action, notInName.ReplaceAllString(p.Action, "_"); {
+	switch name, clean := p.Action, notInName().ReplaceAllString(p.Action, "_"); {
 	case ofServer(clean, l.servers):
 		l.renamed(p, message+": an MCP tool is named server_tool, with _ for other punctuation", clean)
 	case strings.Contains(name, " ") && !strings.Contains(name, ","):

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/internal/setup"
@@ -18,10 +18,10 @@ import (
 )
 
 // shellGlob matches the braces and ranges of a shell's patterns. A folder named [id] is neither.
-var shellGlob = regexp.MustCompile(`\{[^{}]*,[^{}]*\}|\[[^\]]*\b(0-9|a-z|A-Z)[^\]]*\]`)
+var shellGlob = lazy.Regexp(`\{[^{}]*,[^{}]*\}|\[[^\]]*\b(0-9|a-z|A-Z)[^\]]*\]`)
 
 // leadingDots matches the ./ and ../ that a relative path starts with.
-var leadingDots = regexp.MustCompile(`^(\.\.?(/|$))+`)
+var leadingDots = lazy.Regexp(`^(\.\.?(/|$))+`)
 
 func startsAtHome(pattern string) bool {
 	return slices.ContainsFunc([]string{"~", "$HOME", "${HOME}"}, func(home string) bool {
@@ -81,7 +81,7 @@ func (l *linter) folder(p placed) {
 	pattern := strings.ReplaceAll(p.Resource, `\`, "/")
 	if pattern != "" && !model.IsAbsolute(pattern) && strings.IndexAny(pattern, "*?") != 0 {
 		fix := "delete it, or name the folder from / or ~/"
-		if name := leadingDots.ReplaceAllString(strings.TrimRight(pattern, "*/"), ""); name != "" {
+		if name := leadingDots().ReplaceAllString(strings.TrimRight(pattern, "*/"), ""); name != "" {
 			fix = l.writePattern(p, "*/"+name+"/*")
 		}
 		l.dead(bareDirectory, p.Rule, note{

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/permission"
 )
@@ -111,11 +111,11 @@ func (l *linter) exactCommand(p placed) {
 }
 
 // host matches a host name that starts a pattern, and captures what follows it.
-var host = regexp.MustCompile(`^(https?://)?([\w*-]+(?:\.[\w-]+)+|localhost)(:\d+)?(/.*)?$`)
+var host = lazy.Regexp(`^(https?://)?([\w*-]+(?:\.[\w-]+)+|localhost)(:\d+)?(/.*)?$`)
 
 // url finds a webfetch pattern that names a site, where the whole URL is checked.
 func (l *linter) url(p placed) {
-	m := host.FindStringSubmatch(p.Pattern)
+	m := host().FindStringSubmatch(p.Pattern)
 	if m == nil {
 		return
 	}

@@ -2,12 +2,12 @@ package lint
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
 	"github.com/permshift/permshift/permission"
@@ -15,11 +15,11 @@ import (
 
 var (
 	// homeWord matches an argument that starts a path at the home folder.
-	homeWord = regexp.MustCompile(` (~|\$HOME)/`)
+	homeWord = lazy.Regexp(` (~|\$HOME)/`)
 	// wholeCommand matches a pattern that names a command by its first words. One
 	// with a wildcard among them is a guess at some flag, and promises less.
-	wholeCommand = regexp.MustCompile(`^[a-z][a-z0-9_.-]*( [^*?]*)?\**$`)
-	gitCommand   = regexp.MustCompile(`^git [a-z]`)
+	wholeCommand = lazy.Regexp(`^[a-z][a-z0-9_.-]*( [^*?]*)?\**$`)
+	gitCommand   = lazy.Regexp(`^git [a-z]`)
 )
 
 func (l *linter) checkShell() {
@@ -166,7 +166,7 @@ func (l *linter) home(p placed) {
 		}
 		l.report(unexpandedHome, p.Source, n)
 	case homeWord.MatchString(p.Pattern):
-		pattern := homeWord.ReplaceAllLiteralString(p.Pattern, " "+home+"/")
+		pattern := homeWord().ReplaceAllLiteralString(p.Pattern, " "+home+"/")
 		if full := l.sample("shell", glob.Region{In: l.set(pattern)}); p.misses(p.config, "shell", full) {
 			l.report(homeArgument, p.Source, note{
 				message: "~ and $HOME are plain text in a shell pattern, so this rule misses the path written in full",

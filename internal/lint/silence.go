@@ -1,16 +1,16 @@
 package lint
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
 )
 
 // directive matches a comment that silences a finding, and captures the code, the part and the reason.
-var directive = regexp.MustCompile(`(?://|/\*|#)\s*permshift-ignore\b:?\s*([\w-]*)/?([\w-]*)[\s:-]*(.*?)\s*(?:\*/.*)?$`)
+var directive = lazy.Regexp(`(?://|/\*|#)\s*permshift-ignore\b:?\s*([\w-]*)/?([\w-]*)[\s:-]*(.*?)\s*(?:\*/.*)?$`)
 
 // silencer is one such comment.
 type silencer struct {
@@ -31,7 +31,7 @@ func silencers(f *setup.File) []silencer {
 		if f.Kind != setup.JSON && i > 0 && strings.HasPrefix(line, "---") {
 			break
 		}
-		m := directive.FindStringSubmatchIndex(line)
+		m := directive().FindStringSubmatchIndex(line)
 		if m == nil {
 			continue
 		}

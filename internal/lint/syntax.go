@@ -1,26 +1,26 @@
 package lint
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/permshift/permshift/internal/claude"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/permission"
 )
 
 var (
 	// scriptName matches the commands in which a colon is part of a name, as in "npm run test:*".
-	scriptName = regexp.MustCompile(`\b(run|artisan|rake|rails|console|composer|task|just|nx|gradlew?|mvnw?|mix|ace|heroku|localhost)\b.*:\*$|` +
+	scriptName = lazy.Regexp(`\b(run|artisan|rake|rails|console|composer|task|just|nx|gradlew?|mvnw?|mix|ace|heroku|localhost)\b.*:\*$|` +
 		`^(pnpm|yarn|bun) (test|lint|build|dev|db|check|format|generate|typecheck)\b|https?:\*$`)
 	// regex matches the marks of a regular expression: anchors, classes and a group of choices.
-	regex = regexp.MustCompile(`^\^|[\w)*]\$$|\\[sdw][+*]|\.\*\\\.|\([\w .-]+(\|[\w .-]+)+\)`)
+	regex = lazy.Regexp(`^\^|[\w)*]\$$|\\[sdw][+*]|\.\*\\\.|\([\w .-]+(\|[\w .-]+)+\)`)
 	// dotStar matches a command that ends in a regular expression's "anything".
-	dotStar = regexp.MustCompile(`^[a-z][\w -]*[a-z]\.\*$`)
-	choices = regexp.MustCompile(`\(([^()|]+)\|[^()]*\)`)
+	dotStar = lazy.Regexp(`^[a-z][\w -]*[a-z]\.\*$`)
+	choices = lazy.Regexp(`\(([^()|]+)\|[^()]*\)`)
 	// variable matches a variable at the start of a path.
-	variable = regexp.MustCompile(`^((?:env:)?\$(?:env:)?\{?\w+\}?|%\w+%|\{\{?\w+\}?\})([/\\]|$)`)
+	variable = lazy.Regexp(`^((?:env:)?\$(?:env:)?\{?\w+\}?|%\w+%|\{\{?\w+\}?\})([/\\]|$)`)
 )
 
 var regexToWildcard = strings.NewReplacer(`\s+`, " ", `\s*`, " ", `\d+`, "*", `\w+`, "*", `\.`, ".", ".*", "*", ".+", "*", `\b`, "")
@@ -67,7 +67,7 @@ func (l *linter) foreignSyntax(p placed) bool {
 // fromRegex returns a pattern for a regular expression, or for its first choice.
 func fromRegex(expr string) string {
 	expr, anchored := strings.CutSuffix(strings.TrimPrefix(expr, "^"), "$")
-	pattern := regexToWildcard.Replace(choices.ReplaceAllString(expr, "$1"))
+	pattern := regexToWildcard.Replace(choices().ReplaceAllString(expr, "$1"))
 	if !anchored && !strings.HasSuffix(pattern, "*") {
 		pattern += "*"
 	}
@@ -89,7 +89,7 @@ func (l *linter) negation(p placed) {
 
 // variable reports a path that starts with a variable. OpenCode expands only ~ and $HOME.
 func (l *linter) variable(p placed) {
-	start := variable.FindStringSubmatch(p.Pattern)[1]
+	start := variable().FindStringSubmatch(p.Pattern)[1]
 	name, rest := strings.Trim(start, "${}%"), strings.TrimLeft(p.Pattern[len(start):], `/\`)
 	n := note{message: "OpenCode does not expand " + start + ", so this rule matches nothing", example: l.exampleFor(actionOf(p.Rule), "*/"+rest)}
 	switch lower := strings.ToLower(name); {
@@ -108,9 +108,9 @@ func (l *linter) variable(p placed) {
 
 // literalGlob reports the braces and brackets of a shell's patterns.
 func (l *linter) literalGlob(p placed) {
-	action, first := actionOf(p.Rule), shellGlob.ReplaceAllStringFunc(p.Resource, firstChoice)
+	action, first := actionOf(p.Rule), shellGlob().ReplaceAllStringFunc(p.Resource, firstChoice)
 	l.dead(literalGlob, p.Rule, note{
 		message: "only * and ? are wildcards, so braces and brackets match only themselves",
-		example: l.exampleFor(action, first), fix: l.safely(p, "write a rule for each choice", action, shellGlob.ReplaceAllString(p.Resource, "*")),
+		example: l.exampleFor(action, first), fix: l.safely(p, "write a rule for each choice", action, shellGlob().ReplaceAllString(p.Resource, "*")),
 	})
 }

@@ -2,11 +2,11 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/secret"
 )
 
@@ -40,13 +40,13 @@ func escapeUnless(s string, keep func(rune) bool) string {
 }
 
 // logCommand opens a command anywhere in a line of a GitHub or Azure job's log.
-var logCommand = regexp.MustCompile(`(?i)(##(?:vso)?)\[`)
+var logCommand = lazy.Regexp(`(?i)(##(?:vso)?)\[`)
 
 // defuse keeps a line from being read as a workflow command. Whole lines go
 // through it again, as two harmless pieces can add up to one.
 func defuse(s string) string {
 	if strings.Contains(s, "##") {
-		s = logCommand.ReplaceAllString(s, `${1}\x5b`)
+		s = logCommand().ReplaceAllString(s, `${1}\x5b`)
 	}
 	// The runner trims a line before it looks for "::".
 	if strings.HasPrefix(strings.TrimLeft(s, " "), "::") {

@@ -4,8 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // markdownBudget is GitHub's limit for a comment, less room for the note on what
@@ -94,7 +95,7 @@ func (m *markdownPrinter) line(l line, limit int) string {
 		}
 	}
 	text := cmp.Or(strings.TrimSpace(b.String()), codeSpan(" "))
-	text = defuse(listMarker.ReplaceAllString(text, `$1\$2`))
+	text = defuse(listMarker().ReplaceAllString(text, `$1\$2`))
 	switch l.role {
 	case roleTitle:
 		text = "### " + text
@@ -107,19 +108,19 @@ func (m *markdownPrinter) line(l line, limit int) string {
 }
 
 var (
-	listMarker = regexp.MustCompile(`^(\d+)([.)])`)
+	listMarker = lazy.Regexp(`^(\d+)([.)])`)
 	// A token is a quoted string, kept whole, or a word.
-	token = regexp.MustCompile(`\(?"(?:[^"\\]|\\.)*"\S*|\S+`)
+	token = lazy.Regexp(`\(?"(?:[^"\\]|\\.)*"\S*|\S+`)
 	// A plain word is made of letters or is a short number. Words that mix the two
 	// are not, as GitHub makes links of GH-12 and of anything like a commit hash.
-	plainWord = regexp.MustCompile(`^(?:[\pL\pM]+(?:['-][\pL\pM]+)*|v?\d{1,3}(?:[.,]\d{1,3})*(?:'s)?)?$`)
+	plainWord = lazy.Regexp(`^(?:[\pL\pM]+(?:['-][\pL\pM]+)*|v?\d{1,3}(?:[.,]\d{1,3})*(?:'s)?)?$`)
 )
 
 // markdownProse leaves plain words as they are and puts all else in code spans.
 // Backslashes would not do: GitHub finds mentions and references after it has
 // removed them, everywhere but in code.
 func markdownProse(text string) string {
-	return token.ReplaceAllStringFunc(text, func(tok string) string {
+	return token().ReplaceAllStringFunc(text, func(tok string) string {
 		rest := strings.TrimLeft(tok, "([")
 		open := tok[:len(tok)-len(rest)]
 		word := strings.TrimRight(rest, ".,;:)]")

@@ -82,7 +82,7 @@ func maskString(literal []byte) []byte {
 // escapeJSON escapes invisible characters and CI commands, which can only occur inside a string.
 func escapeJSON(data []byte) []byte {
 	if bytes.Contains(data, []byte("##")) {
-		data = logCommand.ReplaceAll(data, []byte(`${1}\u005b`))
+		data = logCommand().ReplaceAll(data, []byte(`${1}\u005b`))
 	}
 	invisible := func(r rune) bool { return r > '~' && !strconv.IsPrint(r) }
 	if !bytes.ContainsFunc(data, invisible) {

@@ -5,11 +5,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // A place is where a CI system shows a notice.
@@ -42,11 +42,11 @@ func (o Options) resolve(p string) string {
 	return filepath.ToSlash(rel)
 }
 
-var fileAndLine = regexp.MustCompile(`(?s)^(.+):(\d{1,9})$`)
+var fileAndLine = lazy.Regexp(`(?s)^(.+):(\d{1,9})$`)
 
 // source is the place of an outcome's rule, or nowhere if that is not in a file.
 func (o Options) source(s *golden.Setup, source string) place {
-	if m := fileAndLine.FindStringSubmatch(source); m != nil {
+	if m := fileAndLine().FindStringSubmatch(source); m != nil {
 		line, _ := strconv.Atoi(m[2]) // cannot fail on nine digits
 		return place{path: o.resolve(under(s.Root, m[1])), line: line}
 	}

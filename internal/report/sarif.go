@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/secret"
 )
 
@@ -164,11 +164,11 @@ func sarifPlace(p place) sarifLocation {
 	return l
 }
 
-var lineNumber = regexp.MustCompile(`(?::|\blines? )\d+`)
+var lineNumber = lazy.Regexp(`(?::|\blines? )\d+`)
 
 // fingerprint names a notice without line numbers, even those in its words, so
 // that an alert outlives an edit further up the file.
 func fingerprint(root string, n notice) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", root, n.rule, n.place.path, lineNumber.ReplaceAllString(secret.Mask(n.identity), "")))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", root, n.rule, n.place.path, lineNumber().ReplaceAllString(secret.Mask(n.identity), "")))
 	return fmt.Sprintf("%x", sum[:16])
 }

@@ -3,10 +3,11 @@ package report
 import (
 	"encoding/csv"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // Table is rows of users' text, the first of which holds the titles. Every format
@@ -26,11 +27,11 @@ func (t Table) cleaned(escape func(string) string) Table {
 
 // formulaStart matches where a spreadsheet would begin a formula: at the start of
 // a cell, or after a semicolon, at which some locales split the line.
-var formulaStart = regexp.MustCompile(`(^|;)([ "]*[=+@-])`)
+var formulaStart = lazy.Regexp(`(^|;)([ "]*[=+@-])`)
 
 // WriteCSV writes the table as RFC 4180 has it. An apostrophe goes before what starts like a formula.
 func (t Table) WriteCSV(w io.Writer) error {
-	return csv.NewWriter(w).WriteAll(t.cleaned(func(cell string) string { return formulaStart.ReplaceAllString(cell, "$1'$2") }))
+	return csv.NewWriter(w).WriteAll(t.cleaned(func(cell string) string { return formulaStart().ReplaceAllString(cell, "$1'$2") }))
 }
 
 // cellPipes escapes the pipes in a cell. Renderers disagree on a backslash before one, so that is spelt out.

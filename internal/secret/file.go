@@ -26,8 +26,9 @@ func MaskFile(text string) string {
 	}
 	text = maskKeys(maskIndented(text))
 	var b strings.Builder
+	rules := rulesFor(strings.ToLower(text))
 	for line := range strings.Lines(text) {
-		b.WriteString(maskComment(Mask(line)))
+		b.WriteString(maskComment(maskWith(rules, line)))
 	}
 	return b.String()
 }

@@ -20,6 +20,9 @@ const space = " \t\r\n\f"
 // keysWith yields the offsets of each word before a colon that holds one of the hints, and of what follows the colon.
 func keysWith(text string, hints []string) iter.Seq2[int, int] {
 	return func(yield func(key, value int) bool) {
+		if !containsAny(strings.ToLower(text), hints) {
+			return
+		}
 		at := 0
 		for part := range strings.SplitAfterSeq(text, ":") {
 			head, isKey := strings.CutSuffix(part, ":")

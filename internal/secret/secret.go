@@ -20,22 +20,29 @@ const Hidden = "<hidden>"
 // Mask replaces the secrets in a pattern, a command or a message with [Hidden]:
 // tokens, the values of NAME=value, of headers and of options such as --password,
 // and the credentials in URLs. For the text of a config file, use [MaskFile].
-func Mask(text string) string {
+func Mask(text string) string { return maskWith(allRules, text) }
+
+var allRules = slices.Concat(textRules, tokenRules)
+
+func maskWith(rules []rule, text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLower(r) }) {
 		return text // one plain word, as most fields of a report are
 	}
 	lower := strings.ToLower(text)
-	for _, rules := range [][]rule{textRules, tokenRules} {
-		for _, r := range rules {
-			if containsAny(lower, r.hints) {
-				text = r.apply(text)
-			}
+	for _, r := range rules {
+		if containsAny(lower, r.hints) {
+			text = r.apply(text)
 		}
 	}
 	if hasRandomPart(text) {
 		text = randomWord.apply(text)
 	}
 	return text
+}
+
+// rulesFor returns the rules that may match some line of a file, given in lower case.
+func rulesFor(lower string) []rule {
+	return slices.DeleteFunc(slices.Clone(allRules), func(r rule) bool { return !containsAny(lower, r.hints) })
 }
 
 // In reports whether a pattern, a command or a message holds a secret.
