@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ var renamed = [][2]string{{"bash", "shell"}, {"task", "subagent"}}
 
 // dormantKeys are the keys that OpenCode 1 stored and never asked about, with the action that they were meant for.
 var dormantKeys = map[string]string{"write": "edit", "patch": "edit", "apply_patch": "edit", "shell": "shell", "subagent": "subagent"}
+
+// dormantAction returns the action that such a key was meant for, in whatever case it is written, or "".
+func dormantAction(key string) string { return dormantKeys[strings.ToLower(key)] }
 
 // newName returns OpenCode 2's name for an action. On Windows, OpenCode 1 ignored its case.
 func newName(action string) string {
@@ -49,7 +53,7 @@ func (t translator) addRule(st *start, b *block, r *model.Rule) {
 			it.note = "From " + r.Source.File + ", which OpenCode 1 merged in here."
 		}
 	}
-	if dormantKeys[r.Action] == "edit" && r.Version == model.V1 && !t.KeepDormant {
+	if dormantAction(r.Action) == "edit" && r.Version == model.V1 && !t.KeepDormant {
 		beside := v1.Merge(b.parts).Rules
 		if t.session {
 			beside = slices.Clone(st.before.Agents[0].Rules)
@@ -87,7 +91,7 @@ func (t translator) addIgnoredMap(st *start, b *block) {
 		for _, r := range rules {
 			it := &item{block: b, from: r, own: true}
 			t.makeDormant(it, permission.Rule{Action: intendedAction(r.Action), Resource: r.Pattern, Effect: r.Effect})
-			if dormantKeys[r.Action] == "edit" && !t.KeepDormant {
+			if dormantAction(r.Action) == "edit" && !t.KeepDormant {
 				t.yieldToEdit(it, edits)
 			}
 			// People who found that the map did nothing often said the same under tools.
@@ -102,12 +106,7 @@ func (t translator) addIgnoredMap(st *start, b *block) {
 }
 
 // intendedAction returns the action that a key was meant for.
-func intendedAction(key string) string {
-	if action, ok := dormantKeys[key]; ok {
-		return action
-	}
-	return newName(key)
-}
+func intendedAction(key string) string { return cmp.Or(dormantAction(key), newName(key)) }
 
 // makeDormant makes it a dormant rule: kept, until the proof shows that to be looser.
 func (p *plan) makeDormant(it *item, r permission.Rule) {
@@ -143,8 +142,8 @@ func (p *plan) translateRule(st *start, b *block, r *model.Rule, only string) *i
 		it.forms = [][]permission.Rule{{rule}}
 	case st.reading.IsFolderTwin(r):
 		it.forms, it.adopted = [][]permission.Rule{{rule}}, true
-	case dormantKeys[r.Action] != "":
-		rule.Action = dormantKeys[r.Action]
+	case dormantAction(r.Action) != "":
+		rule.Action = dormantAction(r.Action)
 		p.makeDormant(it, rule)
 	case r.Action != newName(r.Action) && r.Action != strings.ToLower(r.Action):
 		it.dormant, it.forms = true, [][]permission.Rule{{rule}, nil}

@@ -43,6 +43,7 @@ func TestTranslate(t *testing.T) {
 		"tools come first":    {`{"permission": {"bash": "ask"}, "tools": {"write": false}}`, []string{"deny edit *", "ask shell *"}},
 		"wildcard key":        {`{"permission": {"ba*": "deny"}}`, []string{"deny ba* *", "deny shell *"}},
 		"key for Windows":     {`{"permission": {"Bash": "deny"}}`, []string{"deny shell *"}},
+		"capitalised write":   {`{"tools": {"Write": false}}`, []string{"deny edit *"}},
 		"write beside edit":   {`{"permission": {"edit": "deny", "write": "allow"}}`, []string{"deny edit *"}},
 		"outside path":        {`{"permission": {"edit": {"../*": "deny"}}}`, []string{"deny edit /*"}},
 		"MCP resources": {`{"permission": {"read": "ask"}}`, []string{
