@@ -171,12 +171,12 @@ func TestGitLabJob(t *testing.T) {
 // goEnv returns the variables that let go build with this machine's caches and without a network.
 func goEnv(t *testing.T) []string {
 	t.Helper()
-	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS").Output()
+	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
 	values := strings.Split(string(out), "\n")
-	if err != nil || len(values) < 3 {
+	if err != nil || len(values) < 4 {
 		t.Fatalf("go env: %v", err)
 	}
-	return []string{"GOCACHE=" + values[0], "GOMODCACHE=" + values[1], "GOFLAGS=" + values[2], "GOPROXY=off"}
+	return []string{"GOCACHE=" + values[0], "GOMODCACHE=" + values[1], "GOFLAGS=" + values[2], "CGO_ENABLED=" + values[3], "GOPROXY=off"}
 }
 
 // The next two compile permshift, so they run with the conformance tests.
