@@ -156,7 +156,8 @@ func (rp *repairer) completeGuard(st *start, b *block) {
 	}
 	own := guard.Outside(st.place.Release(model.V2))
 	for i, rule := range own {
-		if !holdsVariable(rule) || slices.Contains(b.rules(), rule) {
+		leftOut := holdsVariable(rule) || rule == guard.UnsetVariable
+		if !leftOut || slices.Contains(b.rules(), rule) {
 			continue
 		}
 		if at, _ := b.last(func(r permission.Rule) bool { return r == own[i-1] }); at >= 0 {

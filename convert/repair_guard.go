@@ -64,6 +64,9 @@ func (rp *repairer) addGuard(st *start) {
 		if rp.Exact {
 			rules = slices.DeleteFunc(rules, func(r permission.Rule) bool { return slices.Contains(guard.Spellings(v2Release.Plans), r.Resource) })
 		}
+		if rp.KeepV1 { // which writes no variable
+			rules = slices.DeleteFunc(rules, func(r permission.Rule) bool { return r == guard.UnsetVariable })
+		}
 		if len(b.items) > 0 {
 			b.items[0].gap = true
 		}

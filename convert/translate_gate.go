@@ -39,7 +39,7 @@ func (t translator) closedOutputs(st *start, b *block, at int, effect permission
 	}) {
 		return nil
 	}
-	return slices.DeleteFunc(guard.OutputFolders(st.place.Release(model.V2)), func(folder string) bool {
+	return slices.DeleteFunc(guard.OutputFolders(st.place.Release(model.V2), effect), func(folder string) bool {
 		return slices.ContainsFunc(b.items[at+1:], func(it *item) bool {
 			return it.from != nil && compare.AppliesTo(it.from, compare.Gate) && it.from.Effect == permission.Allow && glob.Match(it.from.Pattern, folder)
 		})

@@ -42,7 +42,7 @@ func (t translator) planPolicies(st *start) {
 		}
 	}
 	if slices.ContainsFunc(policies, func(p permission.Rule) bool { return strings.HasPrefix(p.Resource, guard.Gate+":") }) {
-		for _, r := range guard.Rules(guard.Gate, permission.Allow, guard.OutputFolders(st.place.Release(model.V2))...) {
+		for _, r := range guard.Rules(guard.Gate, permission.Allow, guard.OutputFolders(st.place.Release(model.V2), permission.Deny)...) {
 			policies = append(policies, t.exception(policies, r)...)
 		}
 		denies := slices.DeleteFunc(guard.ShellPaths(gate), func(r permission.Rule) bool { return r.Effect != permission.Deny })

@@ -112,11 +112,19 @@ func planCannotDelegate() section {
 
 // withFreed adds allows for the user's folders, and drops the allows that they make needless.
 func withFreed(gate permission.Rules, freed []string) permission.Rules {
-	var patterns []string
-	for _, r := range gate[1:] {
-		patterns = append(patterns, r.Resource)
+	needed := uncovered(slices.Concat(allowedPatterns(gate), freed), nil)
+	gate = slices.DeleteFunc(slices.Clone(gate), func(r permission.Rule) bool { return r.Effect == allow && !slices.Contains(needed, r.Resource) })
+	own := allowedPatterns(gate)
+	return append(gate, rules(allow, compare.Gate, slices.DeleteFunc(needed, func(p string) bool { return slices.Contains(own, p) })...)...)
+}
+
+func allowedPatterns(list permission.Rules) (patterns []string) {
+	for _, r := range list {
+		if r.Effect == allow {
+			patterns = append(patterns, r.Resource)
+		}
 	}
-	return append(gate[:1:1], rules(allow, compare.Gate, uncovered(append(patterns, freed...), nil)...)...)
+	return patterns
 }
 
 // openFolders promises that the allowed folders are open, as far as this machine can name them.

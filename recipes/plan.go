@@ -146,7 +146,7 @@ func (p *planner) tightensGuard(r *model.Rule) bool {
 	})
 	outside := rules(ask, compare.Gate, "*")
 	isTwin := slices.ContainsFunc(guard.ShellPaths(outside), func(twin permission.Rule) bool { return covers(twin, rule) })
-	return rule.Effect == ask && denies && (isTwin || rule == outside[0])
+	return rule.Effect == ask && denies && (isTwin || rule == outside[0] || rule == guard.UnsetVariable)
 }
 
 // replacesSameRule reports whether the user asked for another effect for the very calls of a rule, at its own level.

@@ -25,23 +25,32 @@ var (
 	SessionMove = permission.Rule{Action: "opencode_session_move", Resource: "*", Effect: permission.Deny}
 	// PlanSubagent keeps the plan agent from editing through the general subagent.
 	PlanSubagent = permission.Rule{Action: "subagent", Resource: "general", Effect: permission.Deny}
+	// UnsetVariable takes back what an allow for {env:TMPDIR}/opencode/* opens where that variable is not set.
+	UnsetVariable = permission.Rule{Action: Gate, Resource: "/opencode/*", Effect: permission.Ask}
 )
 
 // Outside returns the rules that ask outside the project, except in the release's own folders.
 func Outside(r *release.Release) permission.Rules {
-	return append(Rules(Gate, permission.Ask, "*"), Rules(Gate, permission.Allow, OwnFolders(r)...)...)
+	open := slices.Concat(OutputFolders(r, permission.Ask), Spellings(r.Plans), Spellings(release.Temp))
+	return slices.Concat(Rules(Gate, permission.Ask, "*"), Rules(Gate, permission.Allow, open...), permission.Rules{UnsetVariable})
 }
 
 // OwnFolders returns patterns for the folders that a release works in by itself.
 func OwnFolders(r *release.Release) []string {
-	return slices.Concat(OutputFolders(r), Spellings(r.Plans), Spellings(release.Temp))
+	return slices.Concat(OutputFolders(r, permission.Deny), Spellings(r.Plans), Spellings(release.Temp))
 }
 
-// OutputFolders returns patterns for the folders from which an agent reads long tool output back.
-func OutputFolders(r *release.Release) []string {
+// OutputFolders returns patterns for the folders from which an agent reads long tool output
+// back, to be allowed after a catch-all with the given effect. After an ask, only the first
+// folder is followed to where a variable puts it: that keeps the guard short, at the cost of a rare prompt.
+func OutputFolders(r *release.Release, after permission.Effect) []string {
 	var patterns []string
-	for _, folder := range r.Output {
-		patterns = append(patterns, Spellings(folder)...)
+	for i, folder := range r.Output {
+		spellings := Spellings(folder)
+		if i > 0 && after == permission.Ask {
+			spellings = spellings[:1]
+		}
+		patterns = append(patterns, spellings...)
 	}
 	return patterns
 }

@@ -145,3 +145,28 @@ func TestTightenKeepsItsWord(t *testing.T) {
 		}
 	})
 }
+
+func TestOutsideOpensOnlyOpenCodesFolders(t *testing.T) {
+	for _, c := range []struct {
+		temp, data, folder string
+		want               permission.Effect
+	}{
+		{"/scratch", "/data", "/scratch/opencode/*", permission.Allow},
+		{"/scratch", "/data", "/data/opencode/tool-output/*", permission.Allow},
+		{"/scratch", "/data", "/data/opencode/*", permission.Ask},
+		{"", "", "/tmp/opencode/*", permission.Allow},
+		{"", "", "/opencode/*", permission.Ask},
+		{"", "", "/opencode/tool-output/*", permission.Ask},
+	} {
+		fill := strings.NewReplacer("{env:TMPDIR}", c.temp, "{env:XDG_DATA_HOME}", c.data).Replace
+		var got permission.Effect
+		for _, r := range Outside(&release.V2) {
+			if permission.Match(fill(r.Resource), c.folder) {
+				got = r.Effect
+			}
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
