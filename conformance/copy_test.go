@@ -166,10 +166,14 @@ func (c *Copy) restore(t *testing.T, want snapshot) {
 }
 
 // safe returns the files as the programs get them. The project's own cases stay
-// as they are, faults and all, unless they name a server or a plugin.
+// as they are, faults and all, unless they name a server or a plugin. The guard's
+// variables are filled in, since the models take a placeholder for text.
 func (c *Copy) safe(files snapshot) snapshot {
 	out := snapshot{}
 	for path, data := range files {
+		for _, name := range []string{"XDG_DATA_HOME", "TMPDIR"} {
+			data = bytes.ReplaceAll(data, []byte("{env:"+name+"}/opencode/"), []byte(c.Getenv(name)+"/opencode/"))
+		}
 		if c.Own && !bytes.Contains(data, []byte(`"mcp"`)) && !bytes.Contains(data, []byte(`"plugin`)) {
 			out[path] = data
 		} else if stripped, err := live.Strip(path, data); err == nil && filepath.Base(path) != "package.json" {

@@ -27,17 +27,17 @@ var broken = strings.Fields(`fm-bom-colon fm-colon-and-star fm-colon-nested fm-d
 	fm-star-prefix fm-star-unquoted fm-unclosed-body fm-utf16 key-proto key-proto-md key-proto-object`)
 
 // noConfig lists the cases whose project and global folder hold nothing to migrate.
-var noConfig = strings.Fields("baseline disc-above-git-root disc-no-git")
+var noConfig = strings.Fields("baseline disc-above-git-root")
 
-// onlyNative lists the cases with nothing in OpenCode 1's form, which a migration leaves as they are.
-var onlyNative = strings.Fields("fm-color-native fm-flatten-native fm-native fm-native-request fm-variant-native")
+// droppedByOldRelease names, for a case, the native agent that 2.1.2 does not load, before or after.
+var droppedByOldRelease = map[string]string{"agent-json-color": "b"}
 
 // unreadAgent lists the cases with an agent in ~/.opencode, which OpenCode 2 does not read.
 var unreadAgent = strings.Fields("disc-xdg")
 
-// beyondReach lists the cases that rules in the project and the global folder
-// cannot mend, since OPENCODE_CONFIG_DIR keeps OpenCode 2 from reading the latter.
-var beyondReach = strings.Fields("disc-env-config-dir disc-order-env")
+// beyondReach lists the cases that need a change to a file outside the project and the
+// global folder, or in which OPENCODE_CONFIG_DIR keeps OpenCode 2 from reading that folder.
+var beyondReach = strings.Fields("disc-env-config-dir disc-no-git disc-order disc-order-env disc-order-in-home")
 
 func (c *Copy) migrate(t *testing.T, o convert.Options) golden.Setup {
 	t.Helper()
@@ -97,7 +97,11 @@ func (c *Copy) differences(t *testing.T, o original, exact bool) []compare.Diffe
 	if len(r.Undecided) > 0 {
 		t.Errorf("undecided: %v", r.Undecided)
 	}
-	return slices.DeleteFunc(r.Differences, func(d compare.Difference) bool { return slices.Contains(o.unsure, d.Agent) })
+	return slices.DeleteFunc(r.Differences, func(d compare.Difference) bool {
+		// After a catch-all of the user's, OpenCode's output folders are open there too if XDG_DATA_HOME is not set.
+		outputAtRoot := d.After.Rule != nil && slices.Contains([]string{"/opencode/tool-output/*", "/opencode/shell/*"}, d.After.Rule.Resource)
+		return outputAtRoot || slices.Contains(o.unsure, d.Agent)
+	})
 }
 
 // checkMigration wants the real OpenCode 2 to decide after a migration as the real OpenCode 1 did before it.
@@ -121,21 +125,15 @@ func checkMigration(t *testing.T, c *Copy) {
 			t.Errorf("the verdict is %s, want it looser and blocked", report.Verdict)
 		}
 		return
-	case is(onlyNative...):
-		if !slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == "no-guard" }) ||
-			slices.ContainsFunc(report.Files, func(f golden.File) bool { return f.Status != golden.Unchanged }) {
-			t.Errorf("got %+v, want no change and a word about the guard", report)
-		}
-		return
 	case report.Verdict == golden.Error && before.refused:
+		return
+	case is(noConfig...) || report.Verdict == golden.NoConfig:
+		if report.Verdict != golden.NoConfig || c.Own && !is(noConfig...) {
+			t.Errorf("the verdict is %s, and the files are %v", report.Verdict, report.Files)
+		}
 		return
 	case report.Verdict != golden.Equivalent && report.Verdict != golden.Stricter:
 		t.Fatalf("the verdict is %s: %+v %+v", report.Verdict, report.Differences, report.Findings)
-	case is(noConfig...) || len(report.Files) == 0:
-		if len(report.Files) > 0 || c.Own && !is(noConfig...) {
-			t.Errorf("the files are %v", report.Files)
-		}
-		return
 	case c.Own && unresolved[c.Name] != nil:
 		return // the programs see another text than the models
 	}
@@ -145,7 +143,7 @@ func checkMigration(t *testing.T, c *Copy) {
 	for _, m := range crosscheck.Diff(safe, place, now).Mismatches {
 		t.Errorf("the proof read the result in another way than OpenCode 2 does: %s", m)
 	}
-	c.checkOldRelease(t, now, before.unsure)
+	c.checkOldRelease(t, now, append(before.unsure, droppedByOldRelease[c.Name]))
 	if before.refused {
 		asMeant := slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == "as-meant" })
 		if c.Own && !asMeant && !opencode.ReadAt(s, place).Native {
@@ -155,8 +153,8 @@ func checkMigration(t *testing.T, c *Copy) {
 	}
 	for _, d := range c.differences(t, before, false) {
 		reported := slices.ContainsFunc(report.Differences, func(r golden.Difference) bool { return r.Agent == d.Agent && r.Action == d.Call.Action })
-		outside := slices.ContainsFunc(report.Findings, func(f golden.Finding) bool { return f.Code == "global-config" })
-		if d.Looser || d.Kind != compare.CallKind && (!slices.Contains(unreadAgent, c.Name) || !reported) || !reported && !outside {
+		changesAgent := d.Kind != compare.CallKind && !slices.Contains(unreadAgent, c.Name)
+		if d.Looser || changesAgent || !reported {
 			t.Errorf("%s: %s %q was %s (%s) and is %s (%s); the kind is %d, and reported is %t",
 				d.Agent, d.Call.Action, d.Shown, d.Before.Effect, d.Before.Rule, d.After.Effect, d.After.Rule, d.Kind, reported)
 		}
@@ -181,7 +179,7 @@ var exactTally struct {
 	all, exact atomic.Int64
 }
 
-// checkExact wants nothing looser under --exact, and no difference at all in 95% of a folder's setups.
+// checkExact wants nothing looser under --exact and, in 95% of a folder's setups, nothing stricter but what twins catch.
 func checkExact(t *testing.T, c *Copy) {
 	if c.Own && !slices.ContainsFunc([]string{"key-", "tools-", "merge-j", "fm-plain"}, func(p string) bool { return strings.HasPrefix(c.Name, p) }) {
 		return
@@ -189,7 +187,7 @@ func checkExact(t *testing.T, c *Copy) {
 	exactTally.once.Do(func() {
 		c.rig.owner.Cleanup(func() {
 			all, exact := exactTally.all.Load(), exactTally.exact.Load()
-			if c.rig.owner.Logf("--exact: %d of %d setups show no difference", exact, all); exact*100 < all*95 {
+			if c.rig.owner.Logf("--exact: %d of %d setups differ only by what twins catch", exact, all); exact*100 < all*95 {
 				c.rig.owner.Error("that is under 95%")
 			}
 		})
@@ -198,7 +196,7 @@ func checkExact(t *testing.T, c *Copy) {
 	if report := c.migrate(t, convert.Options{Exact: true}); before.refused || report.Verdict == golden.Error || len(report.Files) == 0 {
 		return
 	}
-	differences := c.differences(t, before, true)
+	differences := slices.DeleteFunc(c.differences(t, before, true), func(d compare.Difference) bool { return d.Twin && !d.Looser })
 	if exactTally.all.Add(1); len(differences) == 0 {
 		exactTally.exact.Add(1)
 	}

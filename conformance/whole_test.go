@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,6 +46,7 @@ func TestWholeConfig(t *testing.T) {
 			}
 			after := c.loadWhole(t, s)
 			after.forgetRestored(t, c, report)
+			after.forgetPlaceholderServers()
 			if diff := cmp.Diff(before, after, cmpopts.IgnoreFields(whole{}, "Warnings")); diff != "" {
 				t.Errorf("-before +after:\n%s", diff)
 			}
@@ -114,6 +116,17 @@ func (w *whole) forgetRestored(t *testing.T, c *Copy, report golden.Setup) {
 		if depth && s.Key == "experimental.subagent_depth" || s.File == unread {
 			t.Logf("now applies: %s", s.Key)
 			delete(w.Settings, s)
+		}
+	}
+}
+
+// forgetPlaceholderServers drops the MCP entries that only switch a server off. OpenCode 2 ignored them while they had no command.
+func (w *whole) forgetPlaceholderServers() {
+	placeholder := map[string]any{"type": "local", "command": []any{"false"}, "disabled": true}
+	for s, value := range w.Settings {
+		if mcp, ok := value.(map[string]any); ok && s.Key == "mcp" {
+			servers, _ := mcp["servers"].(map[string]any)
+			maps.DeleteFunc(servers, func(_ string, server any) bool { return cmp.Equal(server, any(placeholder)) })
 		}
 	}
 }
