@@ -23,8 +23,14 @@ var renamed = [][2]string{{"bash", "shell"}, {"task", "subagent"}}
 // dormantKeys are the keys that OpenCode 1 stored and never asked about, with the action that they were meant for.
 var dormantKeys = map[string]string{"write": "edit", "patch": "edit", "apply_patch": "edit", "shell": "shell", "subagent": "subagent"}
 
-// dormantAction returns the action that such a key was meant for, in whatever case it is written, or "".
-func dormantAction(key string) string { return dormantKeys[strings.ToLower(key)] }
+// dormantAction returns the action that such a key was meant for, or "". Under KeepV1 a key
+// such as Write stays as it is, since OpenCode 1 applies it to a tool of that name.
+func (o Options) dormantAction(key string) string {
+	if !o.KeepV1 {
+		key = strings.ToLower(key)
+	}
+	return dormantKeys[key]
+}
 
 // newName returns OpenCode 2's name for an action. On Windows, OpenCode 1 ignored its case.
 func newName(action string) string {
@@ -53,7 +59,7 @@ func (t translator) addRule(st *start, b *block, r *model.Rule) {
 			it.note = "From " + r.Source.File + ", which OpenCode 1 merged in here."
 		}
 	}
-	if dormantAction(r.Action) == "edit" && r.Version == model.V1 && !t.KeepDormant {
+	if t.dormantAction(r.Action) == "edit" && r.Version == model.V1 && !t.KeepDormant {
 		beside := v1.Merge(b.parts).Rules
 		if t.session {
 			beside = slices.Clone(st.before.Agents[0].Rules)
@@ -91,7 +97,7 @@ func (t translator) addIgnoredMap(st *start, b *block) {
 		for _, r := range rules {
 			it := &item{block: b, from: r, own: true}
 			t.makeDormant(it, permission.Rule{Action: intendedAction(r.Action), Resource: r.Pattern, Effect: r.Effect})
-			if dormantAction(r.Action) == "edit" && !t.KeepDormant {
+			if t.dormantAction(r.Action) == "edit" && !t.KeepDormant {
 				t.yieldToEdit(it, edits)
 			}
 			// People who found that the map did nothing often said the same under tools.
@@ -106,7 +112,9 @@ func (t translator) addIgnoredMap(st *start, b *block) {
 }
 
 // intendedAction returns the action that a key was meant for.
-func intendedAction(key string) string { return cmp.Or(dormantAction(key), newName(key)) }
+func intendedAction(key string) string {
+	return cmp.Or(dormantKeys[strings.ToLower(key)], newName(key))
+}
 
 // makeDormant makes it a dormant rule: kept, until the proof shows that to be looser.
 func (p *plan) makeDormant(it *item, r permission.Rule) {
@@ -142,8 +150,8 @@ func (p *plan) translateRule(st *start, b *block, r *model.Rule, only string) *i
 		it.forms = [][]permission.Rule{{rule}}
 	case st.reading.IsFolderTwin(r):
 		it.forms, it.adopted = [][]permission.Rule{{rule}}, true
-	case dormantAction(r.Action) != "":
-		rule.Action = dormantAction(r.Action)
+	case p.dormantAction(r.Action) != "":
+		rule.Action = p.dormantAction(r.Action)
 		p.makeDormant(it, rule)
 	case r.Action != newName(r.Action) && r.Action != strings.ToLower(r.Action):
 		it.dormant, it.forms = true, [][]permission.Rule{{rule}, nil}
