@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,6 +92,12 @@ func layOut(t *testing.T, from, root string) *Copy {
 	}
 	c.restore(t, files)
 	return c
+}
+
+// sampled reports whether a slow check runs on the copy: on the cases whose names
+// start with one of the prefixes, and on every setup of PERMSHIFT_SETUPS.
+func (c *Copy) sampled(prefixes ...string) bool {
+	return !c.Own || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(c.Name, prefix) })
 }
 
 // Getenv is the environment that the programs get.

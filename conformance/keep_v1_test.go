@@ -2,7 +2,6 @@ package conformance
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -24,7 +23,7 @@ var keptTally struct {
 // checkKeepV1 wants the real OpenCode 1 to load what --keep-v1 writes, and neither
 // program to be looser than OpenCode 1 was. At least 95% of a folder's setups must be written.
 func checkKeepV1(t *testing.T, c *Copy) {
-	if c.Own && !slices.ContainsFunc([]string{"tools-", "merge-j", "merge-g", "merge-disable-j", "fm-name-", "fm-plain"}, func(p string) bool { return strings.HasPrefix(c.Name, p) }) {
+	if !c.sampled("tools-", "merge-j", "merge-g", "merge-disable-j", "fm-name-", "fm-plain") {
 		return
 	}
 	keptTally.once.Do(func() {

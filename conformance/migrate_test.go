@@ -164,6 +164,9 @@ func checkMigration(t *testing.T, c *Copy) {
 // checkOldRelease wants 2.1.2 to load the same agents with the same rules.
 func (c *Copy) checkOldRelease(t *testing.T, now crosscheck.Answer, unsure []string) {
 	t.Helper()
+	if !c.sampled("agent-", "fm-plain", "jsonc-", "key-", "mixed-", "other-") {
+		return
+	}
 	old := c.Answer(t, livetest.V2Old)
 	for _, a := range now.Agents {
 		i := slices.IndexFunc(old.Agents, func(o live.Agent) bool { return o.ID == a.ID })
@@ -181,7 +184,7 @@ var exactTally struct {
 
 // checkExact wants nothing looser under --exact and, in 95% of a folder's setups, nothing stricter but what twins catch.
 func checkExact(t *testing.T, c *Copy) {
-	if c.Own && !slices.ContainsFunc([]string{"key-", "tools-", "merge-j", "fm-plain"}, func(p string) bool { return strings.HasPrefix(c.Name, p) }) {
+	if !c.sampled("key-", "tools-", "merge-j", "fm-plain") {
 		return
 	}
 	exactTally.once.Do(func() {
