@@ -58,8 +58,9 @@ func (c *comparison) sample(patterns []string) []string {
 		}
 	}
 	taken := glob.Union(glob.Literal(builtinNames...), glob.Literal(names...))
+	anyToolIsFree, alike := !taken.Has(AnyTool), glob.Alike(wild)
 	for _, name := range c.prover.Samples(wild, taken) {
-		if !taken.Has(AnyTool) && !slices.ContainsFunc(wild, func(s glob.Set) bool { return s.Has(name) != s.Has(AnyTool) }) {
+		if anyToolIsFree && alike(name, AnyTool) {
 			name = AnyTool
 		}
 		if !slices.Contains(names, name) {

@@ -53,12 +53,13 @@ type Gap struct{ Before, After string }
 // of the words offered for it, the earlier the better. It tries only a few.
 func (r Region) Example(words func(Gap) []string) (string, bool) {
 	const mostTries = 48
-	tries := 0
+	tries, not := 0, newRun(r.Not)
 	var try func(done string, rest []string) (string, bool)
 	try = func(done string, rest []string) (string, bool) {
 		if len(rest) == 0 {
 			tries++
-			return done, r.Has(done)
+			v := subject(encode(done))
+			return done, r.In.has(v.text) && !not.has(&v)
 		}
 		for _, word := range words(Gap{done, rest[0]}) {
 			if v, ok := try(done+word+rest[0], rest[1:]); ok || tries >= mostTries {

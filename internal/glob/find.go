@@ -153,7 +153,7 @@ func fill(in pattern, lengths []int) string {
 // action agree for every action. No sample is in reserved, unless a set names
 // exactly that string.
 func (p *Prover) Samples(sets []Set, reserved Set) []string {
-	run := longestRun(sets...)
+	run, marked := longestRun(sets...), newRun(sets)
 	var out []string
 	seen := map[string]bool{}
 	add := func(v string) {
@@ -163,7 +163,7 @@ func (p *Prover) Samples(sets []Set, reserved Set) []string {
 		seen[v] = true
 		out = append(out, respell(v, func(w string) bool {
 			p.spend(2 * len(sets))
-			return !reserved.has(w) && !slices.ContainsFunc(sets, func(s Set) bool { return s.has(v) != s.has(w) })
+			return !reserved.has(w) && marked.alike(v, w)
 		}))
 	}
 	for i, a := range sets {

@@ -38,11 +38,29 @@ func Match(pattern, value string) bool {
 	} else if pattern[i:] == "*" {
 		return true
 	}
+	if !strings.Contains(value[i:], lastWord(pattern[i:])) {
+		return false
+	}
 	pattern, value = encode(pattern), encode(value)
 	if rest, ok := strings.CutSuffix(pattern, " *"); ok && match(rest, value, '*', '?') {
 		return true
 	}
 	return match(pattern, value, '*', '?')
+}
+
+// lastWord returns the last run of a pattern's bytes that a matching value must hold
+// as it is. A slash may be a backslash there, and a space may be absent.
+func lastWord(pattern string) string {
+	literal := func(c byte) bool { return plain(c) && c != '/' && c != ' ' }
+	end := len(pattern)
+	for end > 0 && !literal(pattern[end-1]) {
+		end--
+	}
+	start := end
+	for start > 0 && literal(pattern[start-1]) {
+		start--
+	}
+	return pattern[start:end]
 }
 
 // plain reports whether a byte stands for itself, and for nothing else.

@@ -88,8 +88,22 @@ func user(r *model.Rule) bool { return r != nil && !r.Builtin() }
 // has reports whether a config gives the agent a rule that reads as r does.
 func (p *Proof) has(c *model.Config, agent string, r *model.Rule) bool {
 	same := func(o *model.Rule) bool { return readsAs(o, r) }
-	a := c.Agent(agent)
-	return slices.ContainsFunc(c.Policies, same) || a != nil && slices.ContainsFunc(a.Rules, same)
+	return slices.ContainsFunc(c.Policies, same) || slices.ContainsFunc(p.withPattern(c.Agent(agent), r.Pattern), same)
+}
+
+// withPattern returns the rules of an agent, which may be nil, that were typed with a pattern.
+func (p *Proof) withPattern(a *model.Agent, pattern string) []*model.Rule {
+	if a != nil && p.byPattern[a] == nil {
+		index := map[string][]*model.Rule{}
+		for _, r := range a.Rules {
+			index[r.Pattern] = append(index[r.Pattern], r)
+		}
+		if p.byPattern == nil {
+			p.byPattern = map[*model.Agent]map[string][]*model.Rule{}
+		}
+		p.byPattern[a] = index
+	}
+	return p.byPattern[a][pattern]
 }
 
 func readsAs(o, r *model.Rule) bool {

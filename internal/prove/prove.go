@@ -16,6 +16,9 @@ type Proof struct {
 	Setup         *setup.Setup
 	Before, After *model.Config
 	compare.Result
+
+	// byPattern is withPattern's index, made on first use.
+	byPattern map[*model.Agent]map[string][]*model.Rule
 }
 
 // Compare proves two configs against each other, from every folder and on every system, and runs the golden queries on both.
