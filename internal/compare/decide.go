@@ -2,6 +2,7 @@ package compare
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
@@ -131,23 +132,33 @@ func decideInto(steps []Step, c *model.Config, rules []*model.Rule, call model.C
 
 // winner returns the last rule that matches. Every agent's first rule matches everything.
 func winner(c *model.Config, rules []*model.Rule, call model.Call, action, resource string) *model.Rule {
-	for _, r := range slices.Backward(rules) {
-		action, resource := action, resource
-		if r.Version != c.Version && action != Gate {
-			action, resource = foreign(c, r.Version, call, resource)
+	matches := matcher(c.Place.System)
+	var previous *model.Rule
+	applies, value := false, ""
+	for i := len(rules) - 1; i > 0; i-- {
+		r := rules[i]
+		// Neighbours mostly share their action, so it is matched once for them all.
+		if previous == nil || r.Action != previous.Action || r.Version != previous.Version {
+			name := action
+			value = resource
+			if r.Version != c.Version && action != Gate {
+				name, value = foreign(c, r.Version, call, resource)
+			}
+			previous, applies = r, matches(r.Action, name)
 		}
-		if matches(c.Place.System, r.Action, action) && matches(c.Place.System, r.Resource, resource) {
+		if applies && matches(r.Resource, value) {
 			return r
 		}
 	}
 	return rules[0]
 }
 
-func matches(system model.System, pattern, value string) bool {
-	if system.IgnoresCase {
-		return glob.Match(system.Fold(pattern), system.Fold(value))
+// matcher returns a system's way of matching a pattern.
+func matcher(system model.System) func(pattern, value string) bool {
+	if !system.IgnoresCase {
+		return glob.Match
 	}
-	return glob.Match(pattern, value)
+	return func(pattern, value string) bool { return glob.Match(strings.ToLower(pattern), strings.ToLower(value)) }
 }
 
 // foreign returns a call's own check as the other version would put it.
@@ -176,8 +187,9 @@ func AppliesTo(r *model.Rule, action string) bool {
 }
 
 func lastFor(system model.System, rules []*model.Rule, action string) *model.Rule {
+	matches := matcher(system)
 	for _, r := range slices.Backward(rules) {
-		if matches(system, r.Action, nameIn(r.Version, action)) {
+		if matches(r.Action, nameIn(r.Version, action)) {
 			return r
 		}
 	}
@@ -191,9 +203,10 @@ func denyingPolicy(c *model.Config, callAction, checkAction, resource string) *m
 	if checkAction == v1.Name(callAction) {
 		checkAction = callAction
 	}
+	matches := matcher(c.Place.System)
 	denies := func(kind, value string) *model.Rule {
 		for _, p := range slices.Backward(c.Policies) {
-			if p.Action == kind && matches(c.Place.System, p.Resource, value) {
+			if p.Action == kind && matches(p.Resource, value) {
 				if p.Effect == permission.Deny {
 					return p
 				}
