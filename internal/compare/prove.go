@@ -50,15 +50,15 @@ func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 	p := &proof{view: v}
 	c.proofs[key] = p
 	spaces, singles := c.spaces(v.action)
-	if c.cannotCount(v, agents[before]) && len(spaces) > 0 {
-		c.proveSpace(p, v, spaces[0]) // enough to list the change
-		return p
-	}
 	if v.action == "shell" && c.cross {
 		v.twins = c.shellTwins(v)
 	}
 	if isFileAction(v.action) && c.cross {
 		v.folderTwins = map[*model.Rule]bool{}
+	}
+	if c.cannotCount(v, agents[before]) && len(spaces) > 0 {
+		c.proveSpace(p, v, spaces[0]) // enough to list the change
+		return p
 	}
 	if !c.uniform(v) {
 		for _, s := range spaces {
