@@ -183,3 +183,36 @@ func TestRepairWithoutConfig(t *testing.T) {
 		t.Errorf("the verdict is %s", r.Report.Verdict)
 	}
 }
+
+func TestAProjectReplacesAGlobalAllowInEitherOrder(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		globalJSON:  `{"permission": {"edit": "allow", "read": "allow"}}`,
+		projectJSON: `{"permission": {"edit": {"*.lock": "deny"}, "read": {"secrets/*": "deny"}}}`,
+	})
+	f.step("home/.config/opencode", convert.Options{})
+	f.step("project", convert.Options{Global: true})
+	f.wants(permission.Deny, "", "plan", "edit", "main.go")
+	f.wants(permission.Ask, "", "build", "read", ".env")
+	f.wants(permission.Allow, "", "build", "edit", "main.go")
+}
+
+func TestAKeyKeepsItsGlobalPlaceInEitherOrder(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		globalJSON:  `{"permission": {"*": "ask"}}`,
+		projectJSON: `{"permission": {"webfetch": "deny", "*": "allow"}}`,
+	})
+	f.step("home/.config/opencode", convert.Options{})
+	f.step("project", convert.Options{Global: true})
+	f.wants(permission.Deny, "", "build", "webfetch", "https://example.com")
+	f.wants(permission.Allow, "", "build", "edit", "main.go")
+}
+
+func TestGlobalPatternsReplaceAProjectsToolInEitherOrder(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		globalJSON:  `{"permission": {"edit": {"docs/*": "allow"}}}`,
+		projectJSON: `{"tools": {"edit": true}}`,
+	})
+	f.step("home/.config/opencode", convert.Options{})
+	f.step("project", convert.Options{Global: true})
+	f.wants(permission.Deny, "", "plan", "edit", "main.go")
+}
