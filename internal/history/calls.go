@@ -54,31 +54,41 @@ type row struct {
 	isPart      bool
 }
 
-// batchBytes is about how much JSON is parsed before its calls are handed on.
+// batchBytes is about how much JSON is handed on at a time.
 const batchBytes = 256 << 10
 
 // Calls gives visit each call of the sessions once, and returns how many rows could not be
 // understood. progress may be nil. Clone a call that is to be kept.
 func (db *DB) Calls(ctx context.Context, sessions []Session, progress *report.Progress, visit func(Call)) (unreadable int, err error) {
-	// Reading takes about as long as deciding, so it runs beside visit, on another core.
-	batches := make(chan []Call, 8)
+	// Reading, parsing and visit each take a good part of the time, so they run side by side.
+	rows, batches := make(chan []row, 8), make(chan []Call, 8)
 	go func() {
-		defer close(batches)
-		var batch []Call
+		defer close(rows)
+		var batch []row
 		size := 0
-		collect := func(c Call) { batch = append(batch, c) }
 		err = db.read(func() error {
 			return db.rows(ctx, sessions, progress, func(r row) {
-				if !r.parse(collect) {
-					unreadable++
-				}
+				batch = append(batch, r)
 				if size += len(r.data); size >= batchBytes {
-					batches <- batch
-					batch, size = make([]Call, 0, cap(batch)), 0
+					rows <- batch
+					batch, size = make([]row, 0, cap(batch)), 0
 				}
 			})
 		})
-		batches <- batch
+		rows <- batch
+	}()
+	go func() {
+		defer close(batches)
+		for batch := range rows {
+			calls := make([]Call, 0, len(batch))
+			collect := func(c Call) { calls = append(calls, c) }
+			for _, r := range batch {
+				if !r.parse(collect) {
+					unreadable++
+				}
+			}
+			batches <- calls
+		}
 	}()
 	for batch := range batches {
 		for _, call := range batch {
