@@ -36,26 +36,24 @@ func (r row) parse(visit func(Call)) (ok bool) {
 // parseItem reads one piece of a message: text, reasoning, a tool call and so on.
 func parseItem(item gjson.Result, agent string, visit func(Call)) (ok bool) {
 	var kind, tool string
-	var state gjson.Result
+	// This stops before the state, and each path at its value, so that the output is not passed over again.
 	item.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "type":
 			kind = value.Str
 		case "tool", "name":
 			tool = value.Str
-		case "state":
-			state = value
 		}
-		return kind == "" || kind == "tool" && (tool == "" || !state.Exists())
+		return kind == "" || kind == "tool" && tool == ""
 	})
 	if kind != "tool" {
 		return kind != ""
 	}
-	status := state.Get("status").Str
-	if tool == "" || agent == "" || status == "" || !strings.HasSuffix(state.Raw, "}") {
+	status := item.Get("state.status").Str
+	if tool == "" || agent == "" || status == "" || !strings.HasSuffix(strings.TrimSpace(item.Raw), "}") {
 		return false
 	}
-	call, complete := toolCall(tool, state.Get("input"))
+	call, complete := toolCall(tool, item.Get("state.input"))
 	outcome := Failed
 	switch {
 	case !complete && status == "completed" && tool != "invalid":
@@ -65,11 +63,11 @@ func parseItem(item gjson.Result, agent string, visit func(Call)) (ok bool) {
 	case status == "completed":
 		outcome = Ran
 	case status == "error":
-		outcome = outcomeOf(state.Get("error"))
+		outcome = outcomeOf(item.Get("state.error"))
 	}
 	visit(Call{call, agent, outcome})
 	if tool == "execute" {
-		visitNested(state.Get("metadata.toolCalls"), agent, visit)
+		visitNested(item.Get("state.metadata.toolCalls"), agent, visit)
 	}
 	return true
 }
