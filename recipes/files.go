@@ -112,19 +112,22 @@ func planCannotDelegate() section {
 
 // withFreed adds allows for the user's folders, and drops the allows that they make needless.
 func withFreed(gate permission.Rules, freed []string) permission.Rules {
-	needed := uncovered(slices.Concat(allowedPatterns(gate), freed), nil)
-	gate = slices.DeleteFunc(slices.Clone(gate), func(r permission.Rule) bool { return r.Effect == allow && !slices.Contains(needed, r.Resource) })
-	own := allowedPatterns(gate)
-	return append(gate, rules(allow, compare.Gate, slices.DeleteFunc(needed, func(p string) bool { return slices.Contains(own, p) })...)...)
-}
-
-func allowedPatterns(list permission.Rules) (patterns []string) {
-	for _, r := range list {
+	var allowed []string
+	for _, r := range gate {
 		if r.Effect == allow {
-			patterns = append(patterns, r.Resource)
+			allowed = append(allowed, r.Resource)
 		}
 	}
-	return patterns
+	unwritten := uncovered(append(allowed, freed...), nil)
+	var kept permission.Rules
+	for _, r := range gate {
+		if r.Effect != allow {
+			kept = append(kept, r)
+		} else if i := slices.Index(unwritten, r.Resource); i >= 0 {
+			kept, unwritten = append(kept, r), slices.Delete(unwritten, i, i+1)
+		}
+	}
+	return append(kept, rules(allow, compare.Gate, unwritten...)...)
 }
 
 // openFolders promises that the allowed folders are open, as far as this machine can name them.

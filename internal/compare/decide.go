@@ -2,7 +2,6 @@ package compare
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
@@ -158,7 +157,7 @@ func matcher(system model.System) func(pattern, value string) bool {
 	if !system.IgnoresCase {
 		return glob.Match
 	}
-	return func(pattern, value string) bool { return glob.Match(strings.ToLower(pattern), strings.ToLower(value)) }
+	return func(pattern, value string) bool { return glob.Match(system.Fold(pattern), system.Fold(value)) }
 }
 
 // foreign returns a call's own check as the other version would put it.
