@@ -64,7 +64,8 @@ func (rp *repairer) addGuard(st *start) {
 		if rp.Exact {
 			rules = slices.DeleteFunc(rules, func(r permission.Rule) bool { return slices.Contains(guard.Spellings(v2Release.Plans), r.Resource) })
 		}
-		if rp.KeepV1 { // which writes no variable
+		if rp.KeepV1 {
+			// No {env:…} pattern is written in OpenCode 1's syntax, so there is nothing to take back.
 			rules = slices.DeleteFunc(rules, func(r permission.Rule) bool { return r == guard.UnsetVariable })
 		}
 		if len(b.items) > 0 {

@@ -36,7 +36,8 @@ func (r row) parse(visit func(Call)) (ok bool) {
 // parseItem reads one piece of a message: text, reasoning, a tool call and so on.
 func parseItem(item gjson.Result, agent string, visit func(Call)) (ok bool) {
 	var kind, tool string
-	// This stops before the state, and each path at its value, so that the output is not passed over again.
+	// The state holds the tool's output, which is slow to skip. So this loop ends once it has the
+	// type and the name, and the state's fields are fetched by path, which stops where it finds them.
 	item.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "type":

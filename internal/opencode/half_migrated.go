@@ -179,7 +179,8 @@ func onlyLoosens(r *model.Rule, earlier []*model.Rule) bool {
 	return lifts
 }
 
-// showsMigration reports whether a native rule is one of the two of which a migration adds at least one to a top level.
+// showsMigration reports whether a native rule shows that permshift migrated its file: the rule for
+// session moves or, where a deny of everything makes that needless, the allow for tool output.
 func showsMigration(r *model.Rule) bool {
 	return r.Action == "opencode_session_move" || r.Action == "external_directory" && strings.HasPrefix(r.Pattern, "{env:XDG_DATA_HOME}/")
 }
