@@ -97,11 +97,7 @@ func (c *Copy) differences(t *testing.T, o original, exact bool) []compare.Diffe
 	if len(r.Undecided) > 0 {
 		t.Errorf("undecided: %v", r.Undecided)
 	}
-	return slices.DeleteFunc(r.Differences, func(d compare.Difference) bool {
-		// After a catch-all of the user's, OpenCode's output folders are open there too if XDG_DATA_HOME is not set.
-		outputAtRoot := d.After.Rule != nil && slices.Contains([]string{"/opencode/tool-output/*", "/opencode/shell/*"}, d.After.Rule.Resource)
-		return outputAtRoot || slices.Contains(o.unsure, d.Agent)
-	})
+	return slices.DeleteFunc(r.Differences, func(d compare.Difference) bool { return slices.Contains(o.unsure, d.Agent) })
 }
 
 // checkMigration wants the real OpenCode 2 to decide after a migration as the real OpenCode 1 did before it.
@@ -121,8 +117,8 @@ func checkMigration(t *testing.T, c *Copy) {
 		}
 		return
 	case is(beyondReach...):
-		if report.Verdict != golden.Looser || !report.Blocked && len(report.Files) > 0 {
-			t.Errorf("the verdict is %s, want it looser with nothing written", report.Verdict)
+		if report.Verdict != golden.Looser || !report.Blocked {
+			t.Errorf("the verdict is %s, want it looser and blocked", report.Verdict)
 		}
 		return
 	case report.Verdict == golden.Error && before.refused:

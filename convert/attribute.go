@@ -84,7 +84,11 @@ func (p *plan) causedByOutsideFiles(st *start, d compare.Difference) bool {
 	if agent == nil {
 		agent = st.alone.Agent("build")
 	}
-	return agent != nil && compare.Decide(st.alone, agent, d.Call).Own.Source == d.Before.Own.Source
+	if agent == nil || d.Before.Own == nil {
+		return false
+	}
+	alone := compare.Decide(st.alone, agent, d.Call).Own
+	return alone != nil && alone.Source == d.Before.Own.Source
 }
 
 // fromAbove reports whether r is not this start's own, and matches only one version's spelling of the example.

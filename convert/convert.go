@@ -13,6 +13,7 @@ import (
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/write"
 )
 
 // Options change what a migration promises. The zero value gives the same
@@ -108,7 +109,7 @@ func SessionFile(path string, o Options) (*Result, error) {
 }
 
 func (o Options) loader() *setup.Loader {
-	l := &setup.Loader{Isolated: o.Isolated, Getenv: o.Getenv, Releases: o.releases, Visited: prove.Visited(o.Past)}
+	l := &setup.Loader{Isolated: o.Isolated, Getenv: o.Getenv, Releases: o.releases, Visited: prove.Visited(o.Past), Journal: write.Records}
 	for _, dir := range o.Linked {
 		l.Allowed = append(l.Allowed, realpath.Of(dir))
 	}

@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"io/fs"
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,6 +63,31 @@ func (f fixture) migrate(o convert.Options) *convert.Result {
 	return r
 }
 
+// TestMain gives the tests a journal of their own.
+func TestMain(m *testing.M) {
+	state, err := os.MkdirTemp("", "permshift-state")
+	if err == nil {
+		err = os.Setenv("XDG_STATE_HOME", state)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+	if err := os.RemoveAll(state); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// applyWithJournal writes a result as the command does.
+func (f fixture) applyWithJournal(r *convert.Result) {
+	f.t.Helper()
+	journal, err := convert.OpenJournal()
+	f.must(err)
+	f.must(r.Apply(journal))
+	f.must(journal.Close())
+}
+
+// apply writes a result, and leaves no trace in the journal.
 func (f fixture) apply(r *convert.Result) {
 	f.t.Helper()
 	for _, e := range r.Edits {

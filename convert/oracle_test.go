@@ -71,8 +71,11 @@ func (v viewpoint) read(s *setup.Setup, version model.Version) *model.Config {
 func shift(before, after *model.Config) (golden.Verdict, string) {
 	worst, where := golden.Equivalent, ""
 	for _, a := range after.Agents {
-		if b := before.Agent(a.ID); b == nil || b.Mode != a.Mode {
+		switch b := before.Agent(a.ID); {
+		case b == nil || b.Mode != a.Mode && b.Mode != model.AllModes:
 			return golden.Looser, "agent " + a.ID
+		case b.Mode != a.Mode:
+			worst, where = golden.Stricter, "the mode of "+a.ID
 		}
 	}
 	root := before.Place

@@ -110,8 +110,8 @@ func (r piRun) convert() (*Result, error) {
 		only, edits[0].Name = r.Given.Agent, "-"
 	}
 	proof.Try(report, r.Setup, r.OpenCode, edits, only)
-	unsafe := report.Verdict == golden.Looser || report.Verdict == golden.Undecided
-	report.Blocked = unsafe && len(edits) > 0 && !r.options.Force
+	unsafe := report.Verdict == golden.Looser || report.Verdict == golden.Undecided && len(edits) > 0
+	report.Blocked = unsafe && !r.options.Force
 	out := newResult(r.OpenCode, *report, edits)
 	if out.Root == "" || r.Global {
 		out.Root = realpath.Of(report.Root)

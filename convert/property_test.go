@@ -35,13 +35,9 @@ func (g *generator) steps(files map[string]string) []step {
 	whole, global := step{"project", convert.Options{Global: true}}, "home/.config/opencode"
 	names := slices.Sorted(maps.Keys(files))
 	hasGlobal := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, global) })
-	globalAgents := slices.ContainsFunc(names, func(name string) bool {
-		return strings.HasPrefix(name, global) && (strings.HasSuffix(name, ".md") || strings.Contains(files[name], `"description"`))
-	})
 	agent := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "project/.opencode/agents/") })
 	switch {
-	// A global agent's rules follow every project's. Migrated alone, they cannot allow for a project's denies.
-	case hasGlobal && !globalAgents && g.IntN(3) > 0:
+	case hasGlobal && g.oneIn(2):
 		return []step{{path: global}, whole}
 	case hasGlobal && g.oneIn(3):
 		return []step{{path: "project"}, whole}
@@ -61,6 +57,16 @@ func (f fixture) run(s step) *convert.Result {
 	r, err := convert.Migrate(f.path(s.path), s.options)
 	f.must(err)
 	return r
+}
+
+// addGlobalRule adds a deny by hand, at the start of the migrated global rules.
+func (f fixture) addGlobalRule(g *generator) {
+	const name, list = "home/.config/opencode/opencode.jsonc", "\n  \"permissions\": ["
+	text, err := os.ReadFile(f.path(name))
+	if err == nil {
+		rule := fmt.Sprintf(`{ "action": %q, "resource": "*", "effect": "deny" },`, g.pick([]string{"websearch", "webfetch", "skill"}))
+		f.write(name, strings.Replace(string(text), list, list+rule, 1))
+	}
 }
 
 func (f fixture) loadAll() *setup.Setup {
@@ -121,7 +127,14 @@ func migratesSafely(t *testing.T, seed uint64, tooStrict *atomic.Int64) bool {
 	for _, s := range steps {
 		r := f.run(s)
 		report = r.Report
-		f.apply(r)
+		if s.path == "project" {
+			f.apply(r)
+		} else {
+			f.applyWithJournal(r)
+			if g.oneIn(3) {
+				f.addGlobalRule(g)
+			}
+		}
 	}
 	if report.Blocked && len(steps) > 1 {
 		return false
@@ -143,6 +156,10 @@ func migratesSafely(t *testing.T, seed uint64, tooStrict *atomic.Int64) bool {
 		if got == golden.Looser || unreported {
 			fail("verdict %s, but on %s %s is %s", report.Verdict, v.system.Name, where, got)
 		}
+	}
+	// Only a project that is migrated without the global config may lose a mode that was set there.
+	if len(steps) == 1 && slices.ContainsFunc(report.Differences, func(d golden.Difference) bool { return d.Kind == golden.KindMode }) {
+		fail("an agent's mode has changed")
 	}
 	now := f.String()
 	for _, mark := range g.marks {

@@ -11,6 +11,9 @@ import (
 	"github.com/permshift/permshift/permission"
 )
 
+// hideShell alone stops a command line that raises no check, and only as the last rule for the shell.
+var hideShell = permission.Rule{Action: "shell", Resource: "*", Effect: permission.Deny}
+
 // limitTheRest is the last resort for calls that still get looser. It ends each
 // such agent's rules with the old answer for the patterns that the proof found,
 // which may be stricter for other calls. It reports whether it added any rule.
@@ -40,6 +43,9 @@ func (rp *repairer) limitTheRest(st proved) bool {
 		}
 		slices.SortStableFunc(limits[a], func(x, y permission.Rule) int { return x.Effect.Strictness() - y.Effect.Strictness() })
 		added := guard.Apply(nil, guard.Tighten(rules, nil, limits[a]))
+		if slices.Contains(limits[a], hideShell) {
+			added = append(slices.DeleteFunc(added, func(r permission.Rule) bool { return r.Action == hideShell.Action }), hideShell)
+		}
 		if len(added) == 0 {
 			continue
 		}
@@ -65,6 +71,9 @@ func (rp *repairer) needsLimit(st proved, d compare.Difference) bool {
 func limitsFor(st *start, d compare.Difference) permission.Rules {
 	if rule, ok := single(st, d); ok {
 		return permission.Rules{rule}
+	}
+	if d.Call.Resource == compare.UncheckedLine {
+		return permission.Rules{hideShell}
 	}
 	var patterns []string
 	for _, span := range d.Spans {

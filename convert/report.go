@@ -8,6 +8,7 @@ import (
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/secret"
 	"github.com/permshift/permshift/internal/setup"
@@ -67,7 +68,10 @@ func report(p *plan, proofs []proved) *Result {
 	if out.Verdict == golden.Error { // the history could not be read
 		return failed(p.setup, &findings{list: out.Findings})
 	}
-	out.Blocked = !p.Force && len(edits) > 0 && (!excused || undecided)
+	// With nothing to write, a looser call blocks all the same, unless the project has no config and only the global one is at fault.
+	hasConfig := slices.ContainsFunc(p.setup.Files, func(f *setup.File) bool { return f.Scope != setup.Global || p.writable(f) })
+	unsafe := len(edits) > 0 && (!excused || undecided) || hasConfig && !excused
+	out.Blocked = unsafe && !p.Force
 	if out.Blocked {
 		out.Findings = slices.DeleteFunc(out.Findings, isAboutResult)
 		for i, d := range out.Differences {
@@ -99,6 +103,9 @@ func (rep *reporter) gatherEdits() (edits []Edit) {
 			rep.note(golden.SeverityWarning, model.Source{File: f.Name}, "file-name", "OpenCode 2 names an agent after its file", "save this as "+e.Result().Name)
 		}
 		status[f] = file
+		if f.Scope == setup.Global && opencode.HasV1Form(f) && !rep.KeepV1 {
+			e = setup.Lasting(e) // a project that is migrated later is proved against the original
+		}
 		if rep.sharing(d) == d || d.path != f.Path {
 			edits = append(edits, e)
 		}
@@ -168,6 +175,8 @@ func (rep *reporter) addDifference(st proved, d compare.Difference) {
 		out.Fix = ""
 	case !d.Looser && deniedByPolicy(d):
 		out.Fix = "remove the policy from your global config if agents and projects should be able to lift that deny"
+	case d.Looser && rep.configAbove(st, d) != "":
+		out.Fix = "first run permshift migrate in " + rep.configAbove(st, d) + ", whose config this project reads; or pass --isolated to judge the project alone"
 	case rep.attribute(st, d) == fromOutsideFiles && (rep.Global || !rep.hasGlobalFiles()):
 		out.Fix = "change the file outside the project that this comes from, or run with --isolated to judge the project alone"
 	case d.Looser && d.Before.Own != nil && rep.Global && secret.In(d.Before.Own.Pattern):
@@ -190,6 +199,19 @@ func (rep *reporter) addDifference(st proved, d compare.Difference) {
 		out.Fix = ""
 	}
 	rep.addOnce(st, out)
+}
+
+// configAbove returns the folder above the project whose OpenCode 1 config is behind a difference, or "".
+func (rep *reporter) configAbove(st proved, d compare.Difference) string {
+	for _, f := range slices.Backward(st.reading.Files) {
+		folder := strings.TrimSuffix(f.Folder, "/.opencode")
+		isAbove := f.Scope == setup.Elsewhere && f.Disk != "" && folder != st.place.Home && setup.Within(folder, st.place.Root)
+		decides := d.Before.Own != nil && (d.Before.Own.Source.Path == f.Path || d.Before.Own.Builtin() && st.idle)
+		if isAbove && decides && !opencode.NativeJSON(f) {
+			return setup.Tilde(st.place.Home, folder)
+		}
+	}
+	return ""
 }
 
 // addOnce adds a difference, unless an earlier start has shown it.

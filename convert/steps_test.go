@@ -11,6 +11,7 @@ import (
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/permission"
+	"github.com/permshift/permshift/verify"
 )
 
 const (
@@ -215,4 +216,100 @@ func TestGlobalPatternsReplaceAProjectsToolInEitherOrder(t *testing.T) {
 	f.step("home/.config/opencode", convert.Options{})
 	f.step("project", convert.Options{Global: true})
 	f.wants(permission.Deny, "", "plan", "edit", "main.go")
+}
+
+// afterGlobal migrates the global config alone and with a journal, changes it by hand, and then migrates the project.
+func afterGlobal(t *testing.T, files map[string]string, byHand ...string) (fixture, *convert.Result) {
+	t.Helper()
+	f := newFixture(t, files)
+	f.applyWithJournal(f.run(step{path: "home/.config/opencode"}))
+	if byHand != nil {
+		text, err := os.ReadFile(f.path(globalJSON))
+		f.must(err)
+		if !strings.Contains(string(text), byHand[0]) {
+			t.Fatalf("no %s in %s", byHand[0], text)
+		}
+		f.write(globalJSON, strings.Replace(string(text), byHand[0], byHand[1], 1))
+	}
+	return f, f.step("project", convert.Options{Global: true})
+}
+
+func TestALaterProjectIsProvedAgainstTheOriginalGlobalConfig(t *testing.T) {
+	for name, c := range map[string]struct {
+		global, project  string
+		action, resource string
+		want             permission.Effect
+	}{
+		"an empty object holds the key's place": {`{"permission": {"bash": {}, "*": "ask"}}`, `{"permission": {"bash": "allow"}}`, "shell", "ls", permission.Ask},
+		"a wildcard key follows":                {`{"permission": {"bash": "allow", "ba*": "ask"}}`, `{"permission": {"bash": "allow"}}`, "shell", "ls", permission.Ask},
+		"tools come first":                      {`{"tools": {"*": true}, "permission": {"s*": "deny"}}`, `{"permission": {"*": "ask"}}`, "skill", "a", permission.Deny},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, _ := afterGlobal(t, map[string]string{globalJSON: c.global, projectJSON: c.project})
+			f.wants(c.want, "", "build", c.action, c.resource)
+		})
+	}
+}
+
+func TestALaterProjectAndAGlobalAgent(t *testing.T) {
+	f, _ := afterGlobal(t, map[string]string{
+		"home/.config/opencode/agent/old.md": "---\nname: helper\npermission:\n  bash: {}\n  \"*\": ask\n---\nHi\n",
+		"project/.opencode/agents/helper.md": "---\npermission:\n  bash: allow\n---\nHi\n",
+	})
+	f.wants(permission.Ask, "", "helper", "shell", "ls")
+}
+
+func TestChangesByHandToTheMigratedGlobalConfigHold(t *testing.T) {
+	const pushRule = `{ "action": "shell", "resource": "git push *", "effect": "ask" }`
+	files := map[string]string{
+		globalJSON:  "{\n  \"permission\": {\n    \"bash\": { \"*\": \"ask\", \"git push *\": \"ask\", \"make *\": \"ask\" }\n  }\n}\n",
+		projectJSON: `{"permission": {"bash": {"*": "allow", "docker rm *": "deny"}}}`,
+	}
+	f, _ := afterGlobal(t, files, pushRule+",", "")
+	f.wants(permission.Allow, "", "build", "shell", "git push origin")
+	f.wants(permission.Ask, "", "build", "shell", "make all")
+
+	f, _ = afterGlobal(t, files, pushRule, pushRule+`, { "action": "shell", "resource": "docker *", "effect": "ask" }`)
+	f.wants(permission.Ask, "", "build", "shell", "git push origin")
+	f.wants(permission.Ask, "", "build", "shell", "docker ps")
+	f.wants(permission.Deny, "", "build", "shell", "docker rm x")
+}
+
+func TestALaterProjectIsNotToldOfTheGlobalMigrationAgain(t *testing.T) {
+	_, r := afterGlobal(t, map[string]string{
+		globalJSON:  `{"permission": {"write": "deny", "read": {"secrets/*": "deny"}}}`,
+		projectJSON: `{"permission": {"webfetch": "ask"}}`,
+	})
+	for _, d := range r.Report.Differences {
+		if strings.HasPrefix(d.After.Source, "~/") {
+			t.Errorf("%s %s is reported for %s", d.Action, d.Resource, d.After.Source)
+		}
+	}
+}
+
+func TestALooserCallBlocksWithNothingToWrite(t *testing.T) {
+	const rules = `{"permission": {"bash": {"git push": "deny"}}}`
+	for file, blocked := range map[string]bool{"opencode.json": true, globalJSON: false} {
+		f := newFixture(t, map[string]string{file: rules})
+		f.must(os.RemoveAll(f.path("project/.git")))
+		r := f.migrate(convert.Options{})
+		if r.Report.Verdict != golden.Looser || len(r.Proposed) > 0 || r.Report.Blocked != blocked {
+			t.Errorf("with %s the verdict is %s, with %d edits, and blocked is %t", file, r.Report.Verdict, len(r.Proposed), r.Report.Blocked)
+		}
+		for _, d := range r.Report.Differences {
+			if blocked && !strings.Contains(d.Fix, "migrate in "+f.dir+",") {
+				t.Errorf("the fix for %s %s is %q", d.Action, d.Resource, d.Fix)
+			}
+		}
+	}
+}
+
+func TestPermshiftsOwnPoliciesHoldNoUnknownPlaceholder(t *testing.T) {
+	f := newFixture(t, map[string]string{globalJSON: `{"permission": {"external_directory": {"*": "deny", "~/notes/*": "allow"}}}`})
+	f.step("home/.config/opencode", convert.Options{})
+	for _, finding := range verify.Loaded(f.load(""), verify.Options{}).Findings {
+		if finding.Code == "placeholder" {
+			t.Errorf("line %d: %s", finding.Line, finding.Message)
+		}
+	}
 }

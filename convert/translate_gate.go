@@ -13,30 +13,40 @@ import (
 
 // followGate adds what the user's own wide rules for outside paths call for.
 func (t translator) followGate(st *start, b *block) {
-	restricts := func(at int, r permission.Rule) bool {
-		return at >= 0 && r.Effect != permission.Allow && b.items[at].from != nil && b.items[at].from.Version == model.V1
-	}
 	at, gate := b.last(func(r permission.Rule) bool {
 		return glob.Match(r.Action, guard.Gate) && r.Effect != permission.Allow && compare.CoversOutputFolders(st.place, v2.Expand(r.Action, r.Resource, st.place.Home))
 	})
-	if restricts(at, gate) {
-		if folders := t.closedOutputs(st, b, at, gate.Effect); len(folders) > 0 {
-			b.insert(at+1, b.added(forOutput, guard.Rules(guard.Gate, permission.Allow, folders...)...))
+	if at < 0 || b.items[at].from == nil || b.items[at].from.Version != model.V1 {
+		return
+	}
+	agent := st.before.Agent(b.id)
+	if b.id == "" && len(st.before.Agents) > 0 {
+		agent = st.before.Agents[0]
+	} else if agent == nil || gate.Effect != permission.Deny || !compare.CanRead(agent) {
+		return
+	}
+	// earlier are the rules that all agents of this block had in OpenCode 1.
+	var earlier []*model.Rule
+	if agent != nil {
+		earlier = slices.DeleteFunc(slices.Clone(agent.Rules), func(r *model.Rule) bool { return r.Agent != "" && r.Agent != b.id })
+	}
+	rules := guard.Rules(guard.Gate, permission.Allow, closedOutputs(st, b, at, gate.Effect, earlier)...)
+	if slices.ContainsFunc(rules, holdsVariable) && !t.KeepV1 {
+		var asRead permission.Rules
+		for _, r := range earlier {
+			asRead = append(asRead, r.Rule)
 		}
+		rules = append(rules, guard.CloseUnsetVariable(asRead)...)
+	}
+	if len(rules) > 0 {
+		b.insert(at+1, b.added(forOutput, rules...))
 	}
 }
 
 // closedOutputs returns the output folders that the catch-all at a place in the block closes, and that OpenCode 1 kept open.
-func (t translator) closedOutputs(st *start, b *block, at int, effect permission.Effect) []string {
-	agent := st.before.Agent(b.id)
-	if b.id == "" && len(st.before.Agents) > 0 {
-		agent = st.before.Agents[0]
-	} else if agent == nil || effect != permission.Deny || !compare.CanRead(agent) {
-		return nil
-	}
-	if agent != nil && slices.ContainsFunc(agent.Rules, func(r *model.Rule) bool {
-		return r.Agent == b.id && r.Rule == permission.Rule{Action: compare.Gate, Resource: st.place.Path(st.place.Release(model.V1).Output[0]) + "/*", Effect: permission.Deny}
-	}) {
+func closedOutputs(st *start, b *block, at int, effect permission.Effect, earlier []*model.Rule) []string {
+	denied := permission.Rule{Action: compare.Gate, Resource: st.place.Path(st.place.Release(model.V1).Output[0]) + "/*", Effect: permission.Deny}
+	if slices.ContainsFunc(earlier, func(r *model.Rule) bool { return r.Agent == b.id && r.Rule == denied }) {
 		return nil
 	}
 	return slices.DeleteFunc(guard.OutputFolders(st.place.Release(model.V2), effect), func(folder string) bool {

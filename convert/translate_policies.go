@@ -45,7 +45,11 @@ func (t translator) planPolicies(st *start) {
 		for _, r := range guard.Rules(guard.Gate, permission.Allow, guard.OutputFolders(st.place.Release(model.V2), permission.Deny)...) {
 			policies = append(policies, t.exception(policies, r)...)
 		}
-		denies := slices.DeleteFunc(guard.ShellPaths(gate), func(r permission.Rule) bool { return r.Effect != permission.Deny })
+		denies := guard.ShellPaths(gate)
+		if !t.KeepV1 {
+			denies = append(guard.CloseUnsetVariable(gate), denies...)
+		}
+		denies = slices.DeleteFunc(denies, func(r permission.Rule) bool { return r.Effect != permission.Deny })
 		policies = append(policies, asPolicies(denies)...)
 	}
 	isNew := func(p permission.Rule) bool {

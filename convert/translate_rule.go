@@ -155,6 +155,10 @@ func (p *plan) translateRule(st *start, b *block, r *model.Rule, only string) *i
 		p.makeDormant(it, rule)
 	case r.Action != newName(r.Action) && r.Action != strings.ToLower(r.Action):
 		it.dormant, it.forms = true, [][]permission.Rule{{rule}, nil}
+		if expanded && r.Effect != permission.Allow {
+			homeForms(st, it, rule)
+			it.forms = append(it.forms, nil)
+		}
 		it.why = "Left out: OpenCode 1 applied it only on Windows, and elsewhere it would allow more."
 		if p.Exact && r.Effect == permission.Allow {
 			it.forms = it.forms[1:]

@@ -114,7 +114,7 @@ func (s *Start) doubts(a *model.Agent, got compare.Decision) []model.Problem {
 			applies := glob.Match(r.Action, step.Action) || slices.Contains(c.Policies, r)
 			// The guard's placeholders stand for the parents of OpenCode's own folders.
 			missesOwnFolder := compare.OpensOwnFolder(r) && !strings.Contains(step.Resource, "/opencode/")
-			if applies && !missesOwnFolder && s.placeholder(r, r.Pattern) && !slices.Contains(problems, p) {
+			if applies && !missesOwnFolder && s.placeholder(r, r.Resource) && !slices.Contains(problems, p) {
 				problems = append(problems, p)
 			}
 		}

@@ -31,6 +31,7 @@ func headless(o Options, v model.Version) (*draft, error) {
 	gate := rules(deny, compare.Gate, "*")
 	if v == model.V2 { // OpenCode 1 frees its output folder by itself.
 		gate = append(gate, rules(allow, compare.Gate, guard.OutputFolders(release.Current.V2, deny)...)...)
+		gate = append(gate, guard.CloseUnsetVariable(gate)...)
 	}
 	gate = withFreed(gate, freed)
 	d := &draft{

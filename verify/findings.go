@@ -89,7 +89,7 @@ func (o *outcome) placeholders(c *model.Config) {
 	}
 	for _, rules := range lists {
 		for _, r := range rules {
-			if f := o.setup.File(r.Source.Path); f != nil && f.HasPlaceholder(r.Pattern) && !compare.OpensOwnFolder(r) {
+			if f := o.setup.File(r.Source.Path); f != nil && f.HasPlaceholder(r.Resource) && !compare.OpensOwnFolder(r) {
 				o.note(golden.SeverityWarning, model.Problem{
 					Source: r.Source, Code: "placeholder", Cause: "this pattern holds a placeholder, which is taken as plain text; what it stands for is not checked",
 				})

@@ -18,6 +18,7 @@ import (
 	"github.com/permshift/permshift/internal/prove"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/setup"
+	"github.com/permshift/permshift/internal/write"
 )
 
 // Options change what is compared, and what counts. The zero value is the command's default.
@@ -59,7 +60,7 @@ func Upgrade(path string, o Options) golden.Setup {
 	if report, ok := fromPi(path, "", o); ok {
 		return report
 	}
-	loader := &setup.Loader{Isolated: o.Isolated, Visited: prove.Visited(o.Past)}
+	loader := &setup.Loader{Isolated: o.Isolated, Visited: prove.Visited(o.Past), Journal: write.Records}
 	for _, dir := range o.Linked {
 		loader.Allowed = append(loader.Allowed, realpath.Of(dir))
 	}

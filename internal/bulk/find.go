@@ -19,6 +19,7 @@ import (
 	"github.com/permshift/permshift/internal/report"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/walk"
+	"github.com/permshift/permshift/internal/write"
 )
 
 // Unit is one setup of a run.
@@ -108,7 +109,7 @@ func Find(ctx context.Context, roots []string, o Options) (*Run, error) {
 
 func newRun(roots []string, o Options) *Run {
 	o.Jobs = cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))
-	r := &Run{Options: o, Loader: &setup.Loader{Isolated: o.Isolated, Allowed: roots, Visited: prove.Visited(o.Past)}}
+	r := &Run{Options: o, Loader: &setup.Loader{Isolated: o.Isolated, Allowed: roots, Visited: prove.Visited(o.Past), Journal: write.Records}}
 	r.home, r.config = r.Loader.Personal()
 	return r
 }

@@ -202,10 +202,14 @@ func tempFolders(p model.Place) glob.Set {
 	return glob.Parse(patterns...)
 }
 
-// OpensOwnFolder reports whether a rule allows one of OpenCode's own folders
+// OpensOwnFolder reports whether a rule or policy allows one of OpenCode's own folders
 // where a variable or another system puts it. Such a placeholder hides nothing.
 func OpensOwnFolder(r *model.Rule) bool {
-	return r.Action == Gate && r.Effect == permission.Allow && slices.Contains(ownFolderPatterns, r.Pattern)
+	action, pattern := r.Action, r.Pattern
+	if action == "tool.use" {
+		action, pattern, _ = strings.Cut(pattern, ":")
+	}
+	return action == Gate && r.Effect == permission.Allow && slices.Contains(ownFolderPatterns, pattern)
 }
 
 var ownFolderPatterns = func() []string {

@@ -56,7 +56,7 @@ func startsWithName(segment string) bool { return segment != "" && segment[0] !=
 
 // DriveTwins returns the Windows twin of an ask or deny for paths from the root, such as "?:/*" for "/*".
 func DriveTwins(r permission.Rule) permission.Rules {
-	if r.Effect == permission.Allow || !strings.HasPrefix(r.Resource, "/") || r == UnsetVariable {
+	if r.Effect == permission.Allow || !strings.HasPrefix(r.Resource, "/") || isForUnsetVariable(r) {
 		return nil
 	}
 	return Rules(r.Action, r.Effect, "?:"+r.Resource)

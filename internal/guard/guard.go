@@ -29,6 +29,19 @@ var (
 	UnsetVariable = permission.Rule{Action: Gate, Resource: "/opencode/*", Effect: permission.Ask}
 )
 
+// CloseUnsetVariable returns [UnsetVariable] with the answer that the rules give for its folder, or nothing if they allow it.
+func CloseUnsetVariable(rules permission.Rules) permission.Rules {
+	if effect, _ := rules.Decide(Gate, UnsetVariable.Resource); effect != permission.Allow {
+		return Rules(Gate, effect, UnsetVariable.Resource)
+	}
+	return nil
+}
+
+// isForUnsetVariable reports whether a rule is one that CloseUnsetVariable gives.
+func isForUnsetVariable(r permission.Rule) bool {
+	return r.Action == Gate && r.Resource == UnsetVariable.Resource && r.Effect != permission.Allow
+}
+
 // Outside returns the rules that ask outside the project, except in the release's own folders.
 func Outside(r *release.Release) permission.Rules {
 	open := slices.Concat(OutputFolders(r, permission.Ask), Spellings(r.Plans), Spellings(release.Temp))

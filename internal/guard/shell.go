@@ -35,7 +35,7 @@ func ShellPaths(gate permission.Rules) permission.Rules {
 		rules = commandRules(everywhere, `* /*`, `* ~*`, ` *..*`, ` *"/*`, ` *'/*`, ` *:/*`)
 	}
 	for _, r := range narrow {
-		if r.Effect.Strictness() > everywhere.Strictness() {
+		if r.Effect.Strictness() > everywhere.Strictness() && !isForUnsetVariable(r) {
 			rules = append(rules, commandRules(r.Effect, folderArguments(r.Resource)...)...)
 		}
 	}

@@ -22,7 +22,7 @@ func (b *subject) addedRules() map[permission.Rule]bool {
 		}
 	}
 	add(guard.Rules(compare.Gate, permission.Allow, guard.OwnFolders(b.setup.Place.Release(model.V2))...))
-	add(permission.Rules{guard.UnsetVariable})
+	add(append(guard.Rules(compare.Gate, permission.Deny, guard.UnsetVariable.Resource), guard.UnsetVariable))
 	add(guard.Rules(compare.Gate, permission.Allow, guard.Spellings(release.Config+"/skills")...))
 	for _, p := range b.rules {
 		r := typed(p.Rule)

@@ -41,6 +41,10 @@ type Config struct {
 	// Limits hold agents back besides their rules.
 	Limits Limits
 
+	// Migrated is set where migrated global files were read in their original form. It holds the place
+	// of each rule that the migration wrote there, with true for one that says just what an original did.
+	Migrated map[Source]bool
+
 	// Errors are why the program refuses the setup.
 	Errors []Problem
 	// Ignored are the files, agents and rules that it leaves out and runs without.

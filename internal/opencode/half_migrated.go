@@ -12,7 +12,8 @@ import (
 )
 
 // A setup that is migrated in steps has native files that OpenCode 1 once merged with
-// the others. This file puts that merge back, as far as the native rules show it.
+// the others. This file puts that merge back, as far as the native rules show it. It is
+// for the files whose originals are not known; see original.go for those that are.
 
 // putGuardFirst moves a migrated file's guard ahead of an earlier file's denies in
 // OpenCode 1's form. The guard stands for OpenCode 1's defaults, which came before every rule.

@@ -36,13 +36,20 @@ func (r *Reading) config() *model.Config {
 			c.Policies = append((&v2.Reader{File: top.File, Home: r.Place.Home}).Policies(), c.Policies...)
 		}
 	}
-	c.Ignored, c.Agents = r.Ignored, v1.Agents(own, r.mergedTops(), r.appliedParts())
+	tops, parts := r.mergedTops(), r.appliedParts()
+	if originals := r.findOriginals(); originals != nil {
+		tops, parts, c.Migrated = r.onOriginals(originals)
+	}
+	c.Ignored, c.Agents = r.Ignored, v1.Agents(own, tops, parts)
 	var tools []*model.Rule
 	for _, top := range r.Tops {
 		tools = append(tools, top.Tools.Rules()...)
 	}
 	for _, a := range c.Agents {
 		a.Rules = slices.DeleteFunc(a.Rules, r.IsFolderTwin)
+		if c.Migrated != nil && (!r.Native || r.isHandEdited()) {
+			continue // every file was read in the form that OpenCode 1 merged
+		}
 		putGuardFirst(a.Rules, r.Place.Release(model.V2).Output)
 		putToolsFirst(a.Rules, tools)
 		mergeOverNative(a.Rules)
@@ -113,7 +120,7 @@ func withLimitsOf(was, is model.Builtins) model.Builtins {
 		return slices.DeleteFunc(slices.Clone(rules), func(r *model.Rule) bool { return !slices.Contains(actions, r.Action) })
 	}
 	gate := limits(was.Defaults, "external_directory")
-	is.Defaults = slices.Concat(is.Defaults, gate)
+	is.Defaults, is.Last = slices.Concat(is.Defaults, gate), slices.Concat(is.Last, limits(was.Last, "external_directory"))
 	for i, a := range is.Agents {
 		for _, old := range was.Agents {
 			if old.ID == a.ID {

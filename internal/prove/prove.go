@@ -4,6 +4,8 @@
 package prove
 
 import (
+	"slices"
+
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/model"
@@ -25,7 +27,19 @@ type Proof struct {
 func Compare(s *setup.Setup, before, after *model.Config, o compare.Options) *Proof {
 	o.Queries, o.Everywhere = golden.Calls(), true
 	o.ChosenStart = s.IsChosen(before.Place.Dir)
-	return &Proof{Setup: s, Before: before, After: after, Result: *compare.Configs(before, after, o)}
+	p := &Proof{Setup: s, Before: before, After: after, Result: *compare.Configs(before, after, o)}
+	p.Differences = slices.DeleteFunc(p.Differences, p.reportedWithGlobal)
+	return p
+}
+
+// reportedWithGlobal reports whether a call is stricter by the global config's own migration, which said so at the time.
+func (p *Proof) reportedWithGlobal(d compare.Difference) bool {
+	if d.Looser || d.After.Own == nil || d.Agents[0] == nil {
+		return false
+	}
+	isTranslation, migrated := p.Before.Migrated[d.After.Own.Source]
+	replacedByProject := isTranslation && !slices.ContainsFunc(d.Agents[0].Rules, func(r *model.Rule) bool { return r.Source == d.After.Own.Source })
+	return migrated && !replacedByProject
 }
 
 // Options say how Try judges the edited setup.

@@ -21,7 +21,17 @@ type Edit struct {
 	Name, FromName string
 
 	original, result *File
+	lasting          bool
 }
+
+// Lasting returns the edit with a mark that keeps its entry in the journal from being pruned.
+func Lasting(e Edit) Edit {
+	e.lasting = true
+	return e
+}
+
+// IsLasting reports whether an edit has the mark of [Lasting].
+func IsLasting(e Edit) bool { return e.lasting }
 
 // Edit returns the edit that gives f new contents, and moves it to path unless that is "".
 func (s *Setup) Edit(f *File, path string, data []byte) Edit {

@@ -67,7 +67,8 @@ type Setup struct {
 	skills map[string][]model.Skill // by the folder that was scanned
 	made   func(path string) bool   // see Restored
 	// configured are the project folders that were read, with config or without.
-	configured []string
+	configured     []string
+	globalRewrites func() []Rewrite
 }
 
 // Env is what the environment adds to a setup.

@@ -26,6 +26,8 @@ type entry struct {
 	Files   []file    `json:"files"`
 	Made    []folder  `json:"made,omitempty"`    // parents first
 	Removed []folder  `json:"removed,omitempty"` // parents first
+	// Lasting keeps the entry from being pruned.
+	Lasting bool `json:"lasting,omitempty"`
 }
 
 type file struct {

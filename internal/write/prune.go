@@ -27,8 +27,8 @@ func (j journal) prune(now time.Time) error {
 	return errors.Join(errs...)
 }
 
-// pruneRun deletes a run, unless it holds anything that this release does not
-// understand.
+// pruneRun deletes a run but for its lasting entries, unless it holds anything
+// that this release does not understand.
 func (j journal) pruneRun(run string) error {
 	list, err := os.ReadDir(j.runDir(run))
 	if err != nil {
@@ -38,10 +38,16 @@ func (j journal) pruneRun(run string) error {
 	for _, item := range list {
 		r, ok := parseRef(item.Name())
 		finished := r.state == done || r.state == kept
-		if !ok || r.run != run || !finished || !j.readable(r) {
+		if !ok || r.run != run || !finished {
 			return nil
 		}
-		refs = append(refs, r)
+		e, readable := j.readIfKnown(r)
+		if !readable {
+			return nil
+		}
+		if !e.Lasting {
+			refs = append(refs, r)
+		}
 	}
 	for _, r := range refs {
 		if err := j.disk.remove(j.path(r)); err != nil {
@@ -51,7 +57,7 @@ func (j journal) pruneRun(run string) error {
 	return j.disk.removeIfEmpty(j.runDir(run))
 }
 
-func (j journal) readable(r ref) bool {
-	_, err := j.read(r)
-	return err == nil
+func (j journal) readIfKnown(r ref) (*entry, bool) {
+	e, err := j.read(r)
+	return e, err == nil
 }

@@ -178,6 +178,19 @@ func TestPrune(t *testing.T) {
 	}
 }
 
+func TestALastingEntryIsNotPruned(t *testing.T) {
+	w := newWorld(t, tree{"q/a": "1"})
+	old := func(i int) string { return newRunID(time.Now().Add(time.Duration(i)*time.Second - 2*keepFor)) }
+	lasting := w.plant(old(0), "json", `{"version":1,"root":"$TOP/r","files":[{"path":"$TOP/r/a"}],"lasting":true}`)
+	var others []string
+	for i := range keepRuns + 1 {
+		others = append(others, w.plant(old(1+i), "json", `{"version":1,"root":"$TOP/r","files":[{"path":"$TOP/r/a"}]}`))
+	}
+	w.migrate("q", edit("q/a", "1", "2"))
+	w.same("the lasting entry is kept", true, exists(lasting))
+	w.same("a later one is kept", false, exists(others[0]))
+}
+
 // BenchmarkApply reports a two-file setup's time as a ratio to writing and
 // flushing the same files in place. -benchtime 10000x is a bulk run.
 func BenchmarkApply(b *testing.B) {
