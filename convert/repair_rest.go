@@ -75,12 +75,16 @@ func limitsFor(st *start, d compare.Difference) permission.Rules {
 	if d.Call.Resource == compare.UncheckedLine {
 		return permission.Rules{hideShell}
 	}
+	was := d.Before.Own
+	namesHome := was != nil && was.Resource != was.Pattern && !isFileAction(d.Call.Action)
 	var patterns []string
 	for _, span := range d.Spans {
 		for _, rest := range span.Region.In.Patterns() {
 			switch {
 			case d.Call.Action == compare.Gate || st.outsideFile(d.Call):
 				return nil // closeOutside does these
+			case namesHome:
+				patterns = append(patterns, "*"+strings.TrimPrefix(was.Resource, st.place.Home))
 			case d.Zone == compare.Redirect:
 				patterns = append(patterns, rest+" *>*")
 			case strings.HasPrefix(span.Prefix, "../") && d.Start != "":

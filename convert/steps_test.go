@@ -313,3 +313,20 @@ func TestPermshiftsOwnPoliciesHoldNoUnknownPlaceholder(t *testing.T) {
 		}
 	}
 }
+
+func TestANativeRuleBetweenTwoFilesDoesNotEndTheirMerge(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		globalJSON:                        `{"permission": {"*": "deny", "read": "allow"}}`,
+		projectJSON:                       `{"permissions": [{"action": "websearch", "resource": "*", "effect": "deny"}]}`,
+		"project/.opencode/opencode.json": `{"permission": {"read": {"docs/*": "allow"}}}`,
+	})
+	f.step("project", convert.Options{Global: true})
+	f.wants(permission.Deny, "", "build", "read", "main.go")
+	f.wants(permission.Allow, "", "build", "read", "docs/a.md")
+}
+
+func TestAKeyThatOnlyWindowsAppliedIsKeptThere(t *testing.T) {
+	f := newFixture(t, map[string]string{projectJSON: `{"permission": {"bash": {"rm *": "ask"}, "Bash": "deny"}, "agent": {"a": {"permission": {"s*": "allow"}}}}`})
+	f.step("project", convert.Options{})
+	f.wants(permission.Deny, "", "a", "shell", compare.UncheckedLine)
+}

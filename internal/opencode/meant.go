@@ -59,13 +59,15 @@ func (r *Reading) config() *model.Config {
 }
 
 // mergedTops returns the top levels as they are to be merged. Native rules that
-// were added by hand beside a block do not end OpenCode 1's merge: they follow it,
+// were added by hand, beside a block or between two files with one, do not end OpenCode 1's merge: they follow it,
 // unless a later file is stricter about their action.
 func (r *Reading) mergedTops() []*v1.Part {
 	var tops []*v1.Part
 	var first, last []*model.Rule
 	for i, top := range r.Tops {
-		if top.Native == nil || len(top.Permission)+len(top.Tools) == 0 || i == len(r.Tops)-1 {
+		// A file that shows no migration was not written by one.
+		interrupts := slices.ContainsFunc(r.Tops[:i], hasV1Rules) && slices.ContainsFunc(r.Tops[i+1:], hasV1Rules) && !slices.ContainsFunc(top.Native, showsMigration)
+		if top.Native == nil || !hasV1Rules(top) && !interrupts || i == len(r.Tops)-1 {
 			tops = append(tops, top)
 			continue
 		}
@@ -107,7 +109,7 @@ func (r *Reading) appliedParts() []*v1.Part {
 
 // IsMixed reports whether OpenCode 1 applied a part's rules in its own form, and passed over its native ones.
 func (r *Reading) IsMixed(p *v1.Part) bool {
-	hasBoth := p.File.IsAgent() && p.Native != nil && len(p.Permission)+len(p.Tools) > 0
+	hasBoth := p.File.IsAgent() && p.Native != nil && hasV1Rules(p)
 	// A list that is in no file stands for Claude Code's lists of tools, which limit the rules beside them.
 	list := p.Node.Get("permissions")
 	return hasBoth && (list.Span != nil || list.From != nil) && (!r.Native || r.HasV1Blocks())
@@ -130,5 +132,7 @@ func withLimitsOf(was, is model.Builtins) model.Builtins {
 	}
 	return is
 }
+
+func hasV1Rules(p *v1.Part) bool { return len(p.Permission)+len(p.Tools) > 0 }
 
 func isStricter(r, than *model.Rule) bool { return r.Effect.Strictness() > than.Effect.Strictness() }

@@ -20,7 +20,7 @@ type originals struct {
 // findOriginals returns nil unless the project has rules in OpenCode 1's form, and the journal has the global config's migration.
 func (r *Reading) findOriginals() *originals {
 	projectInV1 := slices.ContainsFunc(slices.Concat(r.Tops, r.Parts), func(p *v1.Part) bool {
-		return p.File.Scope == setup.Project && len(p.Permission)+len(p.Tools) > 0
+		return p.File.Scope == setup.Project && hasV1Rules(p)
 	})
 	globalMigrated := slices.ContainsFunc(r.Files, func(f *setup.File) bool { return f.Scope == setup.Global && isMigrated(f) })
 	if !projectInV1 || !globalMigrated {
