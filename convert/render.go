@@ -6,6 +6,7 @@ import (
 
 	"github.com/permshift/permshift/golden"
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
+	"github.com/permshift/permshift/internal/parallel"
 	"github.com/permshift/permshift/internal/settings"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/internal/tree"
@@ -14,10 +15,22 @@ import (
 
 // render prints each draft that has changed, and returns the edits. It reports false if a file cannot be printed.
 func (p *plan) render() ([]Edit, bool) {
-	for _, d := range p.drafts {
-		if d.out == nil && !p.renderFile(d) {
+	changed := slices.DeleteFunc(slices.Clone(p.drafts), func(d *draft) bool { return d.out != nil })
+	roots, errs := make([]*tree.Node, len(changed)), make([]error, len(changed))
+	for i, d := range changed {
+		roots[i] = p.newRoot(d)
+	}
+	parallel.Each(len(changed), func(i int) {
+		d := changed[i]
+		d.out = new(Edit)
+		*d.out, errs[i] = p.setup.Rewrite(d.file, d.path, roots[i])
+	})
+	for i, d := range changed {
+		if errs[i] != nil {
+			p.noteUnwritable(d.file, errs[i])
 			return nil, false
 		}
+		p.indexFile(d)
 	}
 	var edits []Edit
 	for _, d := range p.drafts {
@@ -40,11 +53,15 @@ func (p *plan) sharing(d *draft) *draft {
 	return p.drafts[slices.IndexFunc(p.drafts, func(o *draft) bool { return o.file.Real == d.file.Real })]
 }
 
-func (p *plan) renderFile(d *draft) bool {
-	f := d.file
+func (p *plan) staysInV1Form(d *draft) bool {
+	return p.KeepV1 && (d.file.Kind == setup.JSON || len(d.agents) > 0 && !d.agents[0].staysNative())
+}
+
+// newRoot returns what a draft's file is to hold.
+func (p *plan) newRoot(d *draft) *tree.Node {
+	f, inV1Form := d.file, p.staysInV1Form(d)
 	root := f.Root
 	var notes []settings.Note
-	inV1Form := p.KeepV1 && (f.Kind == setup.JSON || len(d.agents) > 0 && !d.agents[0].staysNative())
 	switch {
 	case inV1Form && f.Kind == setup.JSON:
 		root = p.configV1(d)
@@ -63,15 +80,14 @@ func (p *plan) renderFile(d *draft) bool {
 	for _, n := range notes {
 		p.note(golden.SeverityAdvice, f.At(n.Pos), n.Code, n.Message, n.Fix)
 	}
+	return root
+}
 
-	edit, err := p.setup.Rewrite(f, d.path, root)
-	if err != nil {
-		p.noteUnwritable(f, err)
-		return false
-	}
-	d.out, root = &edit, edit.Result().Root
+// indexFile is index for each block of a draft that has been printed.
+func (p *plan) indexFile(d *draft) {
+	root, inV1Form := d.out.Result().Root, p.staysInV1Form(d)
 	for _, b := range d.blocks() {
-		inMap := f.Kind == setup.JSON && b != d.top
+		inMap := d.file.Kind == setup.JSON && b != d.top
 		switch {
 		case inV1Form && inMap:
 			p.indexV1(b, root.Get(b.mapKey()).Get(b.id))
@@ -83,7 +99,6 @@ func (p *plan) renderFile(d *draft) bool {
 			p.index(b, root)
 		}
 	}
-	return true
 }
 
 // index ties the rules that were read back to the items that they were printed from.

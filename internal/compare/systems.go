@@ -151,8 +151,12 @@ func (c *comparison) dependsOnSystem(v view) bool {
 	hasPaths := isFileAction(v.action) || v.action == Gate
 	differs := func(set glob.Set) bool { return !slices.Equal(set.After("/"), set.After("c:/")) }
 	for side, config := range c.configs {
+		gate := v.gate[side]
+		if v.action == Gate {
+			gate = v.rules[side]
+		}
 		for _, r := range slices.Concat(v.rules[side], v.gate[side]) {
-			if r.Builtin() || OpensOwnFolder(r) {
+			if r.Builtin() || OpensOwnFolder(r) || c.repeatsCatchAll(gate, r) {
 				continue
 			}
 			isPath := hasPaths || slices.Contains(v.gate[side], r)
@@ -171,6 +175,19 @@ func (c *comparison) dependsOnSystem(v view) bool {
 	}
 	// Under a deny, a path with a drive in a command must be denied too.
 	return v.action == "shell" && c.cross && v.gate[before][0].Effect == permission.Deny
+}
+
+// repeatsCatchAll reports whether a rule of the gate for one folder from the root, such as the guard's last ask,
+// only says again what the catch-all says. It then decides nothing on Linux, and matches nothing on Windows.
+func (c *comparison) repeatsCatchAll(gate []*model.Rule, r *model.Rule) bool {
+	folder, isFolder := strings.CutSuffix(r.Resource, "*")
+	at := slices.Index(gate, r)
+	if at < 1 || r.Action != Gate || !isFolder || !strings.HasPrefix(r.Pattern, "/") || !glob.IsLiteral(folder) {
+		return false
+	}
+	return r.Effect == gate[0].Effect && !slices.ContainsFunc(gate[1:at], func(between *model.Rule) bool {
+		return between.Effect != r.Effect && len(c.parse(between.Resource).After(folder)) > 0
+	})
 }
 
 // planForWindows notes what to compare again of a task: the actions given, or all if an action's name has a capital.

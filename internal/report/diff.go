@@ -8,6 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/permshift/permshift/internal/parallel"
 	"github.com/permshift/permshift/internal/secret"
 	"github.com/permshift/permshift/internal/setup"
 )
@@ -25,18 +26,19 @@ func Diff(name, from string, before, after []byte, color bool) string {
 // reads that from the git root, so with a move they are relative to o.Base.
 func (o Options) Diffs(root string, edits []setup.Edit, color bool) string {
 	gitForm := slices.ContainsFunc(edits, func(e setup.Edit) bool { return e.FromName != "" })
-	var b strings.Builder
-	for _, e := range edits {
+	diffs := make([]string, len(edits))
+	parallel.Each(len(edits), func(i int) {
+		e := edits[i]
 		e.Name, e.FromName = under(root, e.Name), under(root, e.FromName)
 		if gitForm && root != "-" {
 			e.Name, e.FromName = o.resolve(e.Name), o.resolve(e.FromName)
 		}
-		b.WriteString(fileDiff(e, gitForm, color))
+		diffs[i] = fileDiff(e, gitForm, color)
+	})
+	if len(diffs) == 0 {
+		return ""
 	}
-	if b.Len() > 0 {
-		b.WriteString("\n")
-	}
-	return b.String()
+	return strings.Join(diffs, "") + "\n"
 }
 
 func fileDiff(e setup.Edit, gitForm, color bool) string {
@@ -54,13 +56,14 @@ func fileDiff(e setup.Edit, gitForm, color bool) string {
 		oldLabel = "/dev/null"
 	}
 
-	old := secret.MaskFile(string(e.Before))
-	edits := udiff.Lines(old, secret.MaskFile(string(e.After)))
+	old := secret.MaskStructure(string(e.Before))
+	edits := udiff.Lines(old, secret.MaskStructure(string(e.After)))
 	diff, exact := "", false
 	// Less context may leave out the line with the secret. git apply needs one line of it.
 	for context := udiff.DefaultContextLines; context > 0 && !exact; context-- {
 		// It fails only for edits that were not made from old.
 		raw, _ := udiff.ToUnified(endLabel(oldLabel), endLabel(newLabel), old, edits, context)
+		raw = maskDiff(raw)
 		diff = escapeDiff(raw)
 		exact = diff == raw && !strings.Contains(raw, secret.Hidden)
 	}
@@ -72,6 +75,19 @@ func fileDiff(e setup.Edit, gitForm, color bool) string {
 		return colorDiff(diff)
 	}
 	return diff
+}
+
+// maskDiff masks the files' lines in a unified diff, which follow its two labels.
+func maskDiff(diff string) string {
+	var b strings.Builder
+	mask, n := secret.LineMask(diff), 0
+	for line := range strings.Lines(diff) {
+		if n++; n > 2 && strings.IndexByte(" +-", line[0]) >= 0 {
+			line = line[:1] + mask(line[1:])
+		}
+		b.WriteString(line)
+	}
+	return b.String()
 }
 
 func diffLabel(side, name string) string {

@@ -12,6 +12,23 @@ import (
 // and headers, and the secret arguments of a command that is written as a list.
 // To show one line of a file, mask the file and then take the line.
 func MaskFile(text string) string {
+	text = MaskStructure(text)
+	var b strings.Builder
+	mask := LineMask(text)
+	for line := range strings.Lines(text) {
+		b.WriteString(mask(line))
+	}
+	return b.String()
+}
+
+// LineMask is the second half of [MaskFile]. It returns the function that masks a line of text, so that only the lines to be shown need be.
+func LineMask(text string) func(line string) string {
+	rules := rulesFor(strings.ToLower(text))
+	return func(line string) string { return maskComment(maskWith(rules, line)) }
+}
+
+// MaskStructure is the first half of [MaskFile]. It hides the values that are secrets by their key, or by the block that they stand in.
+func MaskStructure(text string) string {
 	if strings.Contains(text, "PRIVATE KEY") {
 		text = privateKey().ReplaceAllStringFunc(text, func(block string) string { return keyLine().ReplaceAllString(block, Hidden) })
 	}
@@ -24,13 +41,7 @@ func MaskFile(text string) string {
 	if opensBlock(text, nameHints) {
 		text = maskBlocks(text, secretList(), anyString.apply)
 	}
-	text = maskKeys(maskIndented(text))
-	var b strings.Builder
-	rules := rulesFor(strings.ToLower(text))
-	for line := range strings.Lines(text) {
-		b.WriteString(maskComment(maskWith(rules, line)))
-	}
-	return b.String()
+	return maskKeys(maskIndented(text))
 }
 
 const (
@@ -197,7 +208,7 @@ var (
 func maskIndented(text string) string {
 	lines := strings.Split(text, "\n")
 	for i := 0; i < len(lines); i++ {
-		if !hasKey(lines[i], parentHints) {
+		if !mayBeParent(lines[i]) {
 			continue
 		}
 		parent := yamlParent().FindStringSubmatch(lines[i])
@@ -219,6 +230,12 @@ func maskIndented(text string) string {
 		i = end - 1
 	}
 	return strings.Join(lines, "\n")
+}
+
+// mayBeParent spares most lines the expression: a parent's key is not quoted, and is all that stands before the first colon.
+func mayBeParent(line string) bool {
+	key, _, _ := strings.Cut(strings.TrimLeft(line, " \t#"), ":")
+	return !strings.ContainsAny(key, `"' `) && hasKey(key+":", parentHints)
 }
 
 func isChild(line string, parentIndent int) bool {

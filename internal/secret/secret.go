@@ -79,8 +79,8 @@ var nameHints = []string{"key", "token", "secret", "pass", "pwd", "auth", "crede
 
 var textRules = []rule{
 	// https://user:password@host, and https://token@host
-	{hints: []string{"://"}, find: lazy.Regexp(`(://[^\s/:@"']*:)([^\s"'@]*[^\s"'/]*)@`), isSecret: isNotPort},
-	{hints: []string{"://"}, find: lazy.Regexp(`(https?://)([^\s/:@"']+)(?::<hidden>|:)?@`), isSecret: isTokenAsUser},
+	{hints: []string{"@"}, find: lazy.Regexp(`(://[^\s/:@"']*:)([^\s"'@]*[^\s"'/]*)@`), isSecret: isNotPort},
+	{hints: []string{"@"}, find: lazy.Regexp(`(https?://)([^\s/:@"']+)(?::<hidden>|:)?@`), isSecret: isTokenAsUser},
 	// https://host/path?name=value
 	{hints: []string{"://"}, find: lazy.Regexp(`([?&][\w.-]+=)([^\s&"'\\]+)`), isSecret: isSecretParameter},
 	// Authorization: Bearer value

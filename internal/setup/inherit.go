@@ -22,7 +22,7 @@ func (l *Loader) inherit(s *Setup) {
 	s.globalRewrites = l.globalRewrites(s)
 	for _, folder := range append(Chain("", Parent(p.Root)), p.Home) {
 		if folder != p.Root {
-			outside("project", folder, Elsewhere, func(r reader) contents { return r.projectFolder(folder) })
+			outside("project", folder, Elsewhere, func(r reader) contents { return r.outerFolder(folder) })
 		}
 	}
 

@@ -59,6 +59,18 @@ func (r reader) projectFolder(dir string) contents {
 	return c
 }
 
+// outerFolder is projectFolder for a folder outside the project. It may be large, so it is not listed.
+func (r reader) outerFolder(dir string) contents {
+	var c contents
+	for _, name := range JSONNames {
+		r.file(&c, Join(dir, name), dir, JSON, true)
+	}
+	r.fill(&c, Join(dir, ".opencode"), true)
+	r.addSkills(&c, Join(dir, ".claude/skills"))
+	r.addSkills(&c, Join(dir, ".agents/skills"))
+	return c
+}
+
 // configFolder reads the global folder or one like it, with more JSON files.
 func (r reader) configFolder(dir string, more ...string) contents {
 	var c contents
