@@ -158,7 +158,11 @@ func (d *draft) blocks() []*block {
 
 // rules returns the block's list as it stands.
 func (b *block) rules() permission.Rules {
-	var rules permission.Rules
+	n := 0
+	for _, it := range b.items {
+		n += len(it.rules())
+	}
+	rules := make(permission.Rules, 0, n)
 	for _, it := range b.items {
 		rules = append(rules, it.rules()...)
 	}

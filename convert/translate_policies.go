@@ -101,8 +101,11 @@ func (t translator) overriddenOnPurpose(deny *model.Rule) bool {
 		for _, a := range st.before.Agents {
 			at := slices.IndexFunc(a.Rules, func(r *model.Rule) bool { return r.Entry() == deny.Entry() })
 			if at < 0 || slices.ContainsFunc(a.Rules[at:], func(r *model.Rule) bool {
+				if r.Version != deny.Version || r.Effect == permission.Deny || r.Agent == "" && r.Source.Path == deny.Source.Path {
+					return false
+				}
 				elsewhere := r.Agent != "" || !r.Builtin() && t.fileOf(r).Scope == setup.Project
-				return elsewhere && r.Version == deny.Version && r.Effect != permission.Deny && conflict(deny, r)
+				return elsewhere && conflict(deny, r)
 			}) {
 				return true
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/parallel"
 )
 
 // Work is counted in steps of a few nanoseconds, and never by the clock, so that
@@ -22,7 +23,38 @@ const (
 
 // Run is the work budget that the comparisons of one setup share, over all its
 // starts and every round of repair. The zero value is a full budget.
-type Run struct{ used int }
+type Run struct {
+	used int
+	// shared is made on first use.
+	shared *rounds
+}
+
+func (r *Run) rounds() *rounds {
+	if r.shared == nil {
+		r.shared = &rounds{last: map[*model.Config]*comparison{}}
+	}
+	return r.shared
+}
+
+// Each calls compare for every index below n, two at a time. Both get the budget that
+// was left before them, so that no verdict depends on the number of cores. r may be nil.
+func (r *Run) Each(n int, compare func(i int, run *Run)) {
+	for first := 0; first < n; first += 2 {
+		runs := make([]*Run, min(2, n-first))
+		if r == nil {
+			parallel.Each(len(runs), func(i int) { compare(first+i, nil) })
+			continue
+		}
+		used := r.used
+		for i := range runs {
+			runs[i] = &Run{used: used, shared: r.rounds()}
+		}
+		parallel.Each(len(runs), func(i int) { compare(first+i, runs[i]) })
+		for _, run := range runs {
+			r.used += run.used - used
+		}
+	}
+}
 
 // Spent reports whether the budget ran out, so that the setup's verdict cannot be relied on.
 func (r *Run) Spent() bool { return r.used >= runSteps }

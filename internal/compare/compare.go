@@ -120,6 +120,11 @@ type comparison struct {
 	wordings     map[wording]uint64
 	// onWindows are the agents and actions that Windows may decide in another way.
 	onWindows []task
+	// byDrive holds the comparisons on Windows, for the next round.
+	byDrive map[string]*comparison
+
+	// lastFolder is what folderOf last answered, and for which file.
+	lastFolder struct{ file, folder string }
 
 	// Scratch buffers, reused between calls.
 	scratch   []byte
@@ -131,6 +136,7 @@ func newComparison(b, a *model.Config, o Options) *comparison {
 		options: o, configs: [2]*model.Config{b, a}, place: b.Place,
 		parsed: map[string]glob.Set{}, queries: map[string][]query{}, proofs: map[string]*proof{},
 		ways: map[string][]gateway{}, samples: map[string][]string{}, ids: map[*model.Rule]ruleID{}, wordings: map[wording]uint64{},
+		byDrive: map[string]*comparison{},
 	}
 	c.prover = glob.NewProver(o.steps())
 	c.cross = a.Version == model.V2 && slices.ContainsFunc(b.Agents, hasV1Rule)
@@ -148,6 +154,7 @@ func Configs(b, a *model.Config, o Options) *Result {
 		return asOnLinux(b, a, o)
 	}
 	c := newComparison(b, a, o)
+	c.takeOver(c.recallRound())
 	afterByID := make(map[string]*model.Agent, len(a.Agents))
 	for _, agent := range a.Agents {
 		afterByID[agent.ID] = agent
@@ -182,6 +189,7 @@ func Configs(b, a *model.Config, o Options) *Result {
 		c.undecided("the rules are too many or too intricate to compare within the work budget")
 	}
 	c.charge()
+	c.rememberRound()
 	return &c.result
 }
 

@@ -143,7 +143,14 @@ func (c *comparison) way(from string, s space) string {
 
 // folderOf returns the folder of the project whose config holds a rule. For any other rule, that is the root.
 func (c *comparison) folderOf(r *model.Rule) string {
-	folder, _, inConfigFolder := strings.Cut(r.Source.Path, "/.opencode/")
+	if last := &c.lastFolder; last.file != r.Source.Path || last.folder == "" {
+		last.file, last.folder = r.Source.Path, c.folderOfFile(r.Source.Path)
+	}
+	return c.lastFolder.folder
+}
+
+func (c *comparison) folderOfFile(file string) string {
+	folder, _, inConfigFolder := strings.Cut(file, "/.opencode/")
 	if !inConfigFolder {
 		folder = path.Dir(folder)
 	}

@@ -32,6 +32,7 @@ func (v view) marks() (marks [2][]glob.Mark) {
 // proof is how a view's calls differ. Most agents share most of their rules, so it is kept.
 type proof struct {
 	view        view
+	policies    [2][]*model.Rule
 	differences []Difference
 	index       map[cause]int
 	queries     int
@@ -45,9 +46,9 @@ type proof struct {
 func (c *comparison) prove(v view, agents [2]*model.Agent) *proof {
 	key := c.proofKey(v, agents[before])
 	if p, ok := c.proofs[key]; ok {
-		return p.inTermsOf(v)
+		return p.inTermsOf(v, c.policies())
 	}
-	p := &proof{view: v}
+	p := &proof{view: v, policies: c.policies()}
 	c.proofs[key] = p
 	spaces, singles := c.spaces(v.action)
 	if v.action == "shell" && c.cross {

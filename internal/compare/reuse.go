@@ -27,10 +27,11 @@ func (c *comparison) idOf(r *model.Rule) ruleID {
 		return id
 	}
 	w := wording{r.Rule, r.Pattern, c.folderOf(r), r.Version, r.Builtin()}
-	if c.wordings[w] == 0 {
-		c.wordings[w] = uint64(len(c.wordings) + 1)
-	}
 	id = ruleID{uint64(len(c.ids) + 1), c.wordings[w]}
+	if id.wording == 0 {
+		id.wording = uint64(len(c.wordings) + 1)
+		c.wordings[w] = id.wording
+	}
 	c.ids[r] = id
 	return id
 }
@@ -67,10 +68,14 @@ func (v view) lists() [4][]*model.Rule {
 	return [...][]*model.Rule{v.rules[before], v.rules[after], v.gate[before], v.gate[after]}
 }
 
-// inTermsOf returns the proof with the rules of another view that has the same proofKey.
-func (p *proof) inTermsOf(v view) *proof {
+func (c *comparison) policies() [2][]*model.Rule {
+	return [...][]*model.Rule{c.configs[before].Policies, c.configs[after].Policies}
+}
+
+// inTermsOf returns the proof with the rules of another view that has the same proofKey, and with policies that read the same.
+func (p *proof) inTermsOf(v view, policies [2][]*model.Rule) *proof {
 	mine, theirs := p.view.lists(), v.lists()
-	if len(p.differences) == 0 || slices.EqualFunc(mine[:], theirs[:], slices.Equal) {
+	if len(p.differences) == 0 || slices.EqualFunc(mine[:], theirs[:], slices.Equal) && slices.EqualFunc(p.policies[:], policies[:], slices.Equal) {
 		return p
 	}
 	counterpart := func(side int, r *model.Rule) *model.Rule {
@@ -80,7 +85,10 @@ func (p *proof) inTermsOf(v view) *proof {
 		if i := slices.Index(p.view.gate[side], r); i >= 0 {
 			return v.gate[side][i]
 		}
-		return r // a policy, which all agents share
+		if i := slices.Index(p.policies[side], r); i >= 0 {
+			return policies[side][i]
+		}
+		return r
 	}
 	same := *p
 	same.differences = slices.Clone(p.differences)

@@ -78,8 +78,12 @@ func (m *relocation) rule(r *model.Rule) *model.Rule {
 	if setup.Within(m.from.Root, r.Source.Path) {
 		moved.Source.Path = m.path(r.Source.Path)
 	}
-	m.copies[r], m.originals[&moved] = &moved, r
-	return &moved
+	if moved.Rule == r.Rule && moved.Source == r.Source {
+		return r
+	}
+	kept := new(moved)
+	m.copies[r], m.originals[kept] = kept, r
+	return kept
 }
 
 func (m *relocation) agent(a *model.Agent) *model.Agent {
@@ -255,7 +259,8 @@ func (c *comparison) compareOnWindows() {
 	for _, drive := range c.projectDrives() {
 		m := relocate(c.configs, model.Windows, drive)
 		windows := newComparison(m.configs[before], m.configs[after], options)
-		windows.prover, windows.cross, windows.parsed = c.prover, c.cross, c.parsed
+		windows.takeOver(c.byDrive[drive])
+		windows.prover, windows.cross, windows.parsed, c.byDrive[drive] = c.prover, c.cross, c.parsed, windows
 		for _, t := range c.onWindows {
 			t.agents = [2]*model.Agent{m.agent(t.agents[before]), m.agent(t.agents[after])}
 			windows.agent(t)

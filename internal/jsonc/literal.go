@@ -84,6 +84,9 @@ func unquote(raw []byte) string {
 
 // quote encodes s with the fewest escapes, and leaves its placeholders as typed.
 func quote(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' || r == '{' }) {
+		return `"` + s + `"`
+	}
 	var out strings.Builder
 	out.WriteByte('"')
 	eachPart([]byte(s), func(part []byte, isPlaceholder bool) {

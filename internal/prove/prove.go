@@ -51,9 +51,11 @@ type Options struct {
 
 // Try is [TryFrom] for configs of OpenCode's, each at its own place.
 func Try(s *setup.Setup, edits []setup.Edit, before []*model.Config, o Options) (*setup.Setup, []*Proof) {
-	sources := make([]Source[*Proof], len(before))
-	for i, config := range before {
-		sources[i] = openCode{config, o}
-	}
-	return TryFrom(s, edits, sources...)
+	edited, proofs := s.Edited(edits...), make([]*Proof, len(before))
+	o.Run.Each(len(before), func(i int, run *compare.Run) {
+		source := openCode{before[i], o}
+		source.options.Run = run
+		proofs[i] = tryOne(s, edited, source)
+	})
+	return edited, proofs
 }

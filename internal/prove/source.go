@@ -23,10 +23,14 @@ func TryFrom[P any](s *setup.Setup, edits []setup.Edit, sources ...Source[P]) (*
 	edited := s.Edited(edits...)
 	proofs := make([]P, len(sources))
 	for i, source := range sources {
-		place, version := source.Start()
-		proofs[i] = source.Compare(s, opencode.ReadAt(edited, place).Config(version))
+		proofs[i] = tryOne(s, edited, source)
 	}
 	return edited, proofs
+}
+
+func tryOne[P any](s, edited *setup.Setup, source Source[P]) P {
+	place, version := source.Start()
+	return source.Compare(s, opencode.ReadAt(edited, place).Config(version))
 }
 
 // openCode is a config of OpenCode's as a Source.
