@@ -19,6 +19,7 @@ import (
 // key by key, so its "*" stayed ahead of them. OpenCode 2 appends it.
 func (t translator) planPolicies(st *start) {
 	rules := v1.Merge(st.reading.Tops).Rules
+	guardAsks := guard.ShellPaths(guard.Outside(st.place.Release(model.V2)))
 	var policies, gate permission.Rules
 	for i, r := range rules {
 		for _, it := range t.madeFrom(r) {
@@ -31,7 +32,7 @@ func (t translator) planPolicies(st *start) {
 				}
 				if rule.Effect != permission.Deny {
 					policies = append(policies, t.exception(policies, rule)...)
-				} else if at := atRisk(st, rule, rules[:i]); at != nil && (secret.In(r.Pattern) || !t.overriddenOnPurpose(r)) {
+				} else if at := atRisk(rule, rules[:i], guardAsks); at != nil && (secret.In(r.Pattern) || !t.overriddenOnPurpose(r)) {
 					t.keptByPolicy[r.Entry()] = slices.Contains(at, rule)
 					policies = append(policies, asPolicies(at)...)
 				}
@@ -68,16 +69,15 @@ func neverWins(r *model.Rule, later []*model.Rule) bool {
 }
 
 // atRisk returns the part of a global deny that a project's rules may lift, with
-// its twins, or nil if there is none. earlier are the global rules before it.
-func atRisk(st *start, deny permission.Rule, earlier []*model.Rule) permission.Rules {
+// its twins, or nil if there is none. earlier are the global rules before it, and
+// guardAsks the shell rules that a migrated project has with its guard.
+func atRisk(deny permission.Rule, earlier []*model.Rule, guardAsks permission.Rules) permission.Rules {
 	followsWiderKey := !glob.IsCatchAll(deny.Resource) && slices.ContainsFunc(earlier, func(r *model.Rule) bool {
 		return r.Effect != permission.Deny && guard.Overlap(newName(r.Action), deny.Action) && guard.Overlap(r.Pattern, deny.Resource)
 	})
-	// A migrated project also has the guard and its shell rules, which ask.
 	var asks permission.Rules
 	if glob.Match(deny.Action, "shell") {
-		asks = guard.ShellPaths(guard.Outside(st.place.Release(model.V2)))
-		asks = slices.DeleteFunc(asks, func(ask permission.Rule) bool { return !guard.Overlap(ask.Resource, deny.Resource) })
+		asks = slices.DeleteFunc(slices.Clone(guardAsks), func(ask permission.Rule) bool { return !guard.Overlap(ask.Resource, deny.Resource) })
 	}
 	if followsWiderKey || len(asks) > 0 && !glob.IsCatchAll(deny.Resource) || deny.Action == guard.Gate {
 		rules := permission.Rules{deny}

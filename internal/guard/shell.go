@@ -34,10 +34,14 @@ func ShellPaths(gate permission.Rules) permission.Rules {
 	case permission.Deny:
 		rules = commandRules(everywhere, `* /*`, `* ~*`, ` *..*`, ` *"/*`, ` *'/*`, ` *:/*`)
 	}
+	general := len(rules)
 	for _, r := range narrow {
 		if r.Effect.Strictness() > everywhere.Strictness() && !isForUnsetVariable(r) {
 			rules = append(rules, commandRules(r.Effect, folderArguments(r.Resource)...)...)
 		}
+	}
+	if len(rules) == general {
+		return rules // none of these covers another
 	}
 	slices.SortStableFunc(rules, func(a, b permission.Rule) int { return a.Effect.Strictness() - b.Effect.Strictness() })
 	return withoutCovered(rules)

@@ -35,7 +35,7 @@ func Misplaced(f *setup.File) []model.Problem {
 			case slices.Contains(ruleKeys, e.Key):
 			case buriedRules(e.Value) != nil:
 				add(buriedRules(e.Value).Pos, "these rules stand under "+e.Key+", so OpenCode ignores them", "move them out to permission, beside "+e.Key)
-			case f.IsAgent() && e.Key != "prompt" && e.Key != "system" && rulesInText.MatchString(e.Value.Text):
+			case f.IsAgent() && e.Key != "prompt" && e.Key != "system" && findRules(e.Value.Text) >= 0:
 				add(e.Pos, "the rules below are indented, so they are a part of the text of "+e.Key, "start permission at the beginning of its line")
 			case h.id != "" && (e.Key == "allowed-tools" || e.Key == "allowedTools"):
 				add(e.Pos, e.Key+" is Claude Code's setting, and limits nothing in OpenCode", "if the agent is to have no other tool, write tools, which permshift migrate converts")
@@ -46,7 +46,7 @@ func Misplaced(f *setup.File) []model.Problem {
 	}
 	if f.IsAgent() && f.Markdown != nil && f.Markdown.Present && len(f.Root.Members()) > 0 {
 		body := strings.TrimLeft(f.Markdown.Body(), "\r\n")
-		if at := rulesInText().FindStringIndex(body); at != nil && at[0] == 0 {
+		if findRules(body) == 0 {
 			line := 1 + strings.Count(string(f.Data[:len(f.Data)-len(body)]), "\n")
 			add(tree.Pos{Line: line, Column: 1}, "these rules stand below the closing ---, so they are a part of the prompt", "move them above it")
 		}
@@ -83,4 +83,14 @@ func buriedRules(n *tree.Node) *tree.Entry {
 // hasEffect reports whether allow, ask or deny stands at or below n.
 func hasEffect(n *tree.Node) bool {
 	return n.Is(tree.String) && permission.Effect(n.Text).Valid() || slices.ContainsFunc(n.Entries, func(e *tree.Entry) bool { return hasEffect(e.Value) })
+}
+
+// findRules returns the offset of the first rules in a text, or -1.
+func findRules(text string) int {
+	if strings.Contains(text, "permission") {
+		if at := rulesInText().FindStringIndex(text); at != nil {
+			return at[0]
+		}
+	}
+	return -1
 }

@@ -95,7 +95,7 @@ func LostFrontMatter(f *setup.File) (model.Problem, bool) {
 	case !f.Markdown.Present && (lateMatter().Match(f.Data) || otherDashes().Match(f.Data)):
 		p.Cause = "the file does not start with exactly ---, so it has no front matter and the agent runs with none of its rules"
 		p.Remedy = "make --- the first line"
-	case doubledOpener().Match(f.Data):
+	case len(f.Root.Members()) == 0 && doubledOpener().Match(f.Data):
 		p.Cause = "this second --- closes the front matter before its first key, so the agent runs with none of its rules"
 		p.Source.Line, p.Remedy = 2, "delete this line"
 	}

@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/permshift/permshift/internal/lazy"
@@ -32,15 +31,9 @@ func MaskStructure(text string) string {
 	if strings.Contains(text, "PRIVATE KEY") {
 		text = privateKey().ReplaceAllStringFunc(text, func(block string) string { return keyLine().ReplaceAllString(block, Hidden) })
 	}
-	if opensBlock(text, mapHints) {
-		text = maskBlocks(text, valueMap(), anyValue.apply)
-	}
-	if opensBlock(text, listHints) {
-		text = maskBlocks(text, argumentList(), maskArguments)
-	}
-	if opensBlock(text, nameHints) {
-		text = maskBlocks(text, secretList(), anyString.apply)
-	}
+	text = maskBlocks(text, blockOpeners(text, mapHints, valueMap), anyValue.apply)
+	text = maskBlocks(text, blockOpeners(text, listHints, argumentList), maskArguments)
+	text = maskBlocks(text, blockOpeners(text, nameHints, secretList), anyString.apply)
 	return maskKeys(maskIndented(text))
 }
 
@@ -123,11 +116,11 @@ func maskKeys(text string) string {
 	return b.String()
 }
 
-// maskBlocks applies mask to what stands between each opening bracket that start finds and its closing bracket.
-func maskBlocks(text string, start *regexp.Regexp, mask func(string) string) string {
+// maskBlocks applies mask to what stands between each opener, which ends in a bracket, and its closing bracket.
+func maskBlocks(text string, openers [][]int, mask func(string) string) string {
 	var b strings.Builder
 	done := 0
-	for _, m := range start.FindAllStringIndex(text, -1) {
+	for _, m := range openers {
 		if m[0] < done {
 			continue
 		}

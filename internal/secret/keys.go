@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // Most keys of a file have nothing to do with secrets. Finding the few that may
@@ -49,12 +51,38 @@ func hasKey(text string, hints []string) bool {
 	return false
 }
 
-// opensBlock reports whether a bracket, or a comment that may lead to one, follows such a key.
-func opensBlock(text string, hints []string) bool {
-	for _, value := range keysWith(text, hints) {
-		if value < len(text) && strings.IndexByte("{[/", text[value]) >= 0 {
-			return true
+// blockOpeners returns the offsets of each match of opener, which runs from a key with one of the hints to a bracket.
+func blockOpeners(text string, hints []string, opener lazy.Expression) [][]int {
+	var matches [][]int
+	from, to := 0, 0
+	search := func() {
+		if from == to {
+			return
+		}
+		for _, m := range opener().FindAllStringIndex(text[from:to], -1) {
+			matches = append(matches, []int{from + m[0], from + m[1]})
 		}
 	}
-	return false
+	for key, value := range keysWith(text, hints) {
+		if value < to || value == len(text) || strings.IndexByte("{[/", text[value]) < 0 {
+			continue
+		}
+		if key >= to {
+			search()
+			from = key
+		}
+		to = min(len(text), afterComments(text, value)+1)
+	}
+	search()
+	return matches
+}
+
+// afterComments returns the first offset, from at on, that is neither space nor in a // comment.
+func afterComments(text string, at int) int {
+	rest := text[at:]
+	for strings.HasPrefix(rest, "//") {
+		_, rest, _ = strings.Cut(rest, "\n")
+		rest = strings.TrimLeft(rest, space)
+	}
+	return len(text) - len(rest)
 }

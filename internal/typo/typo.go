@@ -62,7 +62,7 @@ func InPattern(text string) *Lookalike {
 		return Quote
 	case strings.ContainsAny(text, "\u200b\u2060\ufeff"):
 		return Invisible
-	case dashAsOption.MatchString(text):
+	case strings.ContainsAny(text, "–—−") && dashAsOption.MatchString(text):
 		return Dash
 	}
 	return nil
