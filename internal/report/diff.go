@@ -18,7 +18,7 @@ import (
 // and any other says that it does not. from is the old name of a file that moves,
 // and before is nil for a new file.
 func Diff(name, from string, before, after []byte, color bool) string {
-	return fileDiff(setup.Edit{Name: name, FromName: from, Before: before, After: after}, from != "", color)
+	return fileDiff(setup.Edit{Name: name, FromName: from, Before: before, After: after}, from != "", color, &secret.Lines{})
 }
 
 // Diffs is [Diff] for all the edits of the setup at root, and ends with an empty line.
@@ -26,6 +26,7 @@ func Diff(name, from string, before, after []byte, color bool) string {
 // reads that from the git root, so with a move they are relative to o.Base.
 func (o Options) Diffs(root string, edits []setup.Edit, color bool) string {
 	gitForm := slices.ContainsFunc(edits, func(e setup.Edit) bool { return e.FromName != "" })
+	var lines secret.Lines
 	diffs := make([]string, len(edits))
 	parallel.Each(len(edits), func(i int) {
 		e := edits[i]
@@ -33,7 +34,7 @@ func (o Options) Diffs(root string, edits []setup.Edit, color bool) string {
 		if gitForm && root != "-" {
 			e.Name, e.FromName = o.resolve(e.Name), o.resolve(e.FromName)
 		}
-		diffs[i] = fileDiff(e, gitForm, color)
+		diffs[i] = fileDiff(e, gitForm, color, &lines)
 	})
 	if len(diffs) == 0 {
 		return ""
@@ -41,7 +42,7 @@ func (o Options) Diffs(root string, edits []setup.Edit, color bool) string {
 	return strings.Join(diffs, "") + "\n"
 }
 
-func fileDiff(e setup.Edit, gitForm, color bool) string {
+func fileDiff(e setup.Edit, gitForm, color bool, lines *secret.Lines) string {
 	oldLabel, newLabel := diffLabel("a/", cmp.Or(e.FromName, e.Name)), diffLabel("b/", e.Name)
 	header := ""
 	if gitForm {
@@ -63,7 +64,7 @@ func fileDiff(e setup.Edit, gitForm, color bool) string {
 	for context := udiff.DefaultContextLines; context > 0 && !exact; context-- {
 		// It fails only for edits that were not made from old.
 		raw, _ := udiff.ToUnified(endLabel(oldLabel), endLabel(newLabel), old, edits, context)
-		raw = maskDiff(raw)
+		raw = maskDiff(raw, lines)
 		diff = escapeDiff(raw)
 		exact = diff == raw && !strings.Contains(raw, secret.Hidden)
 	}
@@ -78,12 +79,14 @@ func fileDiff(e setup.Edit, gitForm, color bool) string {
 }
 
 // maskDiff masks the files' lines in a unified diff, which follow its two labels.
-func maskDiff(diff string) string {
+func maskDiff(diff string, lines *secret.Lines) string {
 	var b strings.Builder
-	mask, n := secret.LineMask(diff), 0
+	b.Grow(len(diff))
+	mask, n := lines.Masker(diff), 0
 	for line := range strings.Lines(diff) {
 		if n++; n > 2 && strings.IndexByte(" +-", line[0]) >= 0 {
-			line = line[:1] + mask(line[1:])
+			b.WriteByte(line[0])
+			line = mask(line[1:])
 		}
 		b.WriteString(line)
 	}
@@ -113,9 +116,11 @@ func endLabel(label string) string {
 
 func escapeDiff(diff string) string {
 	var b strings.Builder
+	b.Grow(len(diff))
 	for line := range strings.Lines(diff) {
 		text := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-		b.WriteString(defuse(escapeUnless(text, neededInPatch)) + line[len(text):])
+		b.WriteString(defuse(escapeUnless(text, neededInPatch)))
+		b.WriteString(line[len(text):])
 	}
 	return b.String()
 }

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/permshift/permshift/internal/lazy"
 )
@@ -13,17 +14,41 @@ import (
 func MaskFile(text string) string {
 	text = MaskStructure(text)
 	var b strings.Builder
-	mask := LineMask(text)
+	mask := new(Lines).Masker(text)
 	for line := range strings.Lines(text) {
 		b.WriteString(mask(line))
 	}
 	return b.String()
 }
 
-// LineMask is the second half of [MaskFile]. It returns the function that masks a line of text, so that only the lines to be shown need be.
-func LineMask(text string) func(line string) string {
+// Lines is the second half of [MaskFile], for a caller that shows only some lines. It remembers
+// them, since a setup's files repeat many. The zero value is ready, and safe for concurrent use.
+type Lines struct {
+	mu     sync.Mutex
+	masked map[string]string
+}
+
+// Masker returns the function that masks the lines of a text, which has been through [MaskStructure].
+func (l *Lines) Masker(text string) func(line string) string {
 	rules := rulesFor(strings.ToLower(text))
-	return func(line string) string { return maskComment(maskWith(rules, line)) }
+	return func(line string) string { return l.mask(rules, line) }
+}
+
+func (l *Lines) mask(rules []rule, line string) string {
+	l.mu.Lock()
+	masked, known := l.masked[line]
+	l.mu.Unlock()
+	if known {
+		return masked
+	}
+	masked = maskComment(maskWith(rules, line))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.masked == nil {
+		l.masked = map[string]string{}
+	}
+	l.masked[line] = masked
+	return masked
 }
 
 // MaskStructure is the first half of [MaskFile]. It hides the values that are secrets by their key, or by the block that they stand in.

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/parallel"
 	"github.com/permshift/permshift/internal/realpath"
 	"github.com/permshift/permshift/internal/tree"
 )
@@ -145,7 +146,9 @@ func (r reader) walk(c *contents, dir, folder string, kind Kind, linked bool, ab
 	}
 	entries, err := os.ReadDir(disk)
 	r.unlisted(c, dir, folder, err)
-	for _, e := range entries {
+	found := make([]contents, len(entries))
+	parallel.Each(len(entries), func(i int) {
+		e := entries[i]
 		p, isDir, link := Join(dir, e.Name()), e.IsDir(), e.Type()&fs.ModeSymlink != 0
 		if link {
 			info, err := os.Stat(r.s.diskPath(p))
@@ -153,10 +156,13 @@ func (r reader) walk(c *contents, dir, folder string, kind Kind, linked bool, ab
 		}
 		switch {
 		case isDir && kind != Mode:
-			r.walk(c, p, folder, kind, linked || link, above)
+			r.walk(&found[i], p, folder, kind, linked || link, slices.Clip(above))
 		case !isDir && strings.HasSuffix(p, ".md"):
-			r.file(c, p, folder, kind, linked || !e.Type().IsRegular())
+			r.file(&found[i], p, folder, kind, linked || !e.Type().IsRegular())
 		}
+	})
+	for _, below := range found {
+		c.files = append(c.files, below.files...)
 	}
 }
 
