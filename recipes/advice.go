@@ -3,12 +3,12 @@ package recipes
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	v2 "github.com/permshift/permshift/internal/opencode/v2"
@@ -85,7 +85,7 @@ func firstAsk(s *setup.Setup, place model.Place, agent string, call model.Call) 
 }
 
 // subcommand matches the start of a command that says what it does, whatever arguments follow.
-var subcommand = regexp.MustCompile(`^((npm|pnpm|yarn|bun) run|git|go|cargo|npm|pnpm|yarn|bun|make|dotnet|mvn|gradle) [a-z][\w:-]*( |$)`)
+var subcommand = lazy.Regexp(`^((npm|pnpm|yarn|bun) run|git|go|cargo|npm|pnpm|yarn|bun|make|dotnet|mvn|gradle) [a-z][\w:-]*( |$)`)
 
 // runsAnything are subcommands whose arguments name what is run.
 var runsAnything = []string{"run", "exec", "dlx", "x", "tool"}
@@ -96,7 +96,7 @@ func allowsFor(place model.Place, step compare.Step) permission.Rules {
 	patterns := []string{exact}
 	switch action {
 	case "shell":
-		start := strings.TrimSpace(subcommand.FindString(exact))
+		start := strings.TrimSpace(subcommand().FindString(exact))
 		if start != "" && !slices.Contains(runsAnything, start[strings.LastIndex(start, " ")+1:]) {
 			patterns = []string{start + " *", exact}
 		}

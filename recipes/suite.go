@@ -3,11 +3,11 @@ package recipes
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/setup"
@@ -70,7 +70,7 @@ func every(agent string, expect permission.Effect, action string, patterns ...st
 	return queries
 }
 
-var plainAgent = regexp.MustCompile(`^(build|plan|explore|reviewer)$`)
+var plainAgent = lazy.Regexp(`^(build|plan|explore|reviewer)$`)
 
 func (q query) String() string {
 	// Go's escapes are all YAML's too.

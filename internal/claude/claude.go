@@ -3,7 +3,6 @@
 package claude
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -96,18 +95,18 @@ func toolsOf(name, argument string) []Tool {
 
 var (
 	// Call matches Tool(pattern).
-	Call = regexp.MustCompile(`^([A-Z][A-Za-z]+|bash|read|edit)\((.+)\)$`)
+	Call = lazy.Regexp(`^([A-Z][A-Za-z]+|bash|read|edit)\((.+)\)$`)
 	// ColonStar matches the way to end a command's prefix.
-	ColonStar = regexp.MustCompile(`^(.*[\w-]):\*$`)
+	ColonStar = lazy.Regexp(`^(.*[\w-]):\*$`)
 )
 
 // Pattern returns OpenCode's pattern for one of Claude Code's.
 func Pattern(pattern string) string {
-	pattern = Call.ReplaceAllString(pattern, "$2")
+	pattern = Call().ReplaceAllString(pattern, "$2")
 	if site, ok := strings.CutPrefix(pattern, "domain:"); ok {
 		return "https://" + site + "/*"
 	}
-	return strings.TrimPrefix(ColonStar.ReplaceAllString(pattern, "$1 *"), "./")
+	return strings.TrimPrefix(ColonStar().ReplaceAllString(pattern, "$1 *"), "./")
 }
 
 // colors are CSS's values for the names that agents use.

@@ -7,9 +7,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // Copy is a temporary folder that holds a tree's OpenCode files.
@@ -55,7 +56,7 @@ func (t *Tree) write(ctx context.Context, temp, top string, chosen []entry) erro
 	}
 	models := map[string]bool{}
 	putFile := func(e entry, data []byte) error {
-		for _, m := range modelFile.FindAllSubmatch(data, -1) {
+		for _, m := range modelFile().FindAllSubmatch(data, -1) {
 			models[path.Join(path.Dir(e.path), string(m[1]))] = true
 		}
 		return put(top+"/"+e.path, data)
@@ -95,7 +96,7 @@ func (t *Tree) Submodules() []string {
 }
 
 // modelFile finds the files that hold a model's name, on which it depends whether OpenCode 2 keeps an agent.
-var modelFile = regexp.MustCompile(`model"\s*:\s*"\{file:([^}]+)\}`)
+var modelFile = lazy.Regexp(`model"\s*:\s*"\{file:([^}]+)\}`)
 
 // regular returns the entries to keep that are neither links nor submodules.
 func regular(entries []entry, keep func(entry) bool) []entry {

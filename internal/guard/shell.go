@@ -53,7 +53,7 @@ func commandRules(effect permission.Effect, arguments ...string) permission.Rule
 	if effect == permission.Deny {
 		commands = slices.Concat(harmfulCommands, creatingCommands)
 	}
-	var rules permission.Rules
+	rules := make(permission.Rules, 0, len(commands)*len(arguments))
 	for _, command := range commands {
 		for _, rest := range arguments {
 			if command == "ch???" && rest[0] == '*' {

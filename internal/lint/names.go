@@ -42,7 +42,7 @@ func (l *linter) unknownName(p placed) {
 	switch {
 	case l.mcpName(p):
 	case claude.Call.MatchString(name):
-		action := v2.Rename(strings.ToLower(claude.Call.FindStringSubmatch(name)[1]))
+		action := v2.Rename(strings.ToLower(claude.Call().FindStringSubmatch(name)[1]))
 		l.misplaced(p, "Tool(pattern) is Claude Code's syntax, so the rule matches nothing", action, claude.Pattern(name))
 	case slices.Contains(commandNames, name) && p.Effect != permission.Allow && !slices.Contains(l.servers, name):
 		pattern := name + " " + strings.TrimPrefix(p.Pattern, name+" ")

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 )
 
@@ -55,7 +55,7 @@ func (s *Server) runV2(ctx context.Context, in session, turns script) error {
 
 // executeDenial matches what execute returns when its code calls a tool that is
 // hidden or denied. Execute itself succeeds.
-var executeDenial = regexp.MustCompile(`^Unknown tool '|Permission denied: |Blocked by configuration policy|Permission\.BlockedError`)
+var executeDenial = lazy.Regexp(`^Unknown tool '|Permission denied: |Blocked by configuration policy|Permission\.BlockedError`)
 
 func (s *Server) onV2(ctx context.Context, in session, turns script, kind string, e v2Event) (err error) {
 	callID := e.ID

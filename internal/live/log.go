@@ -2,9 +2,10 @@ package live
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // logBuffer collects a program's output while others read it.
@@ -32,10 +33,10 @@ func (b *logBuffer) contains(text string) bool {
 	return bytes.Contains(b.data, []byte(text))
 }
 
-var chatter = regexp.MustCompile(`(?m)^timestamp=\S+ level=(?:INFO|DEBUG) .*\n|\x1b\[[0-9;]*m`)
+var chatter = lazy.Regexp(`(?m)^timestamp=\S+ level=(?:INFO|DEBUG) .*\n|\x1b\[[0-9;]*m`)
 
 // tail returns the end of the output, without routine lines and colours.
 func (b *logBuffer) tail() string {
-	text := strings.TrimSpace(chatter.ReplaceAllString(b.String(), ""))
+	text := strings.TrimSpace(chatter().ReplaceAllString(b.String(), ""))
 	return strings.ToValidUTF8(text[max(0, len(text)-4000):], "")
 }

@@ -7,11 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // command is a program to run in a sandbox.
@@ -88,7 +89,7 @@ func (s *Server) environment(extra map[string]string) ([]string, error) {
 	return list, nil
 }
 
-var versionPattern = regexp.MustCompile(`(?m)^(?:opencode )?v?([12]\.\d+\.\d+\S*)\s*$`)
+var versionPattern = lazy.Regexp(`(?m)^(?:opencode )?v?([12]\.\d+\.\d+\S*)\s*$`)
 
 // versions remembers each program's answer, which takes OpenCode 1 nearly as
 // long as starting a server.
@@ -119,7 +120,7 @@ func programVersion(ctx context.Context, cmd command, isolate bool) (string, err
 	case <-ctx.Done():
 		return "", fmt.Errorf("no answer to --version: %w", ctx.Err())
 	}
-	match := versionPattern.FindStringSubmatch(out.String())
+	match := versionPattern().FindStringSubmatch(out.String())
 	if match == nil {
 		return "", fmt.Errorf("not OpenCode 1 or 2: --version printed %q", out.tail())
 	}

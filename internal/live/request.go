@@ -8,9 +8,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
 // Refused is OpenCode 1 declining to load a config.
@@ -144,7 +145,7 @@ func refusal(answer []byte) *Refused {
 	return nil
 }
 
-var configComplaint = regexp.MustCompile(`Configuration is invalid|Config file at|Config\w+Error|Failed to parse (?:YAML )?frontmatter`)
+var configComplaint = lazy.Regexp(`Configuration is invalid|Config file at|Config\w+Error|Failed to parse (?:YAML )?frontmatter`)
 
 // exitError says why the program has ended. A crash is not a refusal.
 func (s *Server) exitError() error {

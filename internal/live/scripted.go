@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 )
 
@@ -106,7 +106,7 @@ type chatRequest struct {
 
 const promptPrefix = "turn_"
 
-var promptPattern = regexp.MustCompile(promptPrefix + `[A-Z2-7]+`)
+var promptPattern = lazy.Regexp(promptPrefix + `[A-Z2-7]+`)
 
 func (m *scriptedModel) complete(w http.ResponseWriter, r *http.Request) {
 	var request chatRequest
@@ -135,7 +135,7 @@ func (m *scriptedModel) turnFor(request chatRequest) *turn {
 		if message.Role != "user" {
 			continue
 		}
-		if t, ok := m.turns.Load(string(promptPattern.Find(message.Content))); ok {
+		if t, ok := m.turns.Load(string(promptPattern().Find(message.Content))); ok {
 			return t.(*turn)
 		}
 	}

@@ -3,12 +3,12 @@ package pi
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/shell"
 	"github.com/permshift/permshift/permission"
 )
@@ -19,9 +19,9 @@ type token struct{ text, base string }
 
 var (
 	// notPath matches flags, assignments, URLs, package names and regular expressions.
-	notPath   = regexp.MustCompile(`^$|^-|^[^/]*=|^(?i:[a-z][a-z0-9+.-]*://)|^@($|[^/])|\.[*+]|\\[|()]|\[.*\]|\^/`)
-	drivePath = regexp.MustCompile(`^[a-zA-Z]:[/\\]`)
-	number    = regexp.MustCompile(`^-?(0x)?[0-9]+$`)
+	notPath   = lazy.Regexp(`^$|^-|^[^/]*=|^(?i:[a-z][a-z0-9+.-]*://)|^@($|[^/])|\.[*+]|\\[|()]|\[.*\]|\^/`)
+	drivePath = lazy.Regexp(`^[a-zA-Z]:[/\\]`)
+	number    = lazy.Regexp(`^-?(0x)?[0-9]+$`)
 )
 
 // token puts an argument to the gate and to the path rules, if it looks like a path.

@@ -205,7 +205,7 @@ func maskArguments(block string) string {
 			return arg
 		}
 		open, value, end := unwrap(arg)
-		followsOption := secretOption().MatchString(previous) && isSecretOption(previous, value)
+		followsOption := strings.HasPrefix(previous, "-") && secretOption().MatchString(previous) && isSecretOption(previous, value)
 		previous = value
 		// An argument with any structure, such as a package, a path or a URL, is left to Mask.
 		isRandom := !strings.ContainsAny(value, "/@.=: ") && looksRandom(value)

@@ -109,7 +109,7 @@ func (r rule) apply(text string) string {
 	for _, m := range r.find().FindAllStringSubmatchIndex(text, -1) {
 		intro, value := text[m[2]:m[3]], text[m[4]:m[5]]
 		open, inner, end := unwrap(value)
-		if isHarmless(inner) || r.isSecret != nil && !r.isSecret(intro, inner) {
+		if r.isSecret != nil && !r.isSecret(intro, inner) || isHarmless(inner) {
 			continue
 		}
 		b.WriteString(text[done:m[4]] + open + Hidden + end)

@@ -37,7 +37,7 @@ func (l *Loader) IsConfigFolder(dir string) bool {
 // isPartOfGlobal reports whether the global folder links to each of a folder's files, one by
 // one. It may have files of its own besides, and they are all one setup.
 func (l *Loader) isPartOfGlobal(dir string) bool {
-	if l.Isolated || !slices.Contains(l.linkedFolders()[1:], realpath.Of(dir)) {
+	if l.Isolated || len(l.linkedFolders()) == 1 || !slices.Contains(l.linkedFolders()[1:], realpath.Of(dir)) {
 		return false
 	}
 	global := l.List(l.GlobalFolder(), nil)
@@ -52,8 +52,8 @@ func (l *Loader) linkedFolders() []string {
 		global := native(l.place("").Config)
 		folders := []string{realpath.Of(global)}
 		for _, name := range JSONNames {
-			target := realpath.Of(filepath.Join(global, name))
-			if filepath.Base(target) == name && filepath.Dir(target) != folders[0] && exists(target) {
+			target, err := filepath.EvalSymlinks(filepath.Join(folders[0], name))
+			if err == nil && filepath.Base(target) == name && filepath.Dir(target) != folders[0] {
 				folders = append(folders, filepath.Dir(target))
 			}
 		}

@@ -39,7 +39,7 @@ func (w *walker) commandTraits(s *syntax.Stmt, c Command) Trait {
 			t |= when(!isName(strings.TrimPrefix(name, "-")), RareCompound)
 		}
 	}
-	t |= when(!usualName.MatchString(c.Words[0]), RareWord)
+	t |= when(!isName(c.Words[0]) && !usualName.MatchString(c.Words[0]), RareWord)
 	t |= when(c.Words[0][0] == '{', OddCompound)
 	timed := c.Words[0] == "time" || c.Words[0] == "coproc"
 	t |= when(timed && strings.Contains(c.Text, " {"), OddCompound)

@@ -1,12 +1,13 @@
 package yamlfile
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/permshift/permshift/internal/lazy"
 )
 
-var plainText = regexp.MustCompile(`^[A-Za-z_.][\w./=-]*( [\w./=-]+)*$`)
+var plainText = lazy.Regexp(`^[A-Za-z_.][\w./=-]*( [\w./=-]+)*$`)
 
 // Quote returns text as a YAML scalar that reads back as typed, also between braces.
 func Quote(text string) string {

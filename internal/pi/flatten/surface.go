@@ -1,11 +1,11 @@
 package flatten
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/glob"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/setup"
 	"github.com/permshift/permshift/permission"
@@ -30,7 +30,7 @@ func (a agent) rule(r *pi.Rule) rule {
 }
 
 // misread matches what OpenCode would take for a slash or for a placeholder.
-var misread = regexp.MustCompile(`\\|\{(env:|file:)`)
+var misread = lazy.Regexp(`\\|\{(env:|file:)`)
 
 // surface returns a surface's rules as one list.
 func (a agent) surface(name string) list { return a.strictest(a.layers(name)) }
@@ -51,7 +51,7 @@ func (a agent) layers(name string) (exact, wider list) {
 
 // respell returns patterns that match all that r does, unless r's own will do.
 func (a agent) respell(surface string, r *pi.Rule) (wider []string, exact bool) {
-	p := misread.ReplaceAllString(r.Pattern, "?$1")
+	p := misread().ReplaceAllString(r.Pattern, "?$1")
 	switch {
 	case surface == "bash" || surface == "skill":
 		// OpenCode does not expand ~ here, and a teammate's home is elsewhere.

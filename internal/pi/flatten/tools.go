@@ -22,7 +22,7 @@ func (a agent) tools() list {
 	for _, r := range a.Rules {
 		if !slices.Contains(pi.Surfaces, r.Surface) && r.Matches("*") {
 			named := a.rule(r)
-			named.pattern, named.own = misread.ReplaceAllString(r.Surface, "?$1"), a.wrote(r)
+			named.pattern, named.own = misread().ReplaceAllString(r.Surface, "?$1"), a.wrote(r)
 			l = append(l, named)
 		}
 	}
@@ -46,7 +46,7 @@ func (a agent) mcp(fallback rule) list {
 	var stages [withUnderscore + 1]list
 	var wider list
 	for _, r := range a.List("mcp")[1:] {
-		base, p := a.rule(r), misread.ReplaceAllString(r.Pattern, "?$1")
+		base, p := a.rule(r), misread().ReplaceAllString(r.Pattern, "?$1")
 		add := func(stage int, patterns ...string) {
 			for _, m := range base.as(patterns...) {
 				// With no server in it, a name also stands for tools that are not MCP's.

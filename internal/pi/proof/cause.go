@@ -3,13 +3,13 @@ package proof
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
 	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/guard"
+	"github.com/permshift/permshift/internal/lazy"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/pi"
 	"github.com/permshift/permshift/internal/shell"
@@ -81,7 +81,7 @@ func counts(t trial, c cause) bool {
 	return true
 }
 
-var assignment = regexp.MustCompile(`^\w+=`)
+var assignment = lazy.Regexp(`^\w+=`)
 
 func (p *pair) cause(t trial) cause {
 	looser := t.gap() > 0
