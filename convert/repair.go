@@ -158,7 +158,7 @@ func (rp *repairer) tryOtherForms() bool {
 	advanced := map[*item]bool{}
 	for _, st := range rp.proofs {
 		for _, d := range st.proof.Differences {
-			if d.Kind != compare.CallKind || !d.Looser || rp.attribute(st, d) != fromMigration {
+			if d.Kind != compare.CallKind || !d.Looser || d.FromRival() || rp.attribute(st, d) != fromMigration {
 				continue
 			}
 			for _, it := range rp.suspects(st, d) {

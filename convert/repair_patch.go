@@ -36,7 +36,10 @@ func (rp *repairer) patch(st proved) bool {
 			changed = rp.patchLimit(st, d) || changed
 		case d.Kind != compare.CallKind:
 			changed = rp.patchAgent(st, d) || changed
-		case rp.denyAgain(st, d), rp.hideWorktreeTool(st, d):
+		case rp.hideWorktreeTool(st, d):
+			changed = true
+		case d.FromRival(): // left to limitTheRest, which never loosens the rules of the file that is kept
+		case rp.denyAgain(st, d):
 			changed = true
 		case !rp.intended(st, d):
 			open = append(open, d)

@@ -99,7 +99,7 @@ func (t translator) setAside(st *start, part *v1.Part) {
 	_, byID := v1.ByAgent(st.reading.Parts)
 	winner := byID[part.ID][slices.IndexFunc(byID[part.ID], func(o *v1.Part) bool { return o.File.Folder == f.Folder && o.File.Kind == f.Kind })]
 	t.note(golden.SeverityWarning, part.Source(), "duplicate-agent",
-		fmt.Sprintf("%s is named %q too, and OpenCode 1 used only one of the two, so this one is disabled", winner.File.Name, part.ID),
+		fmt.Sprintf("%s is named %q too, and OpenCode 1 used either of the two. This one is disabled, and the other gets its asks and denies", winner.File.Name, part.ID),
 		"delete it, or give it another name and remove disabled")
 
 	// Disabled before the only other mention of its id, it does no harm.

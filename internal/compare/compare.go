@@ -88,6 +88,11 @@ type Difference struct {
 	Twin bool
 }
 
+// FromRival reports whether the earlier side is one of the agent's [model.Agent.Rivals].
+func (d Difference) FromRival() bool {
+	return d.Agents[before] != nil && d.Agents[before].RivalFile.File != ""
+}
+
 // At returns where the difference shows, given the place of the configs.
 func (d Difference) At(p model.Place) model.Place {
 	p.Dir = cmp.Or(d.Start, p.Dir)
@@ -171,6 +176,7 @@ func Configs(b, a *model.Config, o Options) *Result {
 		}
 		c.result.Agents++
 		c.agentInEachRole(agents)
+		c.rivals(agents)
 	}
 	for _, agent := range a.Agents {
 		if afterByID[agent.ID] != nil {

@@ -37,6 +37,22 @@ func (c *comparison) agentInEachRole(agents [2]*model.Agent) {
 	c.agent(asSubagent)
 }
 
+// rivals wants an upgrade to be no looser than any of the files that OpenCode 1 may have taken for an agent.
+func (c *comparison) rivals(agents [2]*model.Agent) {
+	if !c.upgrades() {
+		return
+	}
+	isNew := func(d Difference) bool {
+		return !slices.ContainsFunc(c.result.Differences, func(known Difference) bool {
+			return known.Agent == agents[before].ID && known.Call.Action == d.Call.Action && known.Zone == d.Zone &&
+				known.Before.Own == d.Before.Own && known.After.Own == d.After.Own
+		})
+	}
+	for _, rival := range agents[before].Rivals {
+		c.agent(task{agents: [2]*model.Agent{rival, agents[after]}, only: func(d Difference) bool { return d.Looser && isNew(d) }})
+	}
+}
+
 // servers wants each MCP server that was switched off to be off still, or its tools denied.
 func (c *comparison) servers() {
 	for _, was := range c.configs[before].Limits.Servers {

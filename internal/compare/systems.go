@@ -88,7 +88,10 @@ func (m *relocation) rule(r *model.Rule) *model.Rule {
 
 func (m *relocation) agent(a *model.Agent) *model.Agent {
 	moved := *a
-	moved.Rules = m.list(a.Rules)
+	moved.Rules, moved.Rivals = m.list(a.Rules), nil
+	for _, rival := range a.Rivals {
+		moved.Rivals = append(moved.Rivals, m.agent(rival))
+	}
 	m.agents[&moved] = a
 	return &moved
 }

@@ -98,6 +98,10 @@ type Agent struct {
 	Source, ModeSource Source
 	// Internal marks the agents that OpenCode runs for itself.
 	Internal bool
+	// Rivals are what the agent was if OpenCode 1 took another file with its name.
+	// In each of those, RivalFile is that file.
+	Rivals    []*Agent
+	RivalFile Source
 }
 
 // The modes of an agent.

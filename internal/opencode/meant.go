@@ -36,25 +36,30 @@ func (r *Reading) config() *model.Config {
 			c.Policies = append((&v2.Reader{File: top.File, Home: r.Place.Home}).Policies(), c.Policies...)
 		}
 	}
-	tops, parts := r.mergedTops(), r.appliedParts()
+	tops, parts := r.mergedTops(), r.applied(r.Parts)
 	if originals := r.findOriginals(); originals != nil {
 		tops, parts, c.Migrated = r.onOriginals(originals)
 	}
-	c.Ignored, c.Agents = r.Ignored, v1.Agents(own, tops, parts)
 	var tools []*model.Rule
 	for _, top := range r.Tops {
 		tools = append(tools, top.Tools.Rules()...)
 	}
-	for _, a := range c.Agents {
-		a.Rules = slices.DeleteFunc(a.Rules, r.IsFolderTwin)
-		if c.Migrated != nil && (!r.Native || r.isHandEdited()) {
-			continue // every file was read in the form that OpenCode 1 merged
+	agentsOf := func(parts []*v1.Part) []*model.Agent {
+		agents := v1.Agents(own, tops, parts)
+		for _, a := range agents {
+			a.Rules = slices.DeleteFunc(a.Rules, r.IsFolderTwin)
+			if c.Migrated != nil && (!r.Native || r.isHandEdited()) {
+				continue // every file was read in the form that OpenCode 1 merged
+			}
+			putGuardFirst(a.Rules, r.Place.Release(model.V2).Output)
+			putToolsFirst(a.Rules, tools)
+			mergeOverNative(a.Rules)
+			a.Rules = withoutReplaced(a.Rules, tools)
 		}
-		putGuardFirst(a.Rules, r.Place.Release(model.V2).Output)
-		putToolsFirst(a.Rules, tools)
-		mergeOverNative(a.Rules)
-		a.Rules = withoutReplaced(a.Rules, tools)
+		return agents
 	}
+	c.Ignored, c.Agents = r.Ignored, agentsOf(parts)
+	r.addRivals(c, parts, agentsOf)
 	return c
 }
 
@@ -94,10 +99,10 @@ func (r *Reading) mergedTops() []*v1.Part {
 	return tops
 }
 
-// appliedParts returns the agents' parts without the native rules that stand
+// applied returns agents' parts without the native rules that stand
 // beside a block in OpenCode 1's form, where OpenCode 1 ran and never applied them.
-func (r *Reading) appliedParts() []*v1.Part {
-	parts := slices.Clone(r.Parts)
+func (r *Reading) applied(parts []*v1.Part) []*v1.Part {
+	parts = slices.Clone(parts)
 	for i, p := range parts {
 		if r.IsMixed(p) {
 			applied := *p

@@ -72,7 +72,7 @@ func (o *originals) add(s *setup.Setup, rewrite setup.Rewrite) {
 // with the changes that were made to those since. It also returns the value for [model.Config.Migrated].
 func (r *Reading) onOriginals(o *originals) (tops, parts []*v1.Part, migrated map[model.Source]bool) {
 	then := (&Start{Setup: r.Setup.With(o.now, o.before), Place: r.Place, Native: r.Native}).Reading()
-	all := slices.Concat(then.mergedTops(), then.appliedParts())
+	all := slices.Concat(then.mergedTops(), then.applied(then.Parts))
 	var personal []*model.Rule
 	for _, p := range then.Tops {
 		if p.File.Scope != setup.Project {

@@ -85,6 +85,8 @@ func (p *Proof) describe(c Cause, d compare.Difference) words {
 		return words{"dormant-rule", is.String() + " did nothing in OpenCode 1, and applies in OpenCode 2", fix}
 	case UnreadSource:
 		return words{"unread-source", "OpenCode 2 does not read " + c.Source.File, "move what it holds to opencode.json, or run permshift migrate --global"}
+	case RivalFile:
+		return words{"duplicate-agent", c.Source.File + " has this agent's name too, and OpenCode 1 may have used that file", "delete one of the two, or give it another name"}
 	case RenamedAction:
 		return words{"renamed-action", "a wildcard action matches only one of " + v1.Name(d.Call.Action) + " and its new name " + d.Call.Action, migrateRepairs}
 	}

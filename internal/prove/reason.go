@@ -7,7 +7,7 @@ type Cause struct {
 	Reason Reason
 	// Problem is why OpenCode runs without something, for DroppedRule and DroppedAgent.
 	Problem *model.Problem
-	// Source is what OpenCode 2 does not read, for UnreadSource.
+	// Source is what OpenCode 2 does not read, for UnreadSource, and the other file for RivalFile.
 	Source model.Source
 }
 
@@ -40,6 +40,7 @@ const (
 	StartFolder
 	OutsidePath
 	HomePattern
+	RivalFile
 
 	// A rule that keeps some calls from getting looser also catches others.
 	ShellPathTwin

@@ -151,15 +151,20 @@ func otherReadings(s *setup.Setup, p model.Place) []*model.Config {
 			configs = append(configs, Model(model.V1, s.With([]*setup.File{f}, []*setup.File{bare}), p))
 		}
 	}
-	_, unused := v1.Settle(parts)
-	for _, shadowed := range unused {
-		var rivals []*setup.File
-		for _, part := range parts {
-			if f := part.File; part != shadowed && part.ID == shadowed.ID && f.Folder == shadowed.File.Folder && f.Kind == shadowed.File.Kind {
-				rivals = append(rivals, f)
+	kept, lost := v1.Settle(parts)
+	_, used := v1.ByAgent(kept)
+	ids, unused := v1.ByAgent(lost)
+	for _, id := range ids {
+		picks, _ := v1.OtherPicks(used[id], unused[id])
+		for _, pick := range picks {
+			var others []*setup.File
+			for _, part := range slices.Concat(used[id], unused[id]) {
+				if !slices.Contains(pick, part) {
+					others = append(others, part.File)
+				}
 			}
+			configs = append(configs, Model(model.V1, s.With(others, nil), p))
 		}
-		configs = append(configs, Model(model.V1, s.With(rivals, nil), p))
 	}
 	return configs
 }

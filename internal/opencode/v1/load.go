@@ -198,34 +198,3 @@ func lowered(f *setup.File) []*Part {
 	}
 	return parts
 }
-
-// Settle puts agent parts in the order in which they are merged, and takes out
-// the files that lose their name to another in the same folder. OpenCode 1 keeps
-// whichever it happens to read last; here that is the one whose path spells the
-// name, or else the last by path.
-func Settle(parts []*Part) (used, unused []*Part) {
-	type name struct {
-		folder, id string
-		kind       setup.Kind
-	}
-	holder := map[name]*Part{}
-	rival := func(p *Part) bool { return p.File.IsAgent() && !p.V2 }
-	for _, p := range parts {
-		key := name{p.File.Folder, p.ID, p.File.Kind}
-		if h := holder[key]; rival(p) && (h == nil || p.File.ID() == p.ID || h.File.ID() != h.ID) {
-			holder[key] = p
-		}
-	}
-	var late []*Part
-	for _, p := range parts {
-		switch {
-		case rival(p) && holder[name{p.File.Folder, p.ID, p.File.Kind}] != p:
-			unused = append(unused, p)
-		case p.Late:
-			late = append(late, p)
-		default:
-			used = append(used, p)
-		}
-	}
-	return append(used, late...), unused
-}

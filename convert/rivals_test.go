@@ -1,0 +1,85 @@
+package convert_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/permshift/permshift/convert"
+	"github.com/permshift/permshift/golden"
+	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/setup"
+)
+
+const (
+	inAgent  = "project/.opencode/agent/a.md"
+	inAgents = "project/.opencode/agents/a.md"
+)
+
+func TestTwoFilesWithOneNameKeepTheLimitsOfBoth(t *testing.T) {
+	f := newFixture(t, map[string]string{
+		inAgent:  "---\npermission:\n  bash:\n    git push *: deny\n---\n",
+		inAgents: "---\npermission:\n  edit: deny\n---\n",
+	})
+	if got := f.step("project", convert.Options{}).Report.Verdict; got != golden.Stricter {
+		t.Errorf("the verdict is %s", got)
+	}
+	f.wants("deny", "", "a", "shell", "git push origin")
+	f.wants("deny", "", "a", "edit", "main.go")
+	f.wants("allow", "", "a", "shell", "git status")
+	f.wants("allow", "", "build", "shell", "git push origin")
+}
+
+func TestTwoFilesWithOneNameBlockIfTheyDifferAboutMCP(t *testing.T) {
+	r := newFixture(t, map[string]string{
+		inAgent:  "---\npermission:\n  github_*: deny\n---\n",
+		inAgents: "---\ndescription: Writes.\n---\n",
+	}).migrate(convert.Options{}).Report
+	i := slices.IndexFunc(r.Differences, func(d golden.Difference) bool { return d.Direction == golden.Looser })
+	if !r.Blocked || i < 0 || r.Differences[i].Code != "duplicate-agent" || !strings.Contains(r.Differences[i].Cause, "agent/a.md") {
+		t.Errorf("blocked: %t, with %+v", r.Blocked, r.Differences)
+	}
+}
+
+func TestTooManyFilesWithOneNameAreUndecided(t *testing.T) {
+	files := map[string]string{}
+	for i := range 40 {
+		for _, folder := range []string{"agents", "modes"} {
+			files[fmt.Sprintf("project/.opencode/%s/%d.md", folder, i)] = "---\nname: a\n---\n"
+		}
+	}
+	if r := newFixture(t, files).migrate(convert.Options{}).Report; r.Verdict != golden.Undecided || !r.Blocked {
+		t.Errorf("the verdict is %s, blocked: %t", r.Verdict, r.Blocked)
+	}
+}
+
+// Whichever of two files OpenCode 1 took, nothing gets looser.
+func TestRandomFilesWithOneName(t *testing.T) {
+	blocked, runs := 0, *seeds/4
+	for seed := range uint64(runs) {
+		g := &generator{Rand: rand.New(rand.NewPCG(seed, 7))}
+		agent := func() string { return "---\n" + g.yaml(g.rules(), "") + "---\n" }
+		f := newFixture(t, map[string]string{"project/opencode.jsonc": g.json(g.config(), ""), inAgent: agent(), inAgents: agent()})
+		inV1, original := f.loadAll(), f.String()
+		r := f.migrate(convert.Options{})
+		if r.Report.Blocked {
+			blocked++ // the two differ about outside paths or MCP tools
+			continue
+		}
+		f.apply(r)
+		migrated := f.loadAll()
+		for _, lost := range []string{inAgent, inAgents} {
+			others := slices.DeleteFunc(slices.Clone(inV1.Files), func(file *setup.File) bool { return !strings.HasSuffix(file.Path, lost) })
+			for _, v := range viewpoints {
+				if got, where := shift(v.read(inV1.With(others, nil), model.V1), v.read(migrated, model.V2)); got == golden.Looser {
+					t.Fatalf("seed %d: without %s, on %s %s is looser\n=== before\n%s=== after\n%s", seed, lost, v.system.Name, where, original, f)
+				}
+			}
+		}
+	}
+	if blocked > runs*2/3 {
+		t.Errorf("%d of %d migrations are blocked", blocked, runs)
+	}
+}
