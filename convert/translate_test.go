@@ -2,6 +2,7 @@ package convert
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -61,6 +62,17 @@ func TestTranslateWritesTheImpliedMode(t *testing.T) {
 	for agent, want := range map[string]string{"docs": "all", "plan": "", "helper": ""} {
 		if got := p.blockIn(p.drafts[0].file, agent).mode; got != want {
 			t.Errorf("%s gets the mode %q, want %q", agent, got, want)
+		}
+	}
+}
+
+// Where XDG_DATA_HOME is not set, the allow for OpenCode's output reads /opencode/tool-output/*.
+func TestAnUnsetVariableOpensNoFolderAfterACatchAll(t *testing.T) {
+	for _, effect := range []string{"ask", "deny"} {
+		rules := lines(translated(t, `{"permission": {"external_directory": "`+effect+`"}}`, Options{}), "")
+		opens := slices.Index(rules, "allow external_directory {env:XDG_DATA_HOME}/opencode/tool-output/*")
+		if closes := slices.Index(rules, effect+" external_directory /opencode/*"); opens < 0 || closes < opens {
+			t.Errorf("got %q", rules)
 		}
 	}
 }
