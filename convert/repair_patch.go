@@ -160,10 +160,10 @@ func (rp *repairer) patchCalls(st proved, top bool, differences []compare.Differ
 
 // patchAction says again the earlier side's deciding rules for one action, and those that they would override.
 func (rp *repairer) patchAction(st proved, top bool, action string, differences []compare.Difference) bool {
-	agents := differences[0].Agents
-	if slices.ContainsFunc(differences, func(d compare.Difference) bool { return rp.isPersonal(d.Before.Own) || rp.isPersonal(d.After.Own) }) {
+	if differences = rp.withoutPersonal(differences); differences == nil {
 		return false
 	}
+	agents := differences[0].Agents
 	list := slices.DeleteFunc(slices.Clone(agents[0].Rules), func(r *model.Rule) bool {
 		return top && !sharedByAll(st.before, r) || action != "*" && !compare.AppliesTo(r, action) || hasNoV2Form(st.start, r)
 	})
@@ -245,6 +245,21 @@ func (rp *repairer) patchAction(st proved, top bool, action string, differences 
 	}
 	b.insert(at, items...)
 	return true
+}
+
+// withoutPersonal returns the differences that a project may repair. Where a personal rule takes part,
+// those are only the denies that are not personal themselves, as saying one again loosens nothing for a teammate.
+func (rp *repairer) withoutPersonal(differences []compare.Difference) []compare.Difference {
+	if !slices.ContainsFunc(differences, func(d compare.Difference) bool { return rp.isPersonal(d.Before.Own) || rp.isPersonal(d.After.Own) }) {
+		return differences
+	}
+	var denies []compare.Difference
+	for _, d := range differences {
+		if was := d.Before.Own; d.Looser && was != nil && was.Effect == permission.Deny && !rp.isPersonal(was) {
+			denies = append(denies, d)
+		}
+	}
+	return denies
 }
 
 // hasNoV2Form reports whether a rule of OpenCode 1's own has no place in a config:

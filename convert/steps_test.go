@@ -330,3 +330,19 @@ func TestAKeyThatOnlyWindowsAppliedIsKeptThere(t *testing.T) {
 	f.step("project", convert.Options{})
 	f.wants(permission.Deny, "", "a", "shell", compare.UncheckedLine)
 }
+
+// In OpenCode 1, the project's object replaced the global "ask", so that plan kept its own deny.
+func TestABuiltInDenyHoldsAgainstAGlobalAskThatTheProjectReplaced(t *testing.T) {
+	for _, steps := range [][]string{{"project"}, {"home/.config/opencode", "project"}} {
+		f := newFixture(t, map[string]string{
+			globalJSON:  `{"permission": {"edit": "ask"}}`,
+			projectJSON: `{"permission": {"edit": {"docs/*": "allow"}}}`,
+		})
+		for _, path := range steps {
+			f.step(path, convert.Options{})
+		}
+		f.wants(permission.Deny, "", "plan", "edit", "main.go")
+		f.wants(permission.Allow, "", "plan", "edit", "docs/a.md")
+		f.wants(permission.Ask, "", "build", "edit", "main.go")
+	}
+}

@@ -162,11 +162,13 @@ func withoutReplaced(rules, tools []*model.Rule) []*model.Rule {
 	return kept
 }
 
-// onlyLoosens reports whether a rule for every resource lifts one of the earlier rules, and tightens none.
+// onlyLoosens reports whether a rule for every resource lifts one of the earlier rules, and tightens
+// none. The built-in allows for plan's own folders do not count, as they guard nothing.
 func onlyLoosens(r *model.Rule, earlier []*model.Rule) bool {
 	lifts := false
 	for _, o := range slices.Backward(earlier) {
-		if !glob.Match(v2.Rename(o.Action), v2.Rename(r.Action)) {
+		opensPlans := o.Builtin() && o.Action == "edit" && o.Effect == permission.Allow
+		if opensPlans || !glob.Match(v2.Rename(o.Action), v2.Rename(r.Action)) {
 			continue
 		}
 		if isStricter(r, o) {
