@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/permshift/permshift/internal/compare"
+	"github.com/permshift/permshift/internal/glob"
 	"github.com/permshift/permshift/internal/guard"
 	"github.com/permshift/permshift/internal/model"
 	"github.com/permshift/permshift/internal/secret"
@@ -64,11 +65,14 @@ func (rp *repairer) needsLimit(st proved, d compare.Difference) bool {
 	}
 	is := rp.written(d.After.Own)
 	keptOnPurpose := rp.KeepDormant && is != nil && is.dormant
-	return !keptOnPurpose && !rp.isPersonal(d.Before.Own) && !rp.isPersonal(d.After.Own) && compare.IsBuiltinName(d.Call.Action)
+	return !keptOnPurpose && !rp.isPersonal(d.Before.Own) && !rp.isPersonal(d.After.Own)
 }
 
 // limitsFor returns rules that match all the calls of a difference and name no folder of this machine.
 func limitsFor(st *start, d compare.Difference) permission.Rules {
+	if !compare.IsBuiltinName(d.Call.Action) {
+		return toolLimit(d)
+	}
 	if rule, ok := single(st, d); ok {
 		return permission.Rules{rule}
 	}
@@ -97,4 +101,14 @@ func limitsFor(st *start, d compare.Difference) permission.Rules {
 		}
 	}
 	return guard.Rules(d.Call.Action, d.Before.Effect, patterns...)
+}
+
+// toolLimit is [limitsFor] for an MCP or plugin tool, which stands for all that the earlier
+// rule names. It returns nothing if that rule also names a built-in tool.
+func toolLimit(d compare.Difference) permission.Rules {
+	was := d.Before.Own
+	if was == nil || slices.ContainsFunc(compare.Actions(), func(action string) bool { return glob.Match(was.Action, action) }) {
+		return nil
+	}
+	return guard.Rules(was.Action, d.Before.Effect, "*")
 }

@@ -20,7 +20,7 @@ const (
 
 func TestTwoFilesWithOneNameKeepTheLimitsOfBoth(t *testing.T) {
 	f := newFixture(t, map[string]string{
-		inAgent:  "---\npermission:\n  bash:\n    git push *: deny\n---\n",
+		inAgent:  "---\npermission:\n  bash:\n    git push *: deny\n  github_*: ask\n---\n",
 		inAgents: "---\npermission:\n  edit: deny\n---\n",
 	})
 	if got := f.step("project", convert.Options{}).Report.Verdict; got != golden.Stricter {
@@ -28,13 +28,14 @@ func TestTwoFilesWithOneNameKeepTheLimitsOfBoth(t *testing.T) {
 	}
 	f.wants("deny", "", "a", "shell", "git push origin")
 	f.wants("deny", "", "a", "edit", "main.go")
+	f.wants("ask", "", "a", "github_merge", "*")
 	f.wants("allow", "", "a", "shell", "git status")
 	f.wants("allow", "", "build", "shell", "git push origin")
 }
 
-func TestTwoFilesWithOneNameBlockIfTheyDifferAboutMCP(t *testing.T) {
+func TestTwoFilesWithOneNameBlockIfTheyDifferAboutOutsidePaths(t *testing.T) {
 	r := newFixture(t, map[string]string{
-		inAgent:  "---\npermission:\n  github_*: deny\n---\n",
+		inAgent:  "---\npermission:\n  external_directory: deny\n---\n",
 		inAgents: "---\ndescription: Writes.\n---\n",
 	}).migrate(convert.Options{}).Report
 	i := slices.IndexFunc(r.Differences, func(d golden.Difference) bool { return d.Direction == golden.Looser })
@@ -65,7 +66,7 @@ func TestRandomFilesWithOneName(t *testing.T) {
 		inV1, original := f.loadAll(), f.String()
 		r := f.migrate(convert.Options{})
 		if r.Report.Blocked {
-			blocked++ // the two differ about outside paths or MCP tools
+			blocked++ // the two differ about outside paths, or about a wildcard for tools
 			continue
 		}
 		f.apply(r)
