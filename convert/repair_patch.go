@@ -160,7 +160,7 @@ func (rp *repairer) patchCalls(st proved, top bool, differences []compare.Differ
 
 // patchAction says again the earlier side's deciding rules for one action, and those that they would override.
 func (rp *repairer) patchAction(st proved, top bool, action string, differences []compare.Difference) bool {
-	if differences = rp.withoutPersonal(differences); differences == nil {
+	if differences = rp.repairableInProject(differences); differences == nil {
 		return false
 	}
 	agents := differences[0].Agents
@@ -247,9 +247,9 @@ func (rp *repairer) patchAction(st proved, top bool, action string, differences 
 	return true
 }
 
-// withoutPersonal returns the differences that a project may repair. Where a personal rule takes part,
-// those are only the denies that are not personal themselves, as saying one again loosens nothing for a teammate.
-func (rp *repairer) withoutPersonal(differences []compare.Difference) []compare.Difference {
+// repairableInProject returns all the differences, unless a personal rule decides one of them. Teammates
+// do not have that rule, so the project then only restores denies that are its own or built in.
+func (rp *repairer) repairableInProject(differences []compare.Difference) []compare.Difference {
 	if !slices.ContainsFunc(differences, func(d compare.Difference) bool { return rp.isPersonal(d.Before.Own) || rp.isPersonal(d.After.Own) }) {
 		return differences
 	}

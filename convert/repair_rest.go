@@ -103,8 +103,8 @@ func limitsFor(st *start, d compare.Difference) permission.Rules {
 	return guard.Rules(d.Call.Action, d.Before.Effect, patterns...)
 }
 
-// toolLimit is [limitsFor] for an MCP or plugin tool, which stands for all that the earlier
-// rule names. It returns nothing if that rule also names a built-in tool.
+// toolLimit is [limitsFor] for an MCP or plugin tool. The proof's tool name is only an example, so the limit
+// takes the earlier rule's action, such as github_*. It returns nothing if that also matches a built-in tool.
 func toolLimit(d compare.Difference) permission.Rules {
 	was := d.Before.Own
 	if was == nil || slices.ContainsFunc(compare.Actions(), func(action string) bool { return glob.Match(was.Action, action) }) {

@@ -44,7 +44,7 @@ func (c *comparison) rivals(agents [2]*model.Agent) {
 	}
 	isNew := func(d Difference) bool {
 		return !slices.ContainsFunc(c.result.Differences, func(known Difference) bool {
-			return known.Agent == agents[before].ID && known.Call.Action == d.Call.Action && known.Zone == d.Zone &&
+			return known.Looser && known.Agent == agents[before].ID && known.Call.Action == d.Call.Action && known.Zone == d.Zone &&
 				known.Before.Own == d.Before.Own && known.After.Own == d.After.Own
 		})
 	}
