@@ -71,6 +71,9 @@ func (rp *repairer) firstAttempt(a attempt) bool {
 
 // patchAgent disables an agent that has come back, or sets its mode.
 func (rp *repairer) patchAgent(st proved, d compare.Difference) bool {
+	if d.FromRival() && d.Agents[1].Mode != model.AllModes {
+		return false // The rival's mode would be looser than that of the file that is kept.
+	}
 	_, byID := v1.ByAgent(st.reading.Parts)
 	state := v1.Merge(byID[d.Agent])
 	by := cmp.Or(state.DisabledBy, state.ModeFrom)

@@ -3,6 +3,7 @@ package convert_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/permshift/permshift/convert"
 	"github.com/permshift/permshift/golden"
 	"github.com/permshift/permshift/internal/model"
+	"github.com/permshift/permshift/internal/opencode"
 	"github.com/permshift/permshift/internal/setup"
 )
 
@@ -41,6 +43,38 @@ func TestTwoFilesWithOneNameBlockIfTheyDifferAboutOutsidePaths(t *testing.T) {
 	i := slices.IndexFunc(r.Differences, func(d golden.Difference) bool { return d.Direction == golden.Looser })
 	if !r.Blocked || i < 0 || r.Differences[i].Code != "duplicate-agent" || !strings.Contains(r.Differences[i].Cause, "agent/a.md") {
 		t.Errorf("blocked: %t, with %+v", r.Blocked, r.Differences)
+	}
+}
+
+func TestTwoFilesWithOneNameKeepTheNarrowerMode(t *testing.T) {
+	f := newFixture(t, map[string]string{inAgent: "---\nmode: subagent\n---\n", inAgents: "---\ndescription: Writes.\n---\n"})
+	f.step("project", convert.Options{})
+	s := f.loadAll()
+	if got := opencode.ReadAt(s, s.Place).Config(model.V2).Agent("a").Mode; got != model.Subagent {
+		t.Errorf("the mode is %s", got)
+	}
+}
+
+func TestTwoFilesWithOneNameBlockIfOneRulesOutTheOthersMode(t *testing.T) {
+	for line, want := range map[string]golden.Kind{"mode: primary": golden.KindMode, "disable: true": golden.KindAgent} {
+		r := newFixture(t, map[string]string{inAgent: "---\n" + line + "\n---\n", inAgents: "---\nmode: subagent\n---\n"}).migrate(convert.Options{}).Report
+		if !r.Blocked || !slices.ContainsFunc(r.Differences, func(d golden.Difference) bool {
+			return d.Direction == golden.Looser && d.Kind == want && d.Code == "duplicate-agent"
+		}) {
+			t.Errorf("%s: blocked: %t, with %+v", line, r.Blocked, r.Differences)
+		}
+	}
+}
+
+// A disabled file that kept the name would switch the agent off whenever OpenCode 1 read it last.
+func TestKeepV1RenamesTheUnusedOfTwoFilesWithOneName(t *testing.T) {
+	f := newFixture(t, map[string]string{inAgent: "---\ndescription: Reads.\n---\n", inAgents: "---\ndescription: Writes.\n---\n"})
+	f.apply(f.migrate(convert.Options{KeepV1: true}))
+	if _, err := os.Stat(f.path("project/.opencode/agent/a-unused.md")); err != nil {
+		t.Errorf("%v\n%s", err, f)
+	}
+	if r := f.migrate(convert.Options{}).Report; r.Blocked {
+		t.Errorf("the later migration is blocked by %+v", r.Differences)
 	}
 }
 

@@ -102,9 +102,10 @@ func (t translator) setAside(st *start, part *v1.Part) {
 		fmt.Sprintf("%s is named %q too, and OpenCode 1 used either of the two. This one is disabled, and the other gets its asks and denies", winner.File.Name, part.ID),
 		"delete it, or give it another name and remove disabled")
 
-	// Disabled before the only other mention of its id, it does no harm.
+	// Disabled before the only other mention of its id, it does no harm in OpenCode 2. OpenCode 1 might still take it.
 	namesakes := byID[f.ID()]
-	harmless := len(namesakes) == 0 || len(namesakes) == 1 && namesakes[0].File.Folder == f.Folder && namesakes[0].File.MarkdownDir() > f.MarkdownDir()
+	harmless := len(namesakes) == 0 ||
+		!t.KeepV1 && len(namesakes) == 1 && namesakes[0].File.Folder == f.Folder && namesakes[0].File.MarkdownDir() > f.MarkdownDir()
 	if harmless && builtinAgent(st, f.ID()) == nil && !t.taken(f.Path, d) {
 		return
 	}

@@ -207,6 +207,8 @@ type task struct {
 	only func(Difference) bool
 }
 
+func (t task) keeps(d Difference) bool { return t.only == nil || t.only(d) }
+
 func (c *comparison) agent(t task) {
 	agents, views := t.agents, viewsOf(t.agents)
 	reach := min(loosest(views, before), loosest(views, after))
@@ -227,7 +229,7 @@ func (c *comparison) agent(t task) {
 		c.result.Queries += p.queries
 		for _, d := range p.differences {
 			masked := action == Gate && reach >= max(level(d.Before.Rule), level(d.After.Rule))
-			wanted := (t.only == nil || t.only(d)) && !c.isExpected(d) && (d.Start == "" || !agents[before].Internal)
+			wanted := t.keeps(d) && !c.isExpected(d) && (d.Start == "" || !agents[before].Internal)
 			if wanted && (!masked || c.options.Unmasked) {
 				c.record(agents, d)
 			}
@@ -240,14 +242,14 @@ func (c *comparison) agent(t task) {
 		}
 	}
 	c.planForWindows(t, bySystem)
-	if t.actions != nil || t.only != nil && !t.only(Difference{Looser: true}) {
+	if t.actions != nil || !t.keeps(Difference{Looser: true}) {
 		return
 	}
 	if c.cross && hasV1Rule(agents[before]) {
-		c.sessionMove(agents, views)
+		c.sessionMove(t, views)
 	}
 	if c.cross || c.options.NativeLimits {
-		c.worktree(agents, views)
+		c.worktree(t, views)
 	}
 	if c.configs[before].Version == model.V1 && c.cross {
 		c.standingChanges(agents, views)

@@ -49,7 +49,15 @@ func (c *comparison) rivals(agents [2]*model.Agent) {
 		})
 	}
 	for _, rival := range agents[before].Rivals {
-		c.agent(task{agents: [2]*model.Agent{rival, agents[after]}, only: func(d Difference) bool { return d.Looser && isNew(d) }})
+		pair := [2]*model.Agent{rival, agents[after]}
+		if rival.Mode == model.Absent {
+			c.record(pair, Difference{Kind: AgentKind, Looser: true})
+			continue
+		}
+		if !slices.Contains([]string{model.AllModes, agents[before].Mode, agents[after].Mode}, rival.Mode) {
+			c.record(pair, Difference{Kind: ModeKind, Looser: true})
+		}
+		c.agent(task{agents: pair, only: func(d Difference) bool { return d.Looser && isNew(d) }})
 	}
 }
 

@@ -99,7 +99,7 @@ type Agent struct {
 	// Internal marks the agents that OpenCode runs for itself.
 	Internal bool
 	// Rivals are what the agent was if OpenCode 1 took another file with its name.
-	// In each of those, RivalFile is that file.
+	// In each of those, RivalFile is that file, and Mode is Absent if it disables the agent.
 	Rivals    []*Agent
 	RivalFile Source
 }
@@ -109,6 +109,7 @@ const (
 	Primary  = "primary"
 	Subagent = "subagent"
 	AllModes = "all"
+	Absent   = "absent"
 )
 
 // Rule is a rule as the program applies it, after renaming and expansion.

@@ -7,7 +7,7 @@ import (
 	v1 "github.com/permshift/permshift/internal/opencode/v1"
 )
 
-// addRivals gives each agent whose name several files claim the other rules that it may have had.
+// addRivals gives each agent whose name several files claim the other modes and rules that it may have had.
 // agentsOf makes agents from parts, as it made those of c.
 func (r *Reading) addRivals(c *model.Config, parts []*v1.Part, agentsOf func([]*v1.Part) []*model.Agent) {
 	if r.Unused == nil || r.Native && !r.HasV1Blocks() {
@@ -28,16 +28,22 @@ func (r *Reading) addRivals(c *model.Config, parts []*v1.Part, agentsOf func([]*
 			})
 		}
 		for _, pick := range picks {
+			file := pick[slices.IndexFunc(pick, func(p *v1.Part) bool { return slices.Contains(unused[id], p) })].Source()
 			other := (&model.Config{Agents: agentsOf(pick)}).Agent(id)
-			if other == nil || hasRulesOf(agent, other) || slices.ContainsFunc(agent.Rivals, func(a *model.Agent) bool { return hasRulesOf(a, other) }) {
+			if other == nil {
+				other = &model.Agent{ID: id, Mode: model.Absent, Source: file}
+			}
+			if isSame(agent, other) || slices.ContainsFunc(agent.Rivals, func(a *model.Agent) bool { return isSame(a, other) }) {
 				continue
 			}
-			other.RivalFile = pick[slices.IndexFunc(pick, func(p *v1.Part) bool { return slices.Contains(unused[id], p) })].Source()
+			other.RivalFile = file
 			agent.Rivals = append(agent.Rivals, other)
 		}
 	}
 }
 
-func hasRulesOf(a, other *model.Agent) bool {
-	return slices.EqualFunc(a.Rules, other.Rules, func(x, y *model.Rule) bool { return x.Rule == y.Rule && x.Version == y.Version })
+// isSame reports whether two agents have the same mode and rules.
+func isSame(a, other *model.Agent) bool {
+	return a.Mode == other.Mode &&
+		slices.EqualFunc(a.Rules, other.Rules, func(x, y *model.Rule) bool { return x.Rule == y.Rule && x.Version == y.Version })
 }

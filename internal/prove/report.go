@@ -157,7 +157,7 @@ func (p *Proof) Difference(d compare.Difference) golden.Difference {
 func presence(a *model.Agent, mode bool) golden.Outcome {
 	switch {
 	case a == nil:
-		return golden.Outcome{Mode: "absent"}
+		return golden.Outcome{Mode: model.Absent}
 	case mode && a.ModeSource.File != "":
 		return golden.Outcome{Mode: a.Mode, Source: a.ModeSource.String()}
 	}
