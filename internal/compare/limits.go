@@ -54,7 +54,7 @@ func (c *comparison) rivals(agents [2]*model.Agent) {
 			c.record(pair, Difference{Kind: AgentKind, Looser: true})
 			continue
 		}
-		// The kept file's mode has been compared already, and no mode is looser than all.
+		// A rival that was both primary and subagent loses no limit, and the kept file's mode has been compared already.
 		if !slices.Contains([]string{model.AllModes, agents[before].Mode, agents[after].Mode}, rival.Mode) {
 			c.record(pair, Difference{Kind: ModeKind, Looser: true})
 		}

@@ -109,7 +109,8 @@ const (
 	Primary  = "primary"
 	Subagent = "subagent"
 	AllModes = "all"
-	Absent   = "absent"
+	// Absent stands where a mode is expected and there is no such agent.
+	Absent = "absent"
 )
 
 // Rule is a rule as the program applies it, after renaming and expansion.

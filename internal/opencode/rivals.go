@@ -33,7 +33,7 @@ func (r *Reading) addRivals(c *model.Config, parts []*v1.Part, agentsOf func([]*
 			if other == nil {
 				other = &model.Agent{ID: id, Mode: model.Absent, Source: file}
 			}
-			if isSame(agent, other) || slices.ContainsFunc(agent.Rivals, func(a *model.Agent) bool { return isSame(a, other) }) {
+			if sameModeAndRules(agent, other) || slices.ContainsFunc(agent.Rivals, func(a *model.Agent) bool { return sameModeAndRules(a, other) }) {
 				continue
 			}
 			other.RivalFile = file
@@ -42,8 +42,7 @@ func (r *Reading) addRivals(c *model.Config, parts []*v1.Part, agentsOf func([]*
 	}
 }
 
-// isSame reports whether two agents have the same mode and rules.
-func isSame(a, other *model.Agent) bool {
+func sameModeAndRules(a, other *model.Agent) bool {
 	return a.Mode == other.Mode &&
 		slices.EqualFunc(a.Rules, other.Rules, func(x, y *model.Rule) bool { return x.Rule == y.Rule && x.Version == y.Version })
 }

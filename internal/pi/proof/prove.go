@@ -68,7 +68,7 @@ func (src source) Compare(_ *setup.Setup, c *model.Config) *golden.Setup {
 	for _, id := range append([]string{"build"}, ids...) {
 		if c.Agent(id) == nil && (only == "" || id == only) {
 			report.Differences = append(report.Differences, golden.Difference{
-				Kind: golden.KindAgent, Direction: golden.Stricter, Agent: id, Before: golden.Outcome{Mode: model.AllModes}, After: golden.Outcome{Mode: "absent"},
+				Kind: golden.KindAgent, Direction: golden.Stricter, Agent: id, Before: golden.Outcome{Mode: model.AllModes}, After: golden.Outcome{Mode: model.Absent},
 				Code: "pi-agent", Cause: "OpenCode has no agent for this one of Pi's", Fix: "write it with permshift migrate --from pi, and --global for a personal agent",
 			})
 		}
